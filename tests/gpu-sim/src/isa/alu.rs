@@ -23,14 +23,14 @@ pub fn decode(statement: &mut Statement) -> Option<Action> {
     let mut sources = Vec::new();
     for (index, &kind) in operation.sources.iter().enumerate() {
         let operand = operands.next().or(if kind == Kind::Flag { Some(SCC) } else { value })?;
-        let part = Part::parse(statement.take(&format!("src{index}_sel")))?;
+        let part = statement.take(&format!("src{index}_sel")).and_then(Part::parse);
         let is_float = matches!(kind, Kind::F32 | Kind::F64);
         if (operand.negate || operand.absolute) && !is_float {
             return None;
         }
         sources.push(Source { operand, kind, part });
     }
-    let destination = Part::parse(statement.take("dst_sel"))?;
+    let destination = statement.take("dst_sel").and_then(Part::parse);
     let preserve = match statement.take("dst_unused") {
         None | Some("UNUSED_PAD") => false,
         Some("UNUSED_PRESERVE") => true,
@@ -74,13 +74,11 @@ struct Part {
 }
 
 impl Part {
-    /// The inner `None` is the whole register.
-    fn parse(selector: Option<&str>) -> Option<Option<Part>> {
-        let Some((unit, index)) = selector.and_then(|text| text.split_once('_')) else {
-            return Some(None);
-        };
+    /// `None` is the whole register.
+    fn parse(selector: &str) -> Option<Part> {
+        let (unit, index) = selector.split_once('_')?;
         let width = if unit == "BYTE" { 8 } else { 16 };
-        Some(Some(Part { at: width * index.parse::<u32>().ok()?, width }))
+        Some(Part { at: width * index.parse::<u32>().ok()?, width })
     }
 }
 
