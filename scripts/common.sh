@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Shared by the scripts. Sourcing it moves to the repository's root.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+say() { printf '\n== %s\n' "$*"; }
+
+fail() {
+    printf 'error: %s\n' "$*" >&2
+    exit 1
+}
+
+# Prints the comment at the top of the running script.
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "scripts/${0##*/}"; }
+
+unknown_option() {
+    printf 'error: unknown option %s\n\n%s\n' "$1" "$(usage)" >&2
+    exit 2
+}
+
+install_packages() {
+    (($#)) || return 0
+    command -v apt-get >/dev/null || fail "install these Debian packages' equivalents: $*"
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    say "Installing with apt: $*"
+    "${apt[@]}" update
+    "${apt[@]}" install --yes --no-install-recommends "$@" >/dev/null
+}
+
+# Installs the packages whose commands are missing. Arguments are COMMAND or COMMAND:PACKAGE.
+need_commands() {
+    local entry missing=()
+    for entry; do
+        command -v "${entry%:*}" >/dev/null || missing+=("${entry#*:}")
+    done
+    install_packages "${missing[@]}"
+}
+
+# Builds the simulator, and installs a HIP toolchain unless hip-build finds one.
+need_toolchain() {
+    command -v cargo >/dev/null || fail "cargo is missing; install Rust 1.85 or later"
+    need_commands g++
+    local probe=(--package gpu-sim --example machine)
+    cargo build "${probe[@]}"
+    if ! machine_report=$(cargo run --quiet "${probe[@]}"); then
+        # Another toolchain would not mend a variable that names a broken one.
+        [[ -z ${HIP_BUILD_CLANG-}${ROCM_PATH-}${HIP_PATH-}${HIP_CLANG_PATH-} ]] || exit 1
+        install_packages hipcc libamdhip64-dev
+        machine_report=$(cargo run --quiet "${probe[@]}")
+    fi
+}
+
+# Prints one of the facts that need_toolchain found; see tests/gpu-sim/examples/machine.rs.
+machine() { sed -n "s/^$1=//p" <<<"$machine_report"; }
