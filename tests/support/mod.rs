@@ -18,6 +18,7 @@
 //! ```
 //!
 //! - [`Package`] describes a crate, and `include/test.h` has what its HIP sources may use.
+//! - [`crates`] has ready-made packages.
 //! - [`Workspace`] holds crates and runs Cargo and their programs.
 //! - [`Outcome`] is what a command printed.
 //! - [`Scratch`] is a folder in which to call the builder directly: the cheapest kind of test.
@@ -30,6 +31,7 @@
 #![allow(dead_code, unused_imports, reason = "each test file uses a part")]
 #![allow(clippy::disallowed_methods, reason = "tests read variables and start processes")]
 
+pub mod crates;
 mod environment;
 mod images;
 mod outcome;
