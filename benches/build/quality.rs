@@ -18,7 +18,7 @@ pub const METRICS: [&str; 4] = ["instructions", "VGPRs", "SGPRs", "scratch bytes
 const METADATA_KEYS: [&str; 3] = [".vgpr_count", ".sgpr_count", ".private_segment_fixed_size"];
 
 struct Kernel {
-    /// Its name and architecture.
+    /// Its architecture and mangled name.
     id: String,
     /// In the order of `METRICS`.
     costs: Vec<u64>,
@@ -46,7 +46,8 @@ pub fn compare(llvm: &Path, ours: &Path, whole: &Path) -> Result<Vec<Comparison>
         };
         let worst = ours.iter().max_by(|a, b| change(a).total_cmp(&change(b)))?;
         let (cost, reference) = costs(worst);
-        let worst_kernel = format!("{}: {cost} against {reference}", worst.id);
+        // A template kernel's name can run to hundreds of characters.
+        let worst_kernel = format!("`{:.64}`: {cost} against {reference}", worst.id);
         Some(Comparison { change: Spread::of(ours.iter().map(change))?, worst_kernel })
     };
     let comparisons: Option<_> = (0..METRICS.len()).map(compare_metric).collect();
@@ -70,7 +71,7 @@ fn kernels(llvm: &Path, program: &Path) -> Result<Vec<Kernel>> {
             }
             // A static kernel's name ends in a hash of its unit, which differs between builds.
             let name = name.split('.').next().unwrap_or(name);
-            kernels.push(Kernel { id: format!("`{name}` on {arch}"), costs });
+            kernels.push(Kernel { id: format!("{arch} {name}"), costs });
         }
     }
     Ok(kernels)

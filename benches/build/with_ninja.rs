@@ -11,6 +11,9 @@ use crate::common::{Finished, Result, command, remove_folder, run, write};
 use crate::project::{ARCHS, BuildSystem, Library, write_missing_sources};
 use crate::recipes::{self, DeviceLink, FLAGS};
 
+/// CMake defines this for HIP sources, and clang refuses a precompiled header that lacks it.
+const CMAKE_DEFINE: &str = "-D__HIP_ROCclr__=1";
+
 pub struct WithNinja {
     root: PathBuf,
     jobs: usize,
@@ -124,10 +127,11 @@ impl WithNinja {
             let header = folder.join("headers").join(name);
             let mut clang = command(self.clang());
             clang.current_dir(&folder).args(self.toolchain.clang_flags()).args(FLAGS).args(pass);
+            clang.arg(CMAKE_DEFINE);
             clang.args(["-S", "-emit-llvm", "-Xclang", "-emit-pch", "-xhip", "runtime.hip", "-o"]);
             if header.exists() { Ok(()) } else { run(clang.arg(header)).map(drop) }
         };
-        let mut options = String::from("# +-Xclang +-include-pch +-Xclang +headers");
+        let mut options = format!("# +{CMAKE_DEFINE} +-Xclang +-include-pch +-Xclang +headers");
         for arch in ARCHS {
             let (target, tag) = (format!("--offload-arch={arch}"), format!("-DBENCH_PASS={arch}"));
             precompile(arch, &["--cuda-device-only", "--no-gpu-bundle-output", &target, &tag])?;
