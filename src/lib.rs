@@ -1,0 +1,56 @@
+//! Builds HIP (AMD GPU) code from a `build.rs`, and shares device code between crates.
+//!
+//! ```no_run
+//! // math/build.rs, with `links = "math"` in math/Cargo.toml
+//! hip_build::HipBuild::new()
+//!     .rdc_sources(["hip/lerp.hip", "hip/table.hip"])
+//!     .export_include("include")
+//!     .compile("math");
+//! ```
+//!
+//! ```no_run
+//! // blur/build.rs: blur depends on math, and its kernels call math's `__device__` functions
+//! hip_build::HipBuild::new().rdc_source("hip/blur.hip").compile("blur");
+//! ```
+//!
+//! A program behaves as if one whole-program `-fgpu-rdc` link had made it, or the build fails and
+//! says what to change. An edit rebuilds its own file and the kernels that call it.
+//!
+//! There is no default GPU architecture: whoever builds the program sets `HIP_BUILD_ARCH`, unless
+//! the machine has a GPU. Start at [`HipBuild`]. The manual is in the package's `docs` folder.
+
+#![warn(missing_docs, clippy::print_stdout, clippy::print_stderr)]
+
+mod arch;
+mod archive;
+mod artifacts;
+mod builder;
+mod cache;
+mod cargo;
+mod command;
+mod compile;
+mod config;
+mod context;
+mod digest;
+mod elf;
+mod env;
+mod error;
+mod ir;
+mod jobs;
+mod link;
+mod manifest;
+mod package;
+mod paths;
+mod pipeline;
+mod plan;
+mod runtime;
+mod script;
+mod summaries;
+mod toolchain;
+
+pub use arch::local_gpus;
+pub use artifacts::Artifacts;
+pub use builder::HipBuild;
+pub use config::Output;
+pub use error::{Error, ErrorKind};
+pub use toolchain::Toolchain;

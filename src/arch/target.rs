@@ -1,0 +1,89 @@
+//! One target id, such as `gfx90a:sramecc+:xnack-`.
+
+use std::fmt;
+
+use nanoserde::{DeJson, SerJson};
+
+/// A target id in clang's canonical spelling: lower case, features in alphabetical order.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, SerJson, DeJson)]
+#[nserde(transparent)]
+pub struct Target(String);
+
+impl Target {
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = text.to_ascii_lowercase();
+        let mut parts = text.split(':');
+        let processor = parts.next().filter(|name| !name.is_empty())?;
+        let mut features: Vec<_> = parts.collect();
+        features.sort_unstable();
+        features.dedup();
+        let names: Option<Vec<_>> = features.iter().map(|f| f.strip_suffix(['+', '-'])).collect();
+        let valid = matches!(names?[..], [] | ["sramecc"] | ["xnack"] | ["sramecc", "xnack"]);
+        features.insert(0, processor);
+        valid.then(|| Self(features.join(":")))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn processor(&self) -> &str {
+        self.0.split(':').next().unwrap_or_default()
+    }
+
+    fn features(&self) -> impl Iterator<Item = &str> {
+        self.0.split(':').skip(1)
+    }
+
+    /// Whether code compiled for `self` can be linked into an image for `image`.
+    pub fn fits(&self, image: &Self) -> bool {
+        self.0 == image.0
+            || self.processor() == image.processor()
+                && self.features().all(|feature| image.features().any(|other| other == feature))
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Two targets that no bundle may hold together, because one GPU would match both.
+pub(crate) fn conflict(targets: &[Target]) -> Option<(&Target, &Target)> {
+    let unsigned = |target: &Target| target.0.replace(['+', '-'], "");
+    let mut pairs = targets.iter().flat_map(|a| targets.iter().map(move |b| (a, b)));
+    pairs.find(|(a, b)| a.processor() == b.processor() && unsigned(a) != unsigned(b))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn target(text: &str) -> Target {
+        Target::parse(text).unwrap()
+    }
+
+    #[test]
+    fn features_get_one_spelling() {
+        assert_eq!(target("GFX90A:xnack-:SRAMECC+:xnack-").as_str(), "gfx90a:sramecc+:xnack-");
+        for bad in
+            ["", ":xnack+", "gfx90a:", "gfx90a:xnack", "gfx90a:xnack+:xnack-", "gfx90a:fast+"]
+        {
+            assert_eq!(Target::parse(bad), None, "{bad}");
+        }
+    }
+
+    #[test]
+    fn code_without_a_feature_fits_either_setting() {
+        assert!(target("gfx90a").fits(&target("gfx90a:xnack-")));
+        assert!(!target("gfx90a:xnack-").fits(&target("gfx90a")));
+        assert!(!target("gfx90a:xnack-").fits(&target("gfx90a:xnack+")));
+    }
+
+    #[test]
+    fn a_feature_is_given_for_all_targets_of_a_processor_or_none() {
+        assert!(conflict(&["gfx900", "gfx900:xnack-"].map(target)).is_some());
+        assert!(conflict(&["gfx900:xnack+", "gfx900:xnack-", "gfx906"].map(target)).is_none());
+    }
+}

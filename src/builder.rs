@@ -1,0 +1,322 @@
+//! The builder that a build script fills in.
+
+use std::path::Path;
+
+use crate::cargo::Report;
+use crate::config::{ArchRequest, Config, Output};
+use crate::env::Env;
+use crate::{Artifacts, Error, script};
+
+/// Describes a library of HIP code, in the manner of `cc::Build`.
+///
+/// Relative paths start at the package's folder. Any extension is compiled as HIP.
+///
+/// ```no_run
+/// hip_build::HipBuild::new()
+///     .source("hip/fill.hip")
+///     .rdc_sources(["hip/lerp.hip", "hip/table.hip"])
+///     .export_include("include")
+///     .compile("math");
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct HipBuild {
+    config: Config,
+}
+
+/// Sources and linking.
+impl HipBuild {
+    /// A library with nothing in it. Compiled as it is, it links or forwards its dependencies' code.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn set(&mut self, change: impl FnOnce(&mut Config)) -> &mut Self {
+        change(&mut self.config);
+        self
+    }
+
+    /// Adds an ordinary source, whose device code neither calls nor serves any other file.
+    pub fn source(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.set(|config| config.sources.push((path.as_ref().into(), false)))
+    }
+
+    /// Adds ordinary sources.
+    pub fn sources(&mut self, paths: impl IntoIterator<Item: AsRef<Path>>) -> &mut Self {
+        paths.into_iter().fold(self, Self::source)
+    }
+
+    /// Adds a source that is compiled with `-fgpu-rdc`, so that its device code can call and be
+    /// called by other files and crates. A file that is also an ordinary source is compiled once,
+    /// this way.
+    pub fn rdc_source(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.set(|config| config.sources.push((path.as_ref().into(), true)))
+    }
+
+    /// Adds relocatable sources.
+    pub fn rdc_sources(&mut self, paths: impl IntoIterator<Item: AsRef<Path>>) -> &mut Self {
+        paths.into_iter().fold(self, Self::rdc_source)
+    }
+
+    /// Makes every source relocatable.
+    pub fn rdc(&mut self, rdc: bool) -> &mut Self {
+        self.set(|config| config.all_rdc = rdc)
+    }
+
+    /// Adds a static archive that another build system compiled with `-fgpu-rdc`. Members without
+    /// relocatable device code are linked as they are.
+    ///
+    /// ```no_run
+    /// hip_build::HipBuild::new().rdc_archive("cmake-build/libsolver.a").compile("solver");
+    /// ```
+    pub fn rdc_archive(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.set(|config| config.prebuilt.push(path.as_ref().into()))
+    }
+
+    /// Adds an object that another build system compiled with `-fgpu-rdc`.
+    pub fn rdc_object(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.rdc_archive(path)
+    }
+
+    /// Whether to link device code in this crate (the default) or leave that to a dependent.
+    /// A package without a `links` key has no dependent to leave it to, and always links.
+    ///
+    /// ```no_run
+    /// // These kernels call a function that the dependent defines.
+    /// hip_build::HipBuild::new().rdc_source("hip/map.hip").early_rdc(false).compile("map");
+    /// ```
+    pub fn early_rdc(&mut self, early: bool) -> &mut Self {
+        self.set(|config| config.deferred = !early)
+    }
+
+    /// Replaces `_earlyrdc` in the names of the archives.
+    pub fn early_rdc_suffix(&mut self, suffix: &str) -> &mut Self {
+        self.set(|config| config.suffix = Some(suffix.into()))
+    }
+
+    /// Links all relocatable code that this crate sees into one image, as clang's own link does.
+    /// Any edit then relinks all of it.
+    pub fn whole_program(&mut self, whole: bool) -> &mut Self {
+        self.set(|config| config.whole_program = whole)
+    }
+
+    /// Compiles the relocatable sources as one translation unit, but for any with a
+    /// [`file_flag`](Self::file_flag). `HIP_BUILD_UNITY` overrides this.
+    pub fn unity(&mut self, unity: bool) -> &mut Self {
+        self.set(|config| config.unity = unity)
+    }
+
+    /// Links a shared library from the toolchain's library folder, such as `hipblas`.
+    pub fn link_lib(&mut self, name: &str) -> &mut Self {
+        self.set(|config| config.link_libs.push(name.into()))
+    }
+
+    /// Links a bitcode library into each source as it is compiled. The file is looked for in the
+    /// package, then among ROCm's device libraries. It may have no mutable variables.
+    pub fn device_lib(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.set(|config| config.device_libs.push((None, path.as_ref().into())))
+    }
+
+    /// Like [`device_lib`](Self::device_lib), for one architecture only.
+    ///
+    /// ```no_run
+    /// let mut build = hip_build::HipBuild::new();
+    /// for arch in ["gfx90a", "gfx1030"] {
+    ///     build.arch(arch).device_lib_for_arch(arch, format!("vendor/noise-{arch}.bc"));
+    /// }
+    /// build.source("hip/clouds.hip").compile("clouds");
+    /// ```
+    pub fn device_lib_for_arch(&mut self, arch: &str, path: impl AsRef<Path>) -> &mut Self {
+        self.set(|config| config.device_libs.push((Some(arch.into()), path.as_ref().into())))
+    }
+
+    /// Whether to link ROCm's own device libraries. They are linked by default.
+    pub fn default_device_libs(&mut self, link: bool) -> &mut Self {
+        self.set(|config| config.no_default_device_libs = !link)
+    }
+}
+
+/// Architectures. `HIP_BUILD_ARCH` overrides all of these, and a published library should
+/// leave the choice to its user.
+impl HipBuild {
+    /// Adds a target id: `gfx90a`, `gfx90a:xnack-`, `gfx11-generic`, or `native` for this
+    /// machine's GPUs.
+    pub fn arch(&mut self, arch: &str) -> &mut Self {
+        self.set(|config| config.archs.push(ArchRequest::Required(arch.into())))
+    }
+
+    /// Adds target ids.
+    pub fn archs(&mut self, archs: impl IntoIterator<Item: AsRef<str>>) -> &mut Self {
+        archs.into_iter().fold(self, |build, arch| build.arch(arch.as_ref()))
+    }
+
+    /// Adds a target id, unless the toolchain does not know it.
+    pub fn arch_if_supported(&mut self, arch: &str) -> &mut Self {
+        self.set(|config| config.archs.push(ArchRequest::IfSupported(arch.into())))
+    }
+
+    /// Adds the target ids that the environment variable `name` lists, if it is set.
+    pub fn arch_from_env(&mut self, name: &str) -> &mut Self {
+        self.set(|config| config.archs.push(ArchRequest::FromVariable(name.into())))
+    }
+}
+
+/// Compiler settings.
+impl HipBuild {
+    /// Adds a folder of headers for this library alone.
+    pub fn include(&mut self, folder: impl AsRef<Path>) -> &mut Self {
+        self.set(|config| config.includes.push(folder.as_ref().into()))
+    }
+
+    /// Adds folders of headers.
+    pub fn includes(&mut self, folders: impl IntoIterator<Item: AsRef<Path>>) -> &mut Self {
+        folders.into_iter().fold(self, Self::include)
+    }
+
+    /// Adds a folder of headers for this library and every dependent. Needs a `links` key.
+    pub fn export_include(&mut self, folder: impl AsRef<Path>) -> &mut Self {
+        self.set(|config| config.exported_includes.push(folder.as_ref().into()))
+    }
+
+    /// Defines a macro for this library alone.
+    ///
+    /// ```
+    /// hip_build::HipBuild::new().define("TILE", "16").define("NDEBUG", None);
+    /// ```
+    pub fn define<'a>(&mut self, name: &str, value: impl Into<Option<&'a str>>) -> &mut Self {
+        self.set(|config| config.defines.push((name.into(), value.into().map(Into::into))))
+    }
+
+    /// Defines a macro for this library and every dependent. Needs a `links` key.
+    pub fn export_define<'a>(
+        &mut self,
+        name: &str,
+        value: impl Into<Option<&'a str>>,
+    ) -> &mut Self {
+        self.set(|config| config.exported_defines.push((name.into(), value.into().map(Into::into))))
+    }
+
+    /// Adds one compiler argument for host and device code.
+    pub fn flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
+        self.set(|config| config.flags.push(flag.as_ref().into()))
+    }
+
+    /// Adds compiler arguments for host and device code.
+    pub fn flags(&mut self, flags: impl IntoIterator<Item: AsRef<str>>) -> &mut Self {
+        flags.into_iter().fold(self, Self::flag)
+    }
+
+    /// Adds one compiler argument for device code.
+    pub fn device_flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
+        self.set(|config| config.device_flags.push(flag.as_ref().into()))
+    }
+
+    /// Adds one compiler argument for host code.
+    pub fn host_flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
+        self.set(|config| config.host_flags.push(flag.as_ref().into()))
+    }
+
+    /// Adds one compiler argument for one source.
+    ///
+    /// ```
+    /// hip_build::HipBuild::new().source("hip/fft.hip").file_flag("hip/fft.hip", "-ffast-math");
+    /// ```
+    pub fn file_flag(&mut self, source: impl AsRef<Path>, flag: impl AsRef<str>) -> &mut Self {
+        self.set(|config| config.file_flags.push((source.as_ref().into(), flag.as_ref().into())))
+    }
+
+    /// The language standard, such as `c++20`. The default is `gnu++17` on every toolchain.
+    pub fn std(&mut self, standard: &str) -> &mut Self {
+        self.set(|config| config.standard = Some(standard.into()))
+    }
+
+    /// The optimisation level of host and device code. By default host code follows Cargo's
+    /// profile, and device code is at level 3 in every profile.
+    pub fn opt_level(&mut self, level: u32) -> &mut Self {
+        self.set(|config| config.opt_level = Some(level))
+    }
+
+    /// Debug information for host and device code. By default host code follows Cargo's profile,
+    /// and device code has none.
+    pub fn debug(&mut self, debug: bool) -> &mut Self {
+        self.set(|config| config.debug = Some(debug))
+    }
+
+    /// The version of the code object format, 4 or later. The default is the compiler's.
+    pub fn code_object_version(&mut self, version: u32) -> &mut Self {
+        self.set(|config| config.code_object_version = Some(version))
+    }
+
+    /// The clang to use. `HIP_BUILD_CLANG` overrides it.
+    pub fn compiler(&mut self, clang: impl AsRef<Path>) -> &mut Self {
+        self.set(|config| config.compiler = Some(clang.as_ref().into()))
+    }
+}
+
+/// Outputs.
+impl HipBuild {
+    /// Adds an output beside the archives.
+    ///
+    /// ```no_run
+    /// use hip_build::{HipBuild, Output};
+    ///
+    /// // For `include_bytes!(concat!(env!("OUT_DIR"), "/scale.hipfb"))` and `hipModuleLoadData`.
+    /// HipBuild::new().source("hip/scale.hip").device_only(true).emit(Output::Fatbin).compile("scale");
+    /// ```
+    pub fn emit(&mut self, output: Output) -> &mut Self {
+        self.set(|config| config.outputs.push(output))
+    }
+
+    /// Compiles no host code and links no library. Every source is then relocatable.
+    pub fn device_only(&mut self, device_only: bool) -> &mut Self {
+        self.set(|config| config.device_only = device_only)
+    }
+
+    /// Compresses fat binaries. Needs clang 18 or later, and a runtime from ROCm 6.2 or later.
+    pub fn compress(&mut self, compress: bool) -> &mut Self {
+        self.set(|config| config.compress = compress)
+    }
+
+    /// Where outputs go. The default is `OUT_DIR`, so this is needed outside a build script.
+    pub fn out_dir(&mut self, folder: impl AsRef<Path>) -> &mut Self {
+        self.set(|config| config.out_dir = Some(folder.as_ref().into()))
+    }
+
+    /// Whether to print directives for Cargo, as by default. If not, warnings go to standard error.
+    pub fn cargo_metadata(&mut self, print: bool) -> &mut Self {
+        self.set(|config| config.quiet = !print)
+    }
+
+    /// With `false`, no toolchain is looked for and nothing is built or linked. Exports and the
+    /// dependencies' device code are still passed on.
+    ///
+    /// ```no_run
+    /// hip_build::HipBuild::new().enabled(cfg!(feature = "hip")).source("hip/fill.hip").compile("fill");
+    /// ```
+    pub fn enabled(&mut self, enabled: bool) -> &mut Self {
+        self.set(|config| config.disabled = !enabled)
+    }
+
+    /// Builds the library and tells Cargo how to link it. On failure, prints the error and exits.
+    pub fn compile(&self, name: &str) -> Artifacts {
+        let report = Report::default();
+        match script::run(&self.config, name, &Env::snapshot(), &report) {
+            Ok(artifacts) => {
+                report.print(!self.config.quiet);
+                artifacts
+            }
+            Err(error) => {
+                report.print_failure(&error, !self.config.quiet);
+                std::process::exit(1)
+            }
+        }
+    }
+
+    /// Like [`compile`](Self::compile), but returns the error. [`ErrorKind`](crate::ErrorKind)
+    /// has an example.
+    pub fn try_compile(&self, name: &str) -> Result<Artifacts, Error> {
+        let report = Report::default();
+        let result = script::run(&self.config, name, &Env::snapshot(), &report);
+        report.print(!self.config.quiet);
+        result
+    }
+}

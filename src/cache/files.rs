@@ -1,0 +1,86 @@
+//! Hashes of input files. A file is read again unless the kernel's own record says it is unchanged.
+
+use std::collections::HashMap;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, SystemTime};
+
+use super::{Step, Store};
+use crate::digest::Digest;
+use crate::error::{IoContext, Result};
+use crate::jobs::lock;
+
+/// On some file systems, two writes this close together can get the same time.
+const CLOCK_STEP: Duration = Duration::from_secs(2);
+
+/// Changes whenever a file does: unlike the modification time, the change time cannot be set back.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Stamp {
+    inode: u64,
+    size: u64,
+    changed: Duration,
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Result<Self> {
+        let metadata = fs::metadata(path).cannot("read", path)?;
+        let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+        Ok(Self { inode: metadata.ino(), size: metadata.len(), changed })
+    }
+
+    pub fn digest(self) -> Digest {
+        let numbers = [self.inode, self.size, self.changed.as_nanos() as u64];
+        Digest::of_all(numbers.map(u64::to_le_bytes))
+    }
+
+    fn changed_at(self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + self.changed
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Seen {
+    digest: Digest,
+    stamp: Stamp,
+    at: SystemTime,
+}
+
+/// The input files as this build first saw them.
+#[derive(Default)]
+pub(crate) struct Files {
+    seen: Mutex<HashMap<std::ffi::OsString, Seen>>,
+}
+
+impl Files {
+    pub fn digest(&self, store: &Store, path: &Path) -> Result<Digest> {
+        Ok(self.see(store, path)?.digest)
+    }
+
+    /// Whether a tool that started at `start` read what [`Files::digest`] hashed.
+    pub fn held_still(&self, store: &Store, paths: &[PathBuf], start: SystemTime) -> bool {
+        paths.iter().all(|path| match (self.see(store, path), Stamp::of(path)) {
+            (Ok(seen), Ok(now)) => {
+                seen.stamp == now && (seen.at < start || now.changed_at() < start)
+            }
+            _ => false,
+        })
+    }
+
+    fn see(&self, store: &Store, path: &Path) -> Result<Seen> {
+        if let Some(seen) = lock(&self.seen).get(path.as_os_str()) {
+            return Ok(*seen);
+        }
+        let stamp = Stamp::of(path)?;
+        let hash = || Ok(Digest::of(fs::read(path).cannot("read", path)?));
+        let digest = if stamp.changed_at() + CLOCK_STEP < SystemTime::now() {
+            store
+                .value(&Step::new(path.to_string_lossy()).input("the file", stamp.digest()), hash)?
+        } else {
+            hash()?
+        };
+        let seen = Seen { digest, stamp, at: SystemTime::now() };
+        Ok(*lock(&self.seen).entry(path.into()).or_insert(seen))
+    }
+}

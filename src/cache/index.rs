@@ -1,0 +1,129 @@
+//! The store's list of finished steps: one line each, appended as they finish.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::Step;
+use crate::digest::Digest;
+use crate::error::{IoContext, Result};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Outcome {
+    pub digests: Vec<Digest>,
+    pub are_blobs: bool,
+}
+
+impl Outcome {
+    pub fn blobs(&self) -> &[Digest] {
+        if self.are_blobs { &self.digests } else { &[] }
+    }
+
+    pub fn to_line(&self) -> String {
+        format!("{} {}", if self.are_blobs { "blobs" } else { "value" }, join(&self.digests))
+    }
+
+    pub fn parse(line: &str) -> Option<Self> {
+        let (kind, digests) = line.split_once(' ')?;
+        let digests = digests.split(' ').map(Digest::parse).collect::<Option<_>>()?;
+        Some(Self { digests, are_blobs: kind == "blobs" })
+    }
+}
+
+fn join(digests: &[Digest]) -> String {
+    digests.iter().map(Digest::to_string).collect::<Vec<_>>().join(" ")
+}
+
+struct Entry {
+    /// `key|outcome|label|inputs|.`; only a whole line has the dot. Parsed when asked for.
+    line: String,
+    used: bool,
+}
+
+pub(super) struct Index {
+    path: PathBuf,
+    journal: File,
+    entries: HashMap<Digest, Entry>,
+    /// The inputs of each step in earlier builds, by the hash of its label.
+    earlier_inputs: Option<HashMap<String, String>>,
+    earlier_text: String,
+}
+
+impl Index {
+    pub fn open(path: &Path) -> Result<Self> {
+        let text = fs::read_to_string(path).unwrap_or_default();
+        let entry = |line: &str| {
+            let key = Digest::parse(line.get(..32)?).filter(|_| line.ends_with("|."))?;
+            Some((key, Entry { line: line.to_owned(), used: false }))
+        };
+        Ok(Self {
+            path: path.to_owned(),
+            journal: File::options().append(true).create(true).open(path).cannot("open", path)?,
+            entries: text.lines().filter_map(entry).collect(),
+            earlier_inputs: None,
+            earlier_text: text,
+        })
+    }
+
+    pub fn get(&mut self, key: Digest) -> Option<Outcome> {
+        let entry = self.entries.get_mut(&key)?;
+        entry.used = true;
+        Outcome::parse(entry.line.split('|').nth(1)?)
+    }
+
+    pub fn insert(&mut self, step: &Step, outcome: Outcome) -> Result<()> {
+        let inputs: Vec<_> = step.inputs.iter().map(|input| input.1).collect();
+        let (key, label) = (step.key(), Digest::of(&step.label));
+        let line = format!("{key}|{}|{label}|{}|.", outcome.to_line(), join(&inputs));
+        // The line break comes first, to end a line that a full disk cut short.
+        self.journal.write_all(format!("\n{line}").as_bytes()).cannot("write", &self.path)?;
+        self.entries.insert(key, Entry { line, used: true });
+        Ok(())
+    }
+
+    /// The first input that differs from the last run of the same step.
+    pub fn changed_input(&mut self, step: &Step) -> Option<&'static str> {
+        let earlier = self.earlier_inputs.get_or_insert_with(|| {
+            let fields = |line: &str| {
+                let mut fields = line.split('|').skip(2).map(str::to_owned);
+                Some((fields.next()?, fields.next()?))
+            };
+            self.earlier_text.lines().filter_map(fields).collect()
+        });
+        let before = earlier.get(&Digest::of(&step.label).to_string())?.split(' ');
+        let mut pairs = step.inputs.iter().zip(before);
+        pairs.find(|(now, before)| Digest::parse(before) != Some(now.1)).map(|(now, _)| now.0)
+    }
+
+    /// Rewrites the file with only the steps that this build used.
+    pub fn compact(&self) -> Result<()> {
+        let used = self.entries.values().filter(|entry| entry.used);
+        let text = used.map(|entry| entry.line.as_str()).collect::<Vec<_>>().join("\n");
+        let draft = self.path.with_extension("new");
+        fs::write(&draft, text).cannot("write", &draft)?;
+        fs::rename(&draft, &self.path).cannot("write", &self.path)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_cut_anywhere_is_forgotten_and_spoils_no_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("steps");
+        let step = |name: &str| Step::new(name).input("the source", Digest::of(name));
+        let outcome = Outcome { digests: vec![Digest::of("1"), Digest::of("2")], are_blobs: true };
+        Index::open(&path).unwrap().insert(&step("a"), outcome.clone()).unwrap();
+        let whole = fs::read(&path).unwrap();
+        for length in 0..whole.len() {
+            fs::write(&path, &whole[..length]).unwrap();
+            Index::open(&path).unwrap().insert(&step("b"), outcome.clone()).unwrap();
+            let mut index = Index::open(&path).unwrap();
+            assert_eq!(index.get(step("a").key()), None);
+            assert_eq!(index.get(step("b").key()), Some(outcome.clone()));
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The only printer. Directives are collected as values and printed together.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use crate::error::Error;
+use crate::jobs::lock;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Directive {
+    WatchPath(PathBuf),
+    WatchVariable(String),
+    LinkSearch(PathBuf),
+    /// A static archive, linked whole so that COMDAT groups alone decide which images live.
+    LinkArchive(String),
+    LinkShared(String),
+    Metadata(&'static str, String),
+    Warning(String),
+}
+
+impl Directive {
+    fn lines(&self) -> Vec<String> {
+        let line = match self {
+            Self::WatchPath(path) => format!("rerun-if-changed={}", path.display()),
+            Self::WatchVariable(name) => format!("rerun-if-env-changed={name}"),
+            Self::LinkSearch(path) => format!("rustc-link-search=native={}", path.display()),
+            Self::LinkArchive(name) => format!("rustc-link-lib=static:+whole-archive={name}"),
+            Self::LinkShared(name) => format!("rustc-link-lib=dylib={name}"),
+            Self::Metadata(key, value) => format!("metadata={key}={value}"),
+            Self::Warning(text) => {
+                let lines = text.split(['\n', '\r']).filter(|line| !line.is_empty());
+                return lines.map(|line| format!("cargo::warning={line}")).collect();
+            }
+        };
+        vec![format!("cargo::{}", line.replace(['\n', '\r'], " "))]
+    }
+}
+
+/// All that one `compile` has to tell Cargo and the user, each thing once.
+#[derive(Default)]
+pub(crate) struct Report {
+    directives: Mutex<Vec<Directive>>,
+}
+
+#[expect(clippy::print_stdout, clippy::print_stderr, reason = "this is the one printer")]
+impl Report {
+    pub fn add(&self, directive: Directive) {
+        lock(&self.directives).push(directive);
+    }
+
+    pub fn warn(&self, text: impl Into<String>) {
+        self.add(Directive::Warning(text.into()));
+    }
+
+    pub fn print(&self, to_cargo: bool) {
+        if !to_cargo {
+            return self.print_warnings();
+        }
+        let lines: Vec<_> = self.unique().iter().flat_map(Directive::lines).collect();
+        println!("{}", lines.join("\n"));
+    }
+
+    /// Cargo shows a failed script's standard error whole, but only one line of `cargo::error`.
+    pub fn print_failure(&self, error: &Error, to_cargo: bool) {
+        if to_cargo {
+            let headline = error.message().split(['\n', '\r']).next().unwrap_or_default();
+            println!("cargo::error={headline}");
+        }
+        self.print_warnings();
+        eprintln!("error: {error}");
+    }
+
+    fn print_warnings(&self) {
+        for directive in self.unique() {
+            if let Directive::Warning(text) = directive {
+                eprintln!("{}", text.trim_end());
+            }
+        }
+    }
+
+    fn unique(&self) -> Vec<Directive> {
+        let directives = lock(&self.directives);
+        let mut seen = BTreeSet::new();
+        directives.iter().filter(|directive| seen.insert(*directive)).cloned().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_never_starts_a_directive() {
+        let text = "a\ncargo::rustc-link-lib=x\rcargo:rustc-cfg=y";
+        let lines = Directive::Warning(text.into()).lines();
+        assert_eq!(lines.len(), 3);
+        assert!(lines.iter().all(|line| line.starts_with("cargo::warning=")));
+        assert!(!Directive::WatchVariable(text.into()).lines().concat().contains(['\n', '\r']));
+    }
+}

@@ -1,0 +1,119 @@
+//! The only starter of processes.
+
+use std::fmt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+
+use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::paths;
+
+/// We pass what these say as flags. Left in place, a blank one would override clang's search.
+const RESOLVED_VARIABLES: [&str; 3] = ["ROCM_PATH", "HIP_PATH", "HIP_DEVICE_LIB_PATH"];
+
+#[derive(Clone)]
+pub(crate) struct Command {
+    program: PathBuf,
+    args: Vec<String>,
+    folder: Option<PathBuf>,
+}
+
+pub(crate) struct Printed {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Command {
+    pub fn new(program: impl Into<PathBuf>) -> Self {
+        Self { program: program.into(), args: Vec::new(), folder: None }
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
+        self
+    }
+
+    pub fn arg(self, arg: impl AsRef<str>) -> Self {
+        self.args([arg])
+    }
+
+    pub fn path(self, path: &Path) -> Self {
+        self.arg(paths::text(path))
+    }
+
+    pub fn in_folder(mut self, folder: &Path) -> Self {
+        self.folder = Some(folder.to_owned());
+        self
+    }
+
+    /// Passes `names`, which need no quoting, through a file so that any number of them fits.
+    pub fn response_file(self, file: &Path, names: &[String]) -> Result<Self> {
+        std::fs::write(file, names.join("\n")).cannot("write", file)?;
+        Ok(self.arg(format!("@{}", file.display())))
+    }
+
+    /// Runs to the end. A failure becomes an error whose first line is `failure`.
+    pub fn run(&self, kind: ErrorKind, failure: &str) -> Result<Printed> {
+        let output = self.process().output().cannot("run", &self.program)?;
+        let printed = Printed {
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        };
+        if output.status.success() {
+            return Ok(printed);
+        }
+        let error = Error::new(kind, failure).details([printed.stdout, printed.stderr]);
+        Err(describe_exit(error.detail(format!("command: {self}")), output.status))
+    }
+
+    #[expect(clippy::disallowed_methods, reason = "this is the one starter")]
+    fn process(&self) -> std::process::Command {
+        let mut process = std::process::Command::new(&self.program);
+        process.args(&self.args).stdin(Stdio::null());
+        if let Some(folder) = &self.folder {
+            process.current_dir(folder);
+        }
+        for name in RESOLVED_VARIABLES {
+            process.env_remove(name);
+        }
+        #[cfg(target_os = "linux")]
+        die_with_parent(&mut process);
+        process
+    }
+}
+
+/// A killed build script cannot clean up, so the kernel has to stop its children.
+#[cfg(target_os = "linux")]
+fn die_with_parent(process: &mut std::process::Command) {
+    let parent = std::process::id() as libc::pid_t;
+    // SAFETY: the closure makes only system calls that are safe between fork and exec.
+    unsafe {
+        process.pre_exec(move || {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            if libc::getppid() != parent {
+                libc::_exit(1);
+            }
+            Ok(())
+        });
+    }
+}
+
+fn describe_exit(error: Error, status: ExitStatus) -> Error {
+    let error = error.detail(format!("ended with {status}"));
+    match status.signal() {
+        Some(libc::SIGKILL) => error
+            .help("it was killed, often for lack of memory: try fewer jobs (`cargo build -j1`)"),
+        Some(_) => error.help("the tool crashed: report the command above to its makers"),
+        None => error,
+    }
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.program.display())?;
+        self.args.iter().try_for_each(|arg| {
+            let plain = arg.chars().all(|c| c.is_ascii_alphanumeric() || "-_=+/.:,@".contains(c));
+            if plain { write!(f, " {arg}") } else { write!(f, " '{}'", arg.replace('\'', r"'\''")) }
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! Bitcode libraries that clang links into each source.
+
+use std::path::{Path, PathBuf};
+
+use crate::arch::Target;
+use crate::context::Context;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ir::{Binding, Kind, Module, Summary};
+use crate::paths;
+
+/// The flags that link the user's libraries for `target`. `defaults` are ROCm's own.
+pub(super) fn flags(
+    context: &Context,
+    target: &Target,
+    defaults: &[String],
+) -> Result<Vec<String>> {
+    let mut files = Vec::new();
+    for (arch, given) in &context.config.device_libs {
+        let only_for = arch.as_deref().map(|arch| {
+            Target::parse(arch.trim()).ok_or_else(|| {
+                Error::new(
+                    ErrorKind::Architecture,
+                    format!("`device_lib_for_arch` names `{arch}`, which is not a GPU target id"),
+                )
+            })
+        });
+        if only_for.transpose()?.is_none_or(|only| only.fits(target)) {
+            let path = find(context, given)?;
+            refuse_state(context, &path)?;
+            files.push(paths::text(&path));
+        }
+    }
+    // clang takes from each library only what is needed by then, and ours may call ROCm's.
+    if !files.is_empty() {
+        files.extend_from_slice(defaults);
+    }
+    let link =
+        |file: String| ["-Xclang".into(), "-mlink-builtin-bitcode".into(), "-Xclang".into(), file];
+    Ok(files.into_iter().flat_map(link).collect())
+}
+
+fn find(context: &Context, given: &Path) -> Result<PathBuf> {
+    let mut places =
+        vec![paths::absolute(given)?, context.toolchain.device_library_dir().join(given)];
+    places.dedup();
+    places.iter().find(|path| path.is_file()).cloned().ok_or_else(|| {
+        Error::input(format!("the device library {} was not found", given.display()))
+            .details(places.iter().map(|path| format!("looked for {}", path.display())))
+            .help("correct the path given to `device_lib`")
+    })
+}
+
+/// clang would silently give every source its own copy of a library's variable.
+fn refuse_state(context: &Context, path: &Path) -> Result<()> {
+    if path.starts_with(context.toolchain.device_library_dir()) {
+        return Ok(());
+    }
+    let shown = context.package.show(path);
+    let step = context.step(format!("checked {shown}")).input("the library", context.input(path)?);
+    let variable = context.store.text(&step, || {
+        let summary = Summary::of(&Module::parse(super::prebuilt::disassemble(
+            context, &step, path, &shown,
+        )?));
+        let mut symbols = summary.symbols.into_iter().filter(|symbol| symbol.binding.is_defined());
+        let mutable = symbols.find(|symbol| {
+            symbol.kind == Kind::Variable
+                || symbol.needs_host() && symbol.binding == Binding::Strong
+        });
+        Ok(mutable.map(|symbol| symbol.name).unwrap_or_default())
+    })?;
+    if variable.is_empty() {
+        return Ok(());
+    }
+    let name = context.demangle(&[&variable])?.concat();
+    Err(Error::input(format!("the device library {shown} has the variable `{name}`, of which every source would get its own copy"))
+        .help("build that library through `rdc_sources` or `rdc_object`, which keep one copy"))
+}

@@ -1,0 +1,124 @@
+//! Learns from `clang -###` how it would link device code, so that our links match its own.
+
+use std::sync::Mutex;
+
+use super::flags;
+use crate::arch::Target;
+use crate::command::Command;
+use crate::context::Context;
+use crate::error::{Error, ErrorKind, Result};
+use crate::toolchain::driver_jobs;
+
+/// The linker's options that take their value as a separate argument.
+const WITH_VALUE: [&str; 4] = ["-flavor", "-m", "-mllvm", "-z"];
+
+pub(super) struct DriverPlan {
+    pub link_flags: Vec<String>,
+    /// ROCm's bitcode libraries for this target and these flags.
+    pub device_libs: Vec<String>,
+}
+
+/// Gives `lld`'s arguments for any target, also one that only a dependency was built for.
+pub(crate) struct LinkFlags {
+    device_flags: Vec<String>,
+    known: Mutex<Vec<(Target, Vec<String>)>>,
+}
+
+impl LinkFlags {
+    pub(super) fn new(device_flags: &[String]) -> Self {
+        Self { device_flags: device_flags.to_vec(), known: Mutex::default() }
+    }
+
+    pub fn for_target(&self, context: &Context, target: &Target) -> Result<Vec<String>> {
+        let mut known = crate::jobs::lock(&self.known);
+        if let Some((_, flags)) = known.iter().find(|(other, _)| other == target) {
+            return Ok(flags.clone());
+        }
+        let flags = ask(context, &self.device_flags, target)?.link_flags;
+        known.push((target.clone(), flags.clone()));
+        Ok(flags)
+    }
+}
+
+/// Also the place where clang refuses a target or a flag, before any source is compiled.
+pub(super) fn ask(
+    context: &Context,
+    device_flags: &[String],
+    target: &Target,
+) -> Result<DriverPlan> {
+    let step = context
+        .step(format!("asked clang about {target}"))
+        .input("a flag", flags::digest(context, device_flags)?);
+    let printed = context.store.text(&step, || {
+        let command = Command::new(context.toolchain.clang())
+            .args(device_flags)
+            .arg(format!("--offload-arch={target}"));
+        let command = command.args([
+            "-###",
+            "--cuda-device-only",
+            "--no-gpu-bundle-output",
+            "-c",
+            "-x",
+            "hip",
+            "/dev/null",
+        ]);
+        let failure = format!("clang refuses to compile for {target} with these flags");
+        // Before clang 18, `-###` succeeds even after an error.
+        let printed = command
+            .run(ErrorKind::Input, &failure)
+            .map_or_else(|error| error.to_string(), |printed| printed.stderr);
+        let errors: Vec<_> =
+            printed.lines().filter(|line| line.contains(": error: ")).map(str::trim).collect();
+        match errors.first() {
+            None if printed.starts_with(&failure) => Err(Error::new(ErrorKind::Toolchain, printed)),
+            None => Ok(printed),
+            Some(first) if first.contains("target ID") => {
+                Err(Error::new(ErrorKind::Architecture, failure).details(errors).help(format!(
+                    "leave out the features that {} does not have",
+                    target.processor()
+                )))
+            }
+            Some(_) => Err(Error::input(failure)
+                .details(errors)
+                .help("correct the flags, giving one argument to each call of `flag`")),
+        }
+    })?;
+    let job = |marker| driver_jobs(&printed).find(|job| job.iter().any(|arg| arg == marker));
+    let (Some(compile), Some(link)) = (job("-cc1"), job("-shared")) else {
+        return Err(Error::new(
+            ErrorKind::Toolchain,
+            format!(
+                "{} links device code in a way that hip-build does not recognise",
+                context.toolchain.description()
+            ),
+        )
+        .detail(&printed)
+        .help("use another ROCm, or a newer hip-build"));
+    };
+
+    let is_option =
+        |pair: &&[String]| pair[1].starts_with('-') || WITH_VALUE.contains(&pair[0].as_str());
+    // Partitions are clang's way to use more cores. Ours is more links.
+    let ours = |arg: &String| {
+        arg == "-o" || arg.ends_with("-whole-archive") || arg.starts_with("--lto-partitions")
+    };
+    let mut link_flags: Vec<_> = link
+        .windows(2)
+        .filter(is_option)
+        .map(|pair| pair[1].clone())
+        .filter(|arg| !ours(arg))
+        .collect();
+    if !link_flags.starts_with(&["-flavor".to_owned()]) {
+        link_flags.splice(0..0, ["-flavor", "gnu"].map(String::from));
+    }
+    // clang 15 tells the version to the compiler alone, which under RDC generates no code.
+    let version = compile.iter().find(|arg| arg.starts_with("--amdhsa-code-object-version="));
+    link_flags.extend(
+        version.map(|option| format!("-plugin-opt={option}")).filter(|flag| !link.contains(flag)),
+    );
+    let device_libs = compile
+        .windows(2)
+        .filter(|pair| pair[0] == "-mlink-builtin-bitcode")
+        .map(|pair| pair[1].clone());
+    Ok(DriverPlan { link_flags, device_libs: device_libs.collect() })
+}

@@ -1,0 +1,123 @@
+//! Makes a host object refer to its image by names that are its own.
+//!
+//! Compilers emit three kinds, told apart by looking and not by version:
+//! - a constructor that uses `__hip_fatbin` and a weak `__hip_gpubin_handle` (to clang 18);
+//! - the same with a hash on both names, both undefined (clang 19 to 22);
+//! - no constructor, only a table in `llvm_offload_entries` (the new offload driver).
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use nanoserde::{DeJson, SerJson};
+
+use super::sources::Source;
+use crate::cache::Store;
+use crate::command::Command;
+use crate::context::Context;
+use crate::digest::Digest;
+use crate::elf::{Editor, Place};
+use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::link::symbols;
+
+const ENTRIES: &str = "llvm_offload_entries";
+const ENTRY_SIZE: u64 = 56;
+const REGISTRATION: &str = include_str!("register.c");
+
+pub(super) struct HostObject {
+    pub blob: Digest,
+    facts: Digest,
+}
+
+#[derive(SerJson, DeJson)]
+pub struct Facts {
+    pub registers: bool,
+    /// Each with whether it can be written.
+    pub variables: BTreeMap<String, bool>,
+}
+
+impl HostObject {
+    /// From the blobs that [`adapt`] gave.
+    pub fn new(blobs: &[Digest]) -> Self {
+        Self { blob: blobs[0], facts: blobs[1] }
+    }
+
+    pub fn facts(&self, store: &Store) -> Result<Facts> {
+        store.read_json(self.facts)
+    }
+}
+
+pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<Vec<Digest>> {
+    let unrecognised = || {
+        let toolchain = context.toolchain.description();
+        Error::new(
+            ErrorKind::Toolchain,
+            format!(
+                "hip-build does not recognise how the host object of {} registers its kernels",
+                source.shown
+            ),
+        )
+        .detail(format!("the toolchain is {toolchain}, at {}", context.toolchain.clang().display()))
+        .help("try without --offload-new-driver, or with a newer hip-build")
+    };
+    let mut bytes = fs::read(path).cannot("read", path)?;
+    if !Editor::parse(&bytes).ok_or_else(unrecognised)?.sections_named(ENTRIES).is_empty() {
+        bytes = with_registration(context, path)?;
+    }
+    let mut object = Editor::parse(&bytes).ok_or_else(unrecognised)?;
+
+    if let [(section, size)] = object.sections_named(ENTRIES)[..] {
+        for (bound, offset) in [("hip_build_entries_begin", 0), ("hip_build_entries_end", size)] {
+            let symbol = object
+                .globals(bound)
+                .pop()
+                .filter(|_| size % ENTRY_SIZE == 0)
+                .ok_or_else(unrecognised)?;
+            object.define(symbol, &format!("{bound}_{}", source.id), Place::In { section, offset });
+        }
+    }
+    let leftovers =
+        object.globals("hip_build_entries_").iter().any(|&symbol| !object.is_defined(symbol))
+            || !object.sections_named("hip_offloading_entries").is_empty();
+    let registers =
+        match (&object.globals("__hip_fatbin")[..], &object.globals("__hip_gpubin_handle")[..]) {
+            (&[fatbin], &[handle]) if !leftovers && !object.is_defined(fatbin) => {
+                object.rename(fatbin, &source.symbol);
+                object.rename(handle, &symbols::handle(&source.symbol));
+                true
+            }
+            ([], []) if !leftovers && object.globals("__hipRegister").is_empty() => false,
+            _ => return Err(unrecognised()),
+        };
+    object.add(&symbols::host(&source.symbol), Place::Absolute);
+    let facts = Facts { registers, variables: object.variables().collect() };
+    Ok(vec![context.store.put(object.finish())?, context.store.put(facts.serialize_json())?])
+}
+
+/// The object joined with a constructor that registers its table, which makes it like the others.
+fn with_registration(context: &Context, object: &Path) -> Result<Vec<u8>> {
+    let scratch = context.store.scratch()?;
+    let failure = "cannot add the code that registers kernels";
+    let step =
+        context.step("built the registration code").input("its source", Digest::of(REGISTRATION));
+    let registration = context.store.blob(&step, || {
+        scratch.write("register.c", REGISTRATION)?;
+        let command = Command::new(context.toolchain.clang()).in_folder(&scratch);
+        context.run(
+            &step,
+            &command.args(["-x", "c", "-O2", "-fPIC", "-c", "register.c"]),
+            ErrorKind::Toolchain,
+            failure,
+        )?;
+        context.store.put_file(&scratch.join("register.o"))
+    })?;
+    let joined = scratch.join("joined.o");
+    let command = context
+        .toolchain
+        .tool("lld")
+        .args(["-flavor", "gnu", "-r", "-o"])
+        .path(&joined)
+        .path(object);
+    command.path(&context.store.path(registration)).run(ErrorKind::Link, failure)?;
+    fs::read(&joined).cannot("read", &joined)
+}

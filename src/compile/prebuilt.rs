@@ -1,0 +1,184 @@
+//! Objects and archives that another build system compiled with `-fgpu-rdc`.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Component, Path};
+
+use object::read::archive::ArchiveFile;
+
+use super::sources::{Origin, Source, existing_file};
+use crate::arch::Target;
+use crate::archive::Member;
+use crate::cache::Step;
+use crate::context::Context;
+use crate::digest::Digest;
+use crate::elf;
+use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::manifest::Library;
+use crate::paths;
+
+/// A larger file is refused before it is read.
+const LARGEST_FILE: u64 = 4 << 30;
+
+/// The members with relocatable device code, and the plain ones, in order and without repeats.
+pub(super) fn read_all(context: &Context, library: &Library) -> Result<(Vec<Source>, Vec<Member>)> {
+    let (mut sources, mut plain) = (Vec::new(), Vec::new());
+    let (mut contents, mut names) = (HashSet::new(), HashSet::new());
+    for given in &context.config.prebuilt {
+        let path = existing_file(context, given, "object or archive")?;
+        for_each_object(context, &path, &mut |name, bytes| {
+            let bitcode =
+                elf::embedded_bitcode(bytes).map_err(|problem| damaged(&name, problem))?;
+            let object = context.store.put(bytes)?;
+            if !contents.insert(object) {
+                return Ok(());
+            }
+            let numbered = (2..).map(|number| format!("{name} #{number}"));
+            let name = [name.clone()]
+                .into_iter()
+                .chain(numbered)
+                .find(|name| names.insert(name.clone()))
+                .unwrap_or_default();
+            let stored =
+                bitcode.into_iter().map(|(target, bytes)| Ok((target, context.store.put(bytes)?)));
+            let bitcode = stored.collect::<Result<Vec<_>>>()?;
+            let is_plain = bitcode.is_empty();
+            let source =
+                Source::new(library, path.clone(), name, Origin::Prebuilt { object, bitcode });
+            if is_plain {
+                plain.push(Member::new(&source.shown, &source.id, object))
+            } else {
+                sources.push(source)
+            }
+            Ok(())
+        })?;
+    }
+    Ok((sources, plain))
+}
+
+fn damaged(name: &str, problem: impl std::fmt::Display) -> Error {
+    Error::input(format!("cannot use {name}: {problem}"))
+        .help("give an x86-64 object or static archive, compiled with `-fgpu-rdc -c`")
+}
+
+fn read(context: &Context, path: &Path) -> Result<Vec<u8>> {
+    context.watch(path);
+    let metadata = path.metadata().cannot("read", path)?;
+    if metadata.len() > LARGEST_FILE || !metadata.is_file() {
+        return Err(damaged(&context.package.show(path), "it is not a file of at most 4 GiB"));
+    }
+    fs::read(path).cannot("read", path)
+}
+
+fn for_each_object(
+    context: &Context,
+    path: &Path,
+    visit: &mut dyn FnMut(String, &[u8]) -> Result<()>,
+) -> Result<()> {
+    let (shown, bytes) = (context.package.show(path), read(context, path)?);
+    if !bytes.starts_with(b"!<") {
+        return visit(shown, &bytes);
+    }
+    let truncated =
+        |name: &str, cause| damaged(name, format!("the archive is truncated or damaged ({cause})"));
+    for member in ArchiveFile::parse(&*bytes).map_err(|cause| truncated(&shown, cause))?.members() {
+        let member = member.map_err(|cause| truncated(&shown, cause))?;
+        let file = String::from_utf8_lossy(member.name());
+        let name = format!("{shown}({file})");
+        if member.is_thin() {
+            let file = paths::absolute(&path.with_file_name("").join(&*file))?;
+            visit(
+                name.clone(),
+                &read(context, &file).map_err(|error| damaged(&name, error.message()))?,
+            )?;
+        } else if Path::new(&*file)
+            .components()
+            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        {
+            visit(name.clone(), member.data(&*bytes).map_err(|cause| truncated(&name, cause))?)?;
+        } else {
+            return Err(damaged(&name, "the member's name leads out of the archive"));
+        }
+    }
+    Ok(())
+}
+
+/// The IR of a bitcode file that came from elsewhere.
+pub(super) fn disassemble(
+    context: &Context,
+    step: &Step,
+    bitcode: &Path,
+    shown: &str,
+) -> Result<String> {
+    let command = context.toolchain.tool("llvm-dis").path(bitcode).args(["-o", "-"]);
+    let printed = context.run(
+        step,
+        &command,
+        ErrorKind::Input,
+        &format!("cannot read the bitcode in {shown}"),
+    );
+    let advice = || {
+        format!(
+            "it is damaged, or a newer compiler made it: compile it with {}",
+            context.toolchain.description()
+        )
+    };
+    Ok(printed.map_err(|error| error.help(advice()))?.stdout)
+}
+
+/// Gives the blobs that `keep` makes of the IR for `target`.
+pub(super) fn device_code(
+    context: &Context,
+    source: &Source,
+    bitcode: &[(Target, Digest)],
+    target: &Target,
+    keep: impl FnOnce(&Target, &str) -> Result<Vec<Digest>>,
+) -> Result<Vec<Digest>> {
+    let Some(&(_, blob)) = bitcode.iter().find(|(built_for, _)| built_for.fits(target)) else {
+        let has: Vec<_> = bitcode.iter().map(|(target, _)| target.as_str()).collect();
+        return Err(Error::new(
+            ErrorKind::Architecture,
+            format!("{} has no code for {target}, only for {}", source.shown, has.join(", ")),
+        )
+        .help(format!(
+            "compile it with --offload-arch={target}, or build for a target that it has"
+        )));
+    };
+    let step =
+        context.step(format!("read {} for {target}", source.shown)).input("the object", blob);
+    context.store.blobs(&step, || {
+        keep(target, &disassemble(context, &step, &context.store.path(blob), &source.shown)?)
+    })
+}
+
+/// Gives the blobs that `keep` makes of the object without its device code.
+pub(super) fn host_object(
+    context: &Context,
+    source: &Source,
+    object: Digest,
+    keep: impl FnOnce(&Path) -> Result<Vec<Digest>>,
+) -> Result<Vec<Digest>> {
+    let step = context
+        .step(format!("read {} for host", source.shown))
+        .input("the object", object)
+        .input("its name", Digest::of(&source.symbol));
+    context.store.blobs(&step, || {
+        let scratch = context.store.scratch()?;
+        let stripped = scratch.join("host.o");
+        let command = context.toolchain.tool("llvm-objcopy").args([
+            "--wildcard",
+            "-R",
+            "__CLANG_OFFLOAD_BUNDLE__*",
+            "-R",
+            ".llvm.offloading",
+        ]);
+        let command = command.path(&context.store.path(object)).path(&stripped);
+        context.run(
+            &step,
+            &command,
+            ErrorKind::Input,
+            &format!("cannot read the host code in {}", source.shown),
+        )?;
+        keep(&stripped)
+    })
+}

@@ -1,0 +1,99 @@
+//! The library's sources, each once, with the names that they keep from build to build.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::arch::Target;
+use crate::context::Context;
+use crate::digest::Digest;
+use crate::error::{Error, IoContext, Result};
+use crate::link::symbols;
+use crate::manifest::Library;
+use crate::paths;
+
+#[derive(Clone)]
+pub(super) enum Origin {
+    File,
+    /// A generated file that includes these sources.
+    Unity {
+        members: Vec<Source>,
+        text: Digest,
+    },
+    /// An object from another build system, with its bitcode for each target.
+    Prebuilt {
+        object: Digest,
+        bitcode: Vec<(Target, Digest)>,
+    },
+}
+
+#[derive(Clone)]
+pub(super) struct Source {
+    pub path: PathBuf,
+    pub shown: String,
+    /// Unique in a program. It is clang's `-cuid`, which names static variables and kernels.
+    pub id: String,
+    /// What its host object calls its image.
+    pub symbol: String,
+    pub rdc: bool,
+    pub flags: Vec<String>,
+    pub size: u64,
+    pub origin: Origin,
+}
+
+impl Source {
+    pub fn new(library: &Library, path: PathBuf, shown: String, origin: Origin) -> Self {
+        let id = format!("{:016x}", Digest::of_all([&library.id, &shown]).short());
+        let symbol = symbols::image(library.label(), &shown, &id);
+        Self { path, shown, id, symbol, rdc: true, flags: Vec::new(), size: 0, origin }
+    }
+}
+
+pub(super) fn list(context: &Context, library: &Library) -> Result<Vec<Source>> {
+    let config = context.config;
+    let (mut sources, mut positions) = (Vec::<Source>::new(), HashMap::new());
+    for (given, rdc) in &config.sources {
+        let path = existing_file(context, given, "source")?;
+        let position =
+            *positions.entry(path.canonicalize().cannot("read", &path)?).or_insert(sources.len());
+        if position == sources.len() {
+            let size = path.metadata().cannot("read", &path)?.len();
+            let shown = context.package.show(&path);
+            sources.push(Source {
+                rdc: false,
+                size,
+                ..Source::new(library, path, shown, Origin::File)
+            });
+        }
+        sources[position].rdc |= *rdc || config.all_rdc || config.device_only;
+    }
+    for (path, flag) in &config.file_flags {
+        let position =
+            path.canonicalize().ok().and_then(|path| positions.get(&path)).ok_or_else(|| {
+                Error::input(format!(
+                    "`file_flag` names {}, which is not one of the sources",
+                    path.display()
+                ))
+                .help("give it the same path as `source` or `rdc_source`")
+            })?;
+        super::flags::check(flag, "`file_flag`")?;
+        sources[*position].flags.push(flag.clone());
+    }
+    Ok(sources)
+}
+
+pub(super) fn existing_file(context: &Context, given: &Path, what: &str) -> Result<PathBuf> {
+    let path = if given.as_os_str().is_empty() {
+        context.package.root.clone()
+    } else {
+        paths::absolute(given)?
+    };
+    if path.is_file() {
+        return Ok(path);
+    }
+    let problem = if path.is_dir() { "is a folder, not a file" } else { "does not exist" };
+    Err(Error::input(format!("the {what} {} {problem}", given.display()))
+        .detail(format!("looked for {}", path.display()))
+        .help(
+            "correct the path in the build script; a relative one starts at the package's folder",
+        ))
+}

@@ -1,0 +1,58 @@
+//! Content hashes, which name every stored file and decide what is fresh.
+
+use std::fmt;
+
+use nanoserde::{DeJson, DeJsonErr, DeJsonState, SerJson, SerJsonState};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Digest([u8; 16]);
+
+impl Digest {
+    pub fn of(bytes: impl AsRef<[u8]>) -> Self {
+        Self(xxhash_rust::xxh3::xxh3_128(bytes.as_ref()).to_be_bytes())
+    }
+
+    /// Hashes a list so that moving a boundary between two items changes the result.
+    pub fn of_all(items: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
+        let mut bytes = Vec::new();
+        for item in items {
+            bytes.extend_from_slice(&(item.as_ref().len() as u32).to_le_bytes());
+            bytes.extend_from_slice(item.as_ref());
+        }
+        Self::of(bytes)
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let value = u128::from_str_radix(text, 16).ok().filter(|_| text.len() == 32)?;
+        Some(Self(value.to_be_bytes()))
+    }
+
+    /// The first 64 bits, for names that people read.
+    pub fn short(self) -> u64 {
+        (u128::from_be_bytes(self.0) >> 64) as u64
+    }
+}
+
+impl AsRef<[u8]> for Digest {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+impl SerJson for Digest {
+    fn ser_json(&self, _depth: usize, state: &mut SerJsonState) {
+        state.out.push_str(&format!("\"{self}\""));
+    }
+}
+
+impl DeJson for Digest {
+    fn de_json(state: &mut DeJsonState, input: &mut std::str::Chars) -> Result<Self, DeJsonErr> {
+        Self::parse(&String::de_json(state, input)?).ok_or_else(|| state.err_parse("digest"))
+    }
+}

@@ -1,0 +1,151 @@
+//! Parallel work, limited by Cargo's jobserver.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread;
+
+use crate::env::Env;
+use crate::error::Result;
+
+/// Locks a mutex whose data stays valid even if another thread panicked.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Host passes are `Spare` work: nothing waits for them, so they fill the gaps between the rest.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Priority {
+    Critical,
+    Spare,
+}
+
+#[derive(Default)]
+struct Slots {
+    /// `None` is a slot that this process owns; `Some` is borrowed from the jobserver.
+    free: Vec<Option<jobserver::Acquired>>,
+    waiting: usize,
+    waiting_critical: usize,
+}
+
+impl Slots {
+    fn offer(&mut self, slot: Option<jobserver::Acquired>) {
+        self.free.push(slot);
+        if self.free.len() > self.waiting {
+            let borrowed = self.free.iter().position(Option::is_some);
+            borrowed.map(|index| self.free.swap_remove(index));
+        }
+    }
+}
+
+pub(crate) struct Jobs {
+    slots: Arc<(Mutex<Slots>, Condvar)>,
+    jobserver: Option<jobserver::HelperThread>,
+    threads: usize,
+}
+
+impl Jobs {
+    pub fn new(env: &Env) -> Self {
+        static CLIENT: OnceLock<Option<jobserver::Client>> = OnceLock::new();
+        // SAFETY: the descriptors that Cargo passes are claimed once and never closed.
+        let client = CLIENT.get_or_init(|| unsafe { jobserver::Client::from_env() });
+        let threads = (env.unwatched("NUM_JOBS").and_then(|jobs| jobs.parse().ok()))
+            .or_else(|| thread::available_parallelism().ok())
+            .map_or(1, usize::from);
+
+        let slots = Arc::new((Mutex::new(Slots::default()), Condvar::new()));
+        let shared = Arc::clone(&slots);
+        let receive = move |token: std::io::Result<jobserver::Acquired>| {
+            if let Ok(token) = token {
+                lock(&shared.0).offer(Some(token));
+                shared.1.notify_all();
+            }
+        };
+        let jobserver = client.clone().and_then(|client| client.into_helper_thread(receive).ok());
+        let owned = if jobserver.is_some() { 1 } else { threads };
+        lock(&slots.0).free.resize_with(owned, || None);
+        Self { slots, jobserver, threads }
+    }
+
+    /// Runs `work` once a job slot is free.
+    pub fn with_slot<T>(&self, priority: Priority, work: impl FnOnce() -> T) -> T {
+        let (state, changed) = &*self.slots;
+        let critical = usize::from(priority == Priority::Critical);
+        let mut slots = lock(state);
+        slots.waiting += 1;
+        slots.waiting_critical += critical;
+        if let Some(jobserver) =
+            self.jobserver.as_ref().filter(|_| slots.free.len() < slots.waiting)
+        {
+            jobserver.request_token();
+        }
+        let blocked = |slots: &mut Slots| {
+            slots.free.len() <= if critical == 1 { 0 } else { slots.waiting_critical }
+        };
+        slots = changed.wait_while(slots, blocked).unwrap_or_else(PoisonError::into_inner);
+        slots.waiting -= 1;
+        slots.waiting_critical -= critical;
+        let slot = slots.free.pop().flatten();
+        drop(slots);
+
+        let result = work();
+        lock(state).offer(slot);
+        changed.notify_all();
+        result
+    }
+
+    /// Applies `work` to the items in parallel, starting them in order and none after a failure.
+    pub fn map<'a, T: Sync, R: Send>(
+        &self,
+        items: &'a [T],
+        work: impl Fn(&'a T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let results: Vec<_> = items.iter().map(|_| Mutex::new(None)).collect();
+        self.for_each_index(items.len(), &|index| {
+            let result = work(&items[index]);
+            lock(&results[index]).insert(result).is_ok()
+        });
+        results.iter().filter_map(|result| lock(result).take()).collect()
+    }
+
+    fn for_each_index(&self, count: usize, work: &(dyn Fn(usize) -> bool + Sync)) {
+        let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+        let worker = || {
+            while !failed.load(Ordering::Relaxed) {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                if index >= count {
+                    break;
+                }
+                failed.fetch_or(!work(index), Ordering::Relaxed);
+            }
+        };
+        thread::scope(|scope| {
+            // One more than the slots, so that a job is always ready when a slot comes free.
+            for _ in 1..count.min(self.threads + 1) {
+                scope.spawn(worker);
+            }
+            worker();
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_keep_their_order_and_slots_are_never_exceeded() {
+        let jobs = Jobs::new(&Env::new([("NUM_JOBS", "1")]));
+        let limit = if jobs.jobserver.is_some() { usize::MAX } else { 1 };
+        let running = AtomicUsize::new(0);
+        let items: Vec<usize> = (0..200).collect();
+        let doubled = jobs.map(&items, |item| {
+            Ok(jobs.with_slot(Priority::Critical, || {
+                assert!(running.fetch_add(1, Ordering::SeqCst) < limit);
+                thread::yield_now();
+                running.fetch_sub(1, Ordering::SeqCst);
+                item * 2
+            }))
+        });
+        assert_eq!(doubled.unwrap(), (0..400).step_by(2).collect::<Vec<_>>());
+    }
+}

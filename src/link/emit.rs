@@ -1,0 +1,114 @@
+//! The outputs that are not linked into the program: fat binaries, code objects and bitcode.
+
+use std::path::PathBuf;
+
+use super::codegen::read_ir;
+use super::{Linker, bundle, refusal};
+use crate::arch::Target;
+use crate::artifacts::Artifacts;
+use crate::config::Output;
+use crate::context::Call;
+use crate::digest::Digest;
+use crate::error::{Error, ErrorKind, Result};
+use crate::plan::{self, Unit};
+
+fn fatbin_path(call: Call, name: &str) -> PathBuf {
+    call.package.out_dir.join(format!("{name}.hipfb"))
+}
+
+/// Gives `include_bytes!` something to read in a skipped build, which cannot be linked.
+pub(crate) fn emit_placeholders(call: Call, name: &str, artifacts: &mut Artifacts) -> Result<()> {
+    if call.config.outputs.contains(&Output::Fatbin) {
+        call.store
+            .publish(call.store.put("")?, artifacts.fatbin.insert(fatbin_path(call, name)))?;
+    }
+    Ok(())
+}
+
+impl<'a> Linker<'a> {
+    pub fn emit<'u>(&self, units: &'u [Unit<'u>], artifacts: &mut Artifacts) -> Result<()>
+    where
+        'a: 'u,
+    {
+        let (context, library) = (self.context, self.library);
+        let wanted = |output| context.config.outputs.contains(&output);
+        let own: Vec<_> = units.iter().filter(|unit| unit.library.id == library.id).collect();
+        if own.is_empty() && !context.config.outputs.is_empty() {
+            return Err(Error::input(format!(
+                "`{}` has no device code of its own to emit",
+                library.name
+            ))
+            .help("add a source, or remove `emit`"));
+        }
+        let publish_each = |blobs: &[Digest], extension: &str| {
+            let publish = |(target, &blob): (&Target, &Digest)| {
+                let path =
+                    context.package.out_dir.join(format!("{}-{target}.{extension}", library.name));
+                context.store.publish(blob, &path).map(|()| (target.clone(), path))
+            };
+            library.targets.iter().zip(blobs).map(publish).collect::<Result<Vec<_>>>()
+        };
+        if wanted(Output::Bitcode) {
+            let indices: Vec<_> = (0..library.targets.len()).collect();
+            artifacts.bitcode = publish_each(
+                &context.jobs.map(&indices, |&index| self.bitcode(&own, index))?,
+                "bc",
+            )?;
+        }
+        if !wanted(Output::Fatbin) && !wanted(Output::CodeObjects) {
+            return Ok(());
+        }
+        let code_objects =
+            context.jobs.map(&library.targets, |target| self.standalone(units, target))?;
+        if wanted(Output::CodeObjects) {
+            artifacts.code_objects = publish_each(&code_objects, "hsaco")?;
+        }
+        if wanted(Output::Fatbin) {
+            let bundle = bundle::bundle(
+                context,
+                &library.targets.iter().zip(code_objects).collect::<Vec<_>>(),
+            )?;
+            context.store.publish(
+                context.store.put(bundle)?,
+                artifacts.fatbin.insert(fatbin_path(**context, &library.name)),
+            )?;
+        }
+        Ok(())
+    }
+
+    fn standalone<'u>(&self, units: &'u [Unit<'u>], target: &Target) -> Result<Digest>
+    where
+        'a: 'u,
+    {
+        let (context, library) = (self.context, self.library);
+        let (slice, shared) = plan::standalone(units, library, target)
+            .map_err(|problem| refusal(context, library, &problem))?;
+        if let Some(variable) = shared {
+            let (name, variable) = (&library.name, context.demangle(&[variable])?.concat());
+            context.report.warn(format!(
+                "hip-build: the code emitted for `{name}` has its own copy of the variable `{variable}`, and does not share it with linked kernels"
+            ));
+        }
+        Ok(self.compile(&slice, target, true)?.blob)
+    }
+
+    fn bitcode(&self, units: &[&Unit], target: usize) -> Result<Digest> {
+        let (context, name) = (self.context, &self.library.name);
+        let ir = |unit: &&Unit| unit.record.variants[target].ir;
+        let label = format!("emitted the bitcode of {name} for {}", self.library.targets[target]);
+        let step =
+            context.step(label).input("its device code", Digest::of_all(units.iter().map(ir)));
+        context.store.blob(&step, || {
+            let scratch = context.store.scratch()?;
+            let modules =
+                units.iter().map(|unit| read_ir(unit, ir(unit))).collect::<Result<Vec<_>>>()?;
+            context.run(
+                &step,
+                &self.assemble(&scratch, &modules)?,
+                ErrorKind::Link,
+                &format!("cannot link the bitcode of {name}"),
+            )?;
+            context.store.put_file(&scratch.join("linked.bc"))
+        })
+    }
+}

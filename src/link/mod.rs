@@ -1,0 +1,231 @@
+//! Carries out a plan: makes each image, and the host object that carries it.
+
+mod bundle;
+mod codegen;
+mod emit;
+mod refusal;
+pub(crate) mod symbols;
+mod wrapper;
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::sync::{Arc, Mutex};
+
+use codegen::Compiled;
+pub(crate) use emit::emit_placeholders;
+pub(crate) use refusal::refusal;
+use wrapper::Wrapper;
+
+use crate::arch::Target;
+use crate::archive::Member;
+use crate::cache::Step;
+use crate::compile::{LinkFlags, OrdinaryCode};
+use crate::context::Context;
+use crate::digest::Digest;
+use crate::error::{IoContext, Result};
+use crate::ir::Module;
+use crate::manifest::{self, Library};
+use crate::paths;
+use crate::plan::{self, Image, Unit};
+
+pub(crate) struct Linker<'a> {
+    context: &'a Context<'a>,
+    library: &'a Library,
+    flags: &'a LinkFlags,
+    imported: Mutex<HashMap<Digest, Arc<Module>>>,
+}
+
+impl<'a> Linker<'a> {
+    pub fn new(context: &'a Context<'a>, library: &'a Library, flags: &'a LinkFlags) -> Self {
+        Self { context, library, flags, imported: Mutex::default() }
+    }
+
+    pub fn ordinary_images(&self, sources: &[OrdinaryCode]) -> Result<Vec<Member>> {
+        self.context.jobs.map(sources, |source| {
+            let code: Vec<_> =
+                self.library.targets.iter().zip(source.code_objects.iter().copied()).collect();
+            let wrapper =
+                || Wrapper { image_symbols: vec![source.symbol.clone()], ..Wrapper::default() };
+            let blob = self.wrap(Digest::of(&source.symbol), &code, wrapper)?;
+            Ok(Member::new(paths::file_name(&source.path), &format!("{}-image", source.id), blob))
+        })
+    }
+
+    /// The object that claims the strong definitions of the library's own `units`, so that the
+    /// host link fails if a crate that cannot see them has its own or relies on a weak one.
+    pub fn definitions<'u>(&self, units: &'u [Unit<'u>]) -> Result<Option<Member>> {
+        let linked = || units.iter().filter(|unit| unit.record.host.is_some());
+        if linked().next().is_none() {
+            return Ok(None);
+        }
+        let claims: Vec<_> = self
+            .library
+            .targets
+            .iter()
+            .map(|target| (target, plan::definitions(linked(), target)))
+            .collect();
+        let names = claims.iter().flat_map(|(target, claims)| {
+            claims.keys().map(String::as_str).chain([target.as_str()])
+        });
+        let blob = self.wrap(Digest::of_all(names), &[], || {
+            let mut wrapper = Wrapper {
+                provides: Some(symbols::definitions(&self.library.id)),
+                ..Wrapper::default()
+            };
+            claims.iter().for_each(|(target, claims)| wrapper.claims.add(target, claims));
+            wrapper
+        })?;
+        Ok(Some(Member::new(&self.library.id, "definitions", blob)))
+    }
+
+    /// The manifest's record of each image, and the objects of those that have code.
+    pub fn images(
+        &self,
+        images: &[Image],
+        has_definitions: bool,
+    ) -> Result<(Vec<manifest::Image>, Vec<Member>)> {
+        let jobs = &self.context.jobs;
+        let codes: Vec<_> = images
+            .iter()
+            .flat_map(|image| image.code.iter().map(move |code| (image, code)))
+            .collect();
+        let slices =
+            codes.iter().flat_map(|(_, code)| code.slices.iter().map(move |slice| (*code, slice)));
+        let mut slices: Vec<_> = slices.enumerate().collect();
+        // The largest first, so that none starts last and runs alone.
+        slices.sort_by_cached_key(|(_, (_, slice))| {
+            std::cmp::Reverse(slice.parts.iter().map(|part| part.symbols.len()).sum::<usize>())
+        });
+        let mut compiled = jobs.map(&slices, |(index, (code, slice))| {
+            Ok((*index, self.compile(slice, &code.target, code.slices.len() == 1)?))
+        })?;
+        compiled.sort_by_key(|(index, _)| *index);
+
+        let mut compiled = compiled.into_iter().map(|(_, compiled)| compiled);
+        let codes: Vec<_> = codes
+            .iter()
+            .map(|&(image, code)| {
+                (image, code, compiled.by_ref().take(code.slices.len()).collect::<Vec<_>>())
+            })
+            .collect();
+        let joined = jobs.map(&codes, |(image, code, slices)| {
+            let join = || -> Result<_> {
+                let ir = Digest::of_all(slices.iter().map(|slice| slice.ir));
+                Ok((
+                    &code.target,
+                    Compiled { blob: self.join(&image.serves, &code.target, slices)?, ir },
+                ))
+            };
+            (!slices.is_empty()).then(join).transpose()
+        })?;
+
+        let (mut joined, mut reasons) = (joined.into_iter(), self.reasons(images)?.into_iter());
+        let with_code = |image: &Image| {
+            let code: Vec<_> = joined.by_ref().take(image.code.len()).flatten().collect();
+            (record(image, &code, reasons.by_ref().take(image.reasons.len()).collect()), code)
+        };
+        let linked: Vec<_> = images.iter().zip(images.iter().map(with_code)).collect();
+        let objects = jobs.map(&linked, |(image, (record, code))| {
+            record.has_code.then(|| self.object(image, record, code, has_definitions)).transpose()
+        })?;
+        Ok((
+            linked.into_iter().map(|(_, (record, _))| record).collect(),
+            objects.into_iter().flatten().collect(),
+        ))
+    }
+
+    fn reasons(&self, images: &[Image]) -> Result<Vec<String>> {
+        let reasons = || images.iter().flat_map(|image| &image.reasons);
+        let symbols = self.context.demangle(
+            &reasons().map(|reason| reason.symbol().unwrap_or_default()).collect::<Vec<_>>(),
+        )?;
+        let texts: Vec<_> =
+            reasons().zip(symbols).map(|(reason, symbol)| reason.describe(&symbol)).collect();
+        texts.iter().for_each(|text| self.context.explain(|| format!("merged {text}")));
+        Ok(texts)
+    }
+
+    fn object(
+        &self,
+        image: &Image,
+        record: &manifest::Image,
+        code: &[(&Target, Compiled)],
+        has_definitions: bool,
+    ) -> Result<Member> {
+        let symbol = |unit: &&Unit| Some(unit.record.host.as_ref()?.symbol.clone());
+        let image_symbols: Vec<_> = image.serves.iter().filter_map(symbol).collect();
+        // Managed memory exists only if the host object that defines it registers it.
+        let managed = image
+            .serves
+            .iter()
+            .filter(|unit| unit.summaries.iter().any(|summary| summary.has_managed_variable()));
+        let mut needs: Vec<_> =
+            managed.filter_map(symbol).map(|image| symbols::host(&image)).collect();
+        needs.extend(has_definitions.then(|| symbols::definitions(&self.library.id)));
+        let replaces: BTreeSet<_> = record.replaces.iter().map(|(_, name)| *name).collect();
+
+        let names = image_symbols.iter().chain(&needs).map(String::as_bytes);
+        let contents =
+            Digest::of_all(names.chain(replaces.iter().chain([&record.name]).map(Digest::as_ref)));
+        let code: Vec<_> = code.iter().map(|(target, compiled)| (*target, compiled.blob)).collect();
+        let blob = self.wrap(contents, &code, || {
+            let replaces = replaces.into_iter().collect();
+            let mut wrapper = Wrapper {
+                name: Some(record.name),
+                image_symbols,
+                replaces,
+                needs,
+                ..Wrapper::default()
+            };
+            image.code.iter().for_each(|code| wrapper.claims.add(&code.target, &code.claims));
+            wrapper
+        })?;
+        let first = image.serves[0].record;
+        Ok(Member::new(&first.source, &format!("{}-image", first.id), blob))
+    }
+
+    /// `contents` is a hash of all that goes into `wrapper`, which is made only if it is new.
+    fn wrap(
+        &self,
+        contents: Digest,
+        code: &[(&Target, Digest)],
+        wrapper: impl FnOnce() -> Wrapper,
+    ) -> Result<Digest> {
+        let context = self.context;
+        let code_digest = Digest::of_all(
+            code.iter().flat_map(|(target, blob)| [target.as_str().as_bytes(), blob.as_ref()]),
+        );
+        let step =
+            Step::new("wrapper").input("its symbols", contents).input("its code", code_digest);
+        let step = step.input("its compression", Digest::of([u8::from(context.config.compress)]));
+        context.store.file(&step, |path| {
+            let bundle = if code.is_empty() { Vec::new() } else { bundle::bundle(context, code)? };
+            fs::write(path, Wrapper { bundle, ..wrapper() }.write()?).cannot("write", path)
+        })
+    }
+}
+
+/// The name covers what the image means and not how it was compiled, so that when two siblings
+/// link the same deferred units with other flags, the host linker still keeps just one.
+fn record(image: &Image, code: &[(&Target, Compiled)], reasons: Vec<String>) -> manifest::Image {
+    let units: Vec<_> = image.serves.iter().map(|unit| unit.record.id.clone()).collect();
+    let meaning = code
+        .iter()
+        .flat_map(|(target, compiled)| [target.as_str().as_bytes(), compiled.ir.as_ref()]);
+    let name = Digest::of_all(
+        units.iter().map(String::as_bytes).chain(meaning).chain([image.assumptions.as_ref()]),
+    );
+    let replaced = image.replaces.iter().flat_map(|live| {
+        live.record.replaces.iter().cloned().chain([(live.library.id.clone(), live.record.name)])
+    });
+    manifest::Image {
+        name,
+        units,
+        targets: image.code.iter().map(|code| code.target.clone()).collect(),
+        assumptions: image.assumptions,
+        has_code: !code.is_empty(),
+        sliced: image.code.iter().any(|code| code.slices.len() > 1),
+        replaces: replaced.collect::<BTreeSet<_>>().into_iter().collect(),
+        reasons,
+    }
+}

@@ -1,0 +1,44 @@
+//! Names of host symbols. A linker prints nothing else of ours, so each name tells the fix.
+//!
+//! Crates built by different versions of hip-build must agree on these.
+
+use crate::digest::Digest;
+use crate::paths::identifier;
+
+const FIX: &str =
+    "call_HipBuild_compile_in_a_crate_that_depends_on_all_its_users__each_needs_a_links_key";
+
+/// A unit's image. Undefined if nobody linked the unit, and defined twice if two crates did.
+pub(crate) fn image(package: &str, source: &str, id: &str) -> String {
+    let file = source.rsplit('/').next().unwrap_or(source);
+    format!(
+        "hip_build__{}__{}__{id}__must_be_linked_once__{FIX}",
+        identifier(package, 40),
+        identifier(file, 40)
+    )
+}
+
+/// The runtime's handle of that image.
+pub(crate) fn handle(image: &str) -> String {
+    format!("{image}__handle")
+}
+
+/// Defined by the unit's host object. Undefined if Rust code never names the unit's crate.
+pub(crate) fn host(image: &str) -> String {
+    format!("{image}__and_name_its_crate_in_a_use_statement")
+}
+
+/// A claim on a device symbol.
+pub(super) fn claim(symbol: &str, processor: &str) -> String {
+    let unique = Digest::of_all([symbol, processor]).short();
+    format!("hip_build__crates_disagree_on__{}__{unique:016x}__{FIX}", identifier(symbol, 60))
+}
+
+/// Defined by the object that claims a library's strong definitions.
+pub(super) fn definitions(library: &str) -> String {
+    format!("hip_build_definitions_{:016x}", Digest::of(library).short())
+}
+
+pub(super) fn group(image: Digest) -> String {
+    format!("hip_build_image_{image}")
+}

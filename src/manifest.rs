@@ -1,0 +1,196 @@
+//! What a crate tells its dependents: its libraries and all that it received, each once.
+//!
+//! Two versions of hip-build can meet in one graph. A reader ignores fields that it does not
+//! know, so a new field must be optional, and anything else needs a new `FORMAT`.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use nanoserde::{DeJson, SerJson};
+
+use crate::arch::Target;
+use crate::digest::Digest;
+use crate::env::Env;
+use crate::error::{Error, IoContext, Result};
+
+const FORMAT: u32 = 1;
+
+/// Dependents see it as `DEP_<LINKS>_HIP_BUILD_MANIFEST`.
+pub(crate) const METADATA_KEY: &str = "hip_build_manifest";
+
+#[derive(SerJson, DeJson)]
+pub struct Manifest {
+    format: u32,
+    /// The package that wrote it.
+    pub package: String,
+    pub libraries: Vec<Library>,
+}
+
+/// The fields that every format has.
+#[derive(DeJson)]
+struct Header {
+    format: u32,
+    package: String,
+}
+
+/// The result of one `compile`.
+#[derive(Clone, Default, SerJson, DeJson)]
+pub struct Library {
+    /// Unique in a program: the package's name and version, and `name`.
+    pub id: String,
+    pub package: String,
+    pub version: String,
+    pub name: String,
+    /// The length of the longest chain of dependencies below the package.
+    pub depth: u32,
+    /// How many `compile` calls came before it in its script.
+    pub call: u32,
+    pub root: String,
+    pub out_dir: String,
+    /// The folder of the files that its units name by hash.
+    pub blobs: String,
+    pub toolchain: String,
+    pub targets: Vec<Target>,
+    /// It was disabled or skipped, so it has exports and nothing else.
+    pub disabled: bool,
+    pub includes: Vec<String>,
+    pub defines: Vec<String>,
+    pub ordinary_sources: Vec<String>,
+    /// Those that the linker is given.
+    pub archives: Vec<String>,
+    pub device_archive: Option<String>,
+    pub units: Vec<Unit>,
+    pub images: Vec<Image>,
+}
+
+#[derive(Clone, SerJson, DeJson)]
+pub struct Unit {
+    pub id: String,
+    pub source: String,
+    /// Its place among its library's sources.
+    pub position: usize,
+    /// `None` for device-only code.
+    pub host: Option<Host>,
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Clone, Default, SerJson, DeJson)]
+pub struct Host {
+    /// The host object refers to its image by this name, and by names derived from it.
+    pub symbol: String,
+    /// It has kernels or variables to register.
+    pub registers: bool,
+    /// The constants of the summary that it registers read-only, and those it can write.
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+}
+
+/// A unit's device code for one target.
+#[derive(Clone, SerJson, DeJson)]
+pub struct Variant {
+    pub target: Target,
+    pub ir: Digest,
+    pub summary: Digest,
+    pub wavefront: Option<u32>,
+    pub code_object_version: Option<u32>,
+}
+
+#[derive(Clone, SerJson, DeJson)]
+pub struct Image {
+    /// Names its COMDAT group.
+    pub name: Digest,
+    pub units: Vec<String>,
+    pub targets: Vec<Target>,
+    pub assumptions: Digest,
+    pub has_code: bool,
+    pub sliced: bool,
+    /// Library ids and image names, transitively. A name alone would not do: a sibling can make
+    /// an equal image, and only a dependent is sure to come first on the link line.
+    pub replaces: Vec<(String, Digest)>,
+    pub reasons: Vec<String>,
+}
+
+impl Library {
+    /// What messages call it.
+    pub fn label(&self) -> &str {
+        if self.package.is_empty() { &self.name } else { &self.package }
+    }
+
+    pub fn blob(&self, digest: Digest) -> PathBuf {
+        Path::new(&self.blobs).join(digest.to_string())
+    }
+
+    pub fn same_script(&self, other: &Self) -> bool {
+        (&self.package, &self.version) == (&other.package, &other.version)
+    }
+
+    /// Sorts dependents before their dependencies, the same way in every crate that sees both.
+    pub fn precedence(&self) -> impl Ord + use<'_> {
+        (Reverse(self.depth), &self.package, &self.version, self.call)
+    }
+}
+
+impl Unit {
+    pub fn registers(&self) -> bool {
+        self.host.as_ref().is_some_and(|host| host.registers)
+    }
+}
+
+impl Manifest {
+    pub fn new(package: &str, libraries: Vec<Library>) -> Self {
+        Self { format: FORMAT, package: package.to_owned(), libraries }
+    }
+
+    /// `reader` is the package that an error should blame.
+    pub fn read(path: &Path, reader: &str) -> Result<Self> {
+        let text = fs::read_to_string(path).cannot("read the manifest", path)?;
+        let manifest = Self::deserialize_json(&text);
+        let header = match &manifest {
+            Ok(manifest) => Some((manifest.format, manifest.package.clone())),
+            Err(_) => {
+                Header::deserialize_json(&text).ok().map(|header| (header.format, header.package))
+            }
+        };
+        if let Some((format, writer)) = header.filter(|(format, _)| *format > FORMAT) {
+            return Err(Error::input(format!(
+                "`{writer}` was built with a newer hip-build than `{reader}` uses"
+            ))
+            .detail(format!(
+                "{} has format {format}, and this version reads up to {FORMAT}",
+                path.display()
+            ))
+            .help(format!("upgrade hip-build in the build dependencies of `{reader}`")));
+        }
+        manifest.map_err(|cause| {
+            Error::input(format!("the manifest {} is damaged: {cause}", path.display()))
+                .help("run `cargo clean` and build again")
+        })
+    }
+}
+
+/// The libraries of all dependencies, through any depth.
+pub(crate) fn receive(env: &Env, reader: &str) -> Result<Vec<Library>> {
+    let mut libraries = BTreeMap::new();
+    for path in env.dependency_metadata(&format!("_{}", METADATA_KEY.to_uppercase())) {
+        for library in Manifest::read(Path::new(path), reader)?.libraries {
+            libraries.entry(library.id.clone()).or_insert(library);
+        }
+    }
+    let mut libraries: Vec<_> = libraries.into_values().collect();
+    libraries.sort_by(|a, b| a.precedence().cmp(&b.precedence()));
+    Ok(libraries)
+}
+
+/// The images that no other replaces, each with the library that made it.
+pub(crate) fn live_images(libraries: &[Library]) -> Vec<(&Library, &Image)> {
+    let images = || {
+        libraries
+            .iter()
+            .flat_map(|library| library.images.iter().map(move |image| (library, image)))
+    };
+    let replaced: HashSet<_> =
+        images().flat_map(|(_, image)| &image.replaces).map(|(id, name)| (id, *name)).collect();
+    images().filter(|(library, image)| !replaced.contains(&(&library.id, image.name))).collect()
+}

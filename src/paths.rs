@@ -1,0 +1,110 @@
+//! Paths that can be handed to Cargo and clang, and that mean the same in another checkout.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, IoContext, Result};
+
+/// Makes `path` absolute, and refuses what neither a directive nor a depfile can hold.
+pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
+    let path: PathBuf = std::path::absolute(path).cannot("resolve", path)?.components().collect();
+    match path.to_str() {
+        Some(text) if !text.contains(['\n', '\r']) => Ok(path),
+        _ => Err(Error::input(format!("the path {path:?} has a line break or is not UTF-8"))
+            .help("rename it: Cargo cannot be told about such a path")),
+    }
+}
+
+/// The text of a path, exact for any that came from [`absolute`].
+pub(crate) fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+/// The entries of a folder in order; none if it cannot be read.
+pub(crate) fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+pub(crate) fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// Letters and digits of `text`, for use inside a symbol or file name.
+pub(crate) fn identifier(text: &str, limit: usize) -> String {
+    text.chars().take(limit).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect()
+}
+
+/// Folders that move between checkouts and profiles, each with the name that stands for it.
+#[derive(Default)]
+pub(crate) struct Roots {
+    /// Longest first, since a target folder usually lies inside its package.
+    folders: Vec<(String, String)>,
+}
+
+/// Brackets a root's name in portable text. No path or flag can hold it.
+const MARK: char = '\0';
+
+impl Roots {
+    pub fn add(&mut self, folder: &str, name: String) {
+        // clang splits a prefix map at the first `=`.
+        let mappable = !folder.contains('=') && folder != "/";
+        if mappable && !self.folders.iter().any(|known| known.0 == folder || known.1 == name) {
+            self.folders.push((folder.to_owned(), name));
+            self.folders.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.len()));
+        }
+    }
+
+    /// `text` with each root replaced by its name.
+    pub fn portable(&self, text: &str) -> String {
+        self.folders.iter().fold(text.to_owned(), |text, (folder, name)| {
+            text.replace(folder, &format!("{MARK}{name}{MARK}"))
+        })
+    }
+
+    /// The inverse of [`Roots::portable`], for this checkout.
+    pub fn local(&self, text: &str) -> String {
+        let folder = |name| self.folders.iter().find(|root| root.1 == name).map(|root| &*root.0);
+        let pieces = text.split(MARK).enumerate();
+        pieces
+            .map(|(i, piece)| if i % 2 == 0 { piece } else { folder(piece).unwrap_or(piece) })
+            .collect()
+    }
+
+    /// Flags that keep the folders out of `__FILE__` and debug information. The last match wins.
+    pub fn prefix_maps(&self) -> impl Iterator<Item = String> {
+        self.folders.iter().rev().map(|(folder, name)| format!("-ffile-prefix-map={folder}={name}"))
+    }
+
+    /// The names alone, which is all that the prefix maps put into an output.
+    pub fn names(&self) -> Vec<&str> {
+        let mut names: Vec<_> = self.folders.iter().map(|(_, name)| name.as_str()).collect();
+        names.sort_unstable();
+        names
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn roots(checkout: &str) -> Roots {
+        let mut roots = Roots::default();
+        roots.add(checkout, "blur".into());
+        roots.add(&format!("{checkout}/target/out"), "blur/out".into());
+        roots
+    }
+
+    #[test]
+    fn a_path_moves_to_another_checkout() {
+        let portable = roots("/a").portable("/a/x.h\n/a/target/out/y.h\n/usr/z.h");
+        assert_eq!(roots("/b c").local(&portable), "/b c/x.h\n/b c/target/out/y.h\n/usr/z.h");
+    }
+
+    #[test]
+    fn a_line_break_in_a_path_is_refused() {
+        assert!(absolute(Path::new("/a\ncargo::rustc-link-lib=x")).is_err());
+    }
+}

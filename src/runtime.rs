@@ -1,0 +1,69 @@
+//! The link directives: our archives, and the shared libraries that they need.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::artifacts::Artifacts;
+use crate::cargo::Directive;
+use crate::context::Context;
+use crate::error::{Error, IoContext, Result};
+use crate::package::check_name;
+use crate::paths;
+
+/// The dynamic loader searches these by itself.
+const SYSTEM_FOLDERS: [&str; 3] = ["/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"];
+
+pub(crate) fn link(context: &Context, artifacts: &Artifacts) -> Result<()> {
+    let mut shared = Vec::new();
+    for name in &context.config.link_libs {
+        shared.push(rocm_library(context, name)?);
+    }
+    if !artifacts.archives.is_empty() {
+        let flags = [
+            &context.config.flags,
+            &context.config.host_flags,
+            &context.env.words("HIP_BUILD_FLAGS")?,
+        ];
+        let libcxx = flags.into_iter().flatten().any(|flag| flag == "-stdlib=libc++");
+        shared.extend(["amdhip64", if libcxx { "c++" } else { "stdc++" }]);
+    }
+    if shared.is_empty() {
+        return Ok(());
+    }
+    let mut directives = vec![Directive::LinkSearch(context.package.out_dir.clone())];
+    directives.push(Directive::LinkSearch(library_dir(context)?));
+    for archive in &artifacts.archives {
+        let file = paths::file_name(archive);
+        directives
+            .push(Directive::LinkArchive(file["lib".len()..file.len() - ".a".len()].to_owned()));
+    }
+    directives.extend(shared.into_iter().map(|name| Directive::LinkShared(name.to_owned())));
+    directives.into_iter().for_each(|directive| context.report.add(directive));
+    Ok(())
+}
+
+fn rocm_library<'a>(context: &Context, name: &'a str) -> Result<&'a str> {
+    check_name("the name of a library to link", name)?;
+    let file = context.toolchain.library_dir().join(format!("lib{name}.so"));
+    if file.exists() {
+        return Ok(name);
+    }
+    Err(Error::input(format!(
+        "`link_lib(\"{name}\")` needs {}, which does not exist",
+        file.display()
+    ))
+    .help("install the library's development package, and name it without `lib` and `.so`"))
+}
+
+/// `cargo run` and `cargo test` give the loader only those search paths that lie in the target
+/// folder, so ROCm's is named through a link from there.
+fn library_dir(context: &Context) -> Result<PathBuf> {
+    let folder = context.toolchain.library_dir();
+    if SYSTEM_FOLDERS.iter().any(|system| folder == Path::new(system)) {
+        return Ok(folder.to_owned());
+    }
+    let link = context.package.work_dir().join("rocm-lib");
+    fs::remove_file(&link).ok();
+    std::os::unix::fs::symlink(folder, &link).cannot("create", &link)?;
+    Ok(link)
+}

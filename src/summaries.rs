@@ -1,0 +1,49 @@
+//! Loads units' summaries from the stores of their libraries, each distinct one once.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use crate::context::Context;
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::ir::Summary;
+use crate::jobs::lock;
+use crate::manifest::{Library, Unit};
+use crate::{cache, plan};
+
+#[derive(Default)]
+pub(crate) struct Summaries(Mutex<HashMap<Digest, Arc<Summary>>>);
+
+pub(crate) struct Loaded(HashMap<Digest, Arc<Summary>>);
+
+impl Summaries {
+    pub fn load(&self, digest: Digest, path: &Path) -> Result<Arc<Summary>> {
+        if let Some(summary) = lock(&self.0).get(&digest) {
+            return Ok(Arc::clone(summary));
+        }
+        let summary = cache::read_json(path)?;
+        Ok(Arc::clone(lock(&self.0).entry(digest).or_insert(Arc::new(summary))))
+    }
+
+    pub fn load_all(&self, context: &Context, records: &[(&Library, &Unit)]) -> Result<Loaded> {
+        context.jobs.map(records, |(library, record)| {
+            record.variants.iter().try_for_each(|variant| {
+                self.load(variant.summary, &library.blob(variant.summary)).map(drop)
+            })
+        })?;
+        Ok(Loaded(lock(&self.0).clone()))
+    }
+}
+
+impl Loaded {
+    pub fn units<'a>(&'a self, records: &[(&'a Library, &'a Unit)]) -> Vec<plan::Unit<'a>> {
+        let summaries = |record: &Unit| {
+            record.variants.iter().map(|variant| &*self.0[&variant.summary]).collect()
+        };
+        records
+            .iter()
+            .map(|&(library, record)| plan::Unit { library, record, summaries: summaries(record) })
+            .collect()
+    }
+}

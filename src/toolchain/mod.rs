@@ -1,0 +1,208 @@
+//! The HIP compiler and the folders that belong to it.
+
+mod probe;
+mod search;
+
+use std::path::{Path, PathBuf};
+
+use probe::Probe;
+pub(crate) use probe::driver_jobs;
+use search::Search;
+
+use crate::cache::Store;
+use crate::command::Command;
+use crate::digest::Digest;
+use crate::env::Env;
+use crate::error::{Error, ErrorKind, Result};
+use crate::paths;
+
+/// Older versions write typed pointers, which our reader of LLVM IR does not know.
+const OLDEST_CLANG: u32 = 15;
+
+/// The LLVM tools that every build needs. They must come from clang's own installation.
+const REQUIRED_TOOLS: [&str; 5] = ["lld", "llvm-link", "llvm-dis", "llvm-ar", "llvm-cxxfilt"];
+
+/// A HIP installation: clang, its LLVM tools, the headers, the runtime and the device libraries.
+///
+/// ```
+/// match hip_build::Toolchain::find() {
+///     Ok(hip) => println!("HIP {} with clang {}", hip.hip_version(), hip.clang_version()),
+///     Err(error) => println!("{error}"),
+/// }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    clang: PathBuf,
+    llvm_bin_dir: PathBuf,
+    root: PathBuf,
+    include_dir: PathBuf,
+    library_dir: PathBuf,
+    device_library_dir: PathBuf,
+    clang_version: String,
+    hip_version: String,
+    flags: Vec<String>,
+    archs: Vec<String>,
+    origin: String,
+}
+
+impl Toolchain {
+    /// Finds the toolchain that a build would use. An error lists every place tried.
+    pub fn find() -> std::result::Result<Self, Error> {
+        Self::locate(&Env::snapshot(), None, None)
+    }
+
+    /// With a store, the compiler is asked about itself only when it has changed.
+    pub(crate) fn locate(
+        env: &Env,
+        compiler: Option<&Path>,
+        store: Option<&Store>,
+    ) -> Result<Self> {
+        let search = Search::new(env, Path::new("/"));
+        let found = search.installation(compiler)?;
+        let probe = Probe::run(&found.clang, store)?;
+        if probe.major < OLDEST_CLANG {
+            return Err(error(format!("{} is clang {}", found.clang.display(), probe.version))
+                .help(format!("hip-build needs clang {OLDEST_CLANG} or newer: upgrade ROCm")));
+        }
+        let llvm_bin_dir = tool_folder(&found.clang, &probe)?;
+        let device_library_dir = search.device_libraries(&found, &probe.resource_dir)?;
+        let has_library = |name: &String| {
+            let isa = name.trim_start_matches("gfx");
+            device_library_dir.join(format!("oclc_isa_version_{isa}.bc")).exists()
+        };
+        let include_dir = found.hip_root.join("include");
+        let hip_version = search::hip_version(&found.hip_root)?;
+        let mut flags = vec![
+            format!("--rocm-path={}", found.root.display()),
+            format!("--hip-version={hip_version}"),
+            format!("--hip-device-lib-path={}", device_library_dir.display()),
+        ];
+        if found.hip_root != found.root {
+            flags.push(format!("--hip-path={}", found.hip_root.display()));
+        }
+        // clang searches HIP's headers last, so a distribution's copy would shadow them.
+        if !include_dir.canonicalize().is_ok_and(|real| real == Path::new("/usr/include")) {
+            flags.push(format!("-isystem{}", include_dir.display()));
+        }
+        Ok(Self {
+            library_dir: search::library_dir(&found)?,
+            archs: probe.processors.into_iter().filter(has_library).collect(),
+            clang: found.clang,
+            root: found.root,
+            origin: found.origin,
+            clang_version: probe.version,
+            llvm_bin_dir,
+            include_dir,
+            device_library_dir,
+            hip_version,
+            flags,
+        })
+    }
+
+    /// The compiler.
+    pub fn clang(&self) -> &Path {
+        &self.clang
+    }
+
+    /// The flags that a plain call of [`clang`](Self::clang) needs to find this installation.
+    pub fn clang_flags(&self) -> &[String] {
+        &self.flags
+    }
+
+    /// clang's version, such as `17.0.6`.
+    pub fn clang_version(&self) -> &str {
+        &self.clang_version
+    }
+
+    /// HIP's version, such as `6.4.43484`.
+    pub fn hip_version(&self) -> &str {
+        &self.hip_version
+    }
+
+    /// The folder that ROCm is installed under, such as `/opt/rocm` or `/usr`.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The folder of `lld`, `llvm-link` and the other tools that belong to the compiler.
+    pub fn llvm_bin_dir(&self) -> &Path {
+        &self.llvm_bin_dir
+    }
+
+    /// The folder that holds `hip/hip_runtime.h`.
+    pub fn include_dir(&self) -> &Path {
+        &self.include_dir
+    }
+
+    /// The folder that holds `libamdhip64.so`.
+    pub fn library_dir(&self) -> &Path {
+        &self.library_dir
+    }
+
+    /// The folder that holds `ocml.bc` and the other device libraries.
+    pub fn device_library_dir(&self) -> &Path {
+        &self.device_library_dir
+    }
+
+    /// The processors that both clang and the device libraries know, such as `gfx90a`.
+    pub fn supported_archs(&self) -> &[String] {
+        &self.archs
+    }
+
+    /// In words, what led to this installation and not another.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    pub(crate) fn tool(&self, name: &str) -> Command {
+        Command::new(self.llvm_bin_dir.join(name))
+    }
+
+    /// What two crates must share for one to link the other's bitcode.
+    pub(crate) fn description(&self) -> String {
+        format!("clang {} with HIP {}", self.clang_version, self.hip_version)
+    }
+
+    /// Changes when any program or device library is replaced. Headers are tracked one by one.
+    pub(crate) fn identity(&self, store: &Store) -> Result<Digest> {
+        let tools =
+            REQUIRED_TOOLS.iter().chain(&["clang"]).map(|tool| self.llvm_bin_dir.join(tool));
+        let mut files: Vec<_> = tools.chain(paths::entries(&self.device_library_dir)).collect();
+        files.push(self.clang.clone());
+        files.retain(|file| file.is_file());
+        probe::identity(&files, &self.description(), store)
+    }
+
+    /// Packages keep their files' old times, so only a folder shows that one was upgraded.
+    pub(crate) fn watched_paths(&self) -> [PathBuf; 4] {
+        let hip_headers = self.include_dir.join("hip");
+        [
+            self.clang.clone(),
+            self.llvm_bin_dir.clone(),
+            self.device_library_dir.clone(),
+            hip_headers,
+        ]
+    }
+}
+
+fn tool_folder(clang: &Path, probe: &Probe) -> Result<PathBuf> {
+    let folders = || [&*probe.program, clang].into_iter().filter_map(Path::parent);
+    let missing =
+        |folder: &Path| REQUIRED_TOOLS.into_iter().find(|tool| !folder.join(tool).exists());
+    let complete = folders().find(|folder| missing(folder).is_none());
+    complete.map(Path::to_owned).ok_or_else(|| {
+        let lacks = |folder: &Path| {
+            format!("{} has no {}", folder.display(), missing(folder).unwrap_or_default())
+        };
+        error(format!("the LLVM tools that belong to {} are incomplete", clang.display()))
+            .details(folders().map(lacks))
+            .help(format!(
+                "install llvm-{0} and lld-{0}, or AMD's rocm-llvm and rocm-llvm-dev",
+                probe.major
+            ))
+    })
+}
+
+fn error(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Toolchain, message)
+}

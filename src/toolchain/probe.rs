@@ -1,0 +1,90 @@
+//! Asks clang about itself.
+
+use std::fs::File;
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::error;
+use crate::cache::{Stamp, Step, Store};
+use crate::command::Command;
+use crate::digest::Digest;
+use crate::error::{ErrorKind, IoContext, Result};
+
+/// A compiler can be hundreds of megabytes. Its build id lies within this many bytes.
+const IDENTIFYING_BYTES: u64 = 16 << 10;
+
+pub(super) struct Probe {
+    /// The real compiler, behind any link or wrapper script.
+    pub program: PathBuf,
+    pub resource_dir: PathBuf,
+    pub version: String,
+    pub major: u32,
+    pub processors: Vec<String>,
+}
+
+impl Probe {
+    pub fn run(clang: &Path, store: Option<&Store>) -> Result<Self> {
+        let ask = |args: &[&str], depends_on: &Path| {
+            let command = Command::new(clang).args(args);
+            let run = || {
+                let failure = format!("{} does not work as a HIP compiler", clang.display());
+                let printed = command.run(ErrorKind::Toolchain, &failure).map_err(|error| {
+                    error.help(
+                        "name ROCm's clang++ in HIP_BUILD_CLANG, or unset it to search for one",
+                    )
+                })?;
+                Ok(printed.stdout + &printed.stderr)
+            };
+            let Some(store) = store else { return run() };
+            let stamp = Stamp::of(depends_on).map(Stamp::digest).unwrap_or_default();
+            store.text(&Step::new(command.to_string()).input("the compiler", stamp), run)
+        };
+        let unrecognised = |printed: &str| {
+            error(format!("{} is not a clang that hip-build recognises", clang.display()))
+                .detail(printed)
+                .help("name ROCm's clang++ in HIP_BUILD_CLANG")
+        };
+
+        let jobs = ask(&["-###", "-x", "c++", "-c", "/dev/null"], clang)?;
+        let compile = driver_jobs(&jobs).find(|job| job.iter().any(|arg| arg == "-cc1"));
+        let compile = compile.ok_or_else(|| unrecognised(&jobs))?;
+        let program = PathBuf::from(&compile[0]);
+        let resource_dir = compile.iter().skip_while(|arg| *arg != "-resource-dir").nth(1);
+
+        let about =
+            ask(&["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"], &program)?;
+        let version =
+            about.split_once("clang version ").and_then(|(_, rest)| rest.split_whitespace().next());
+        let version = version.ok_or_else(|| unrecognised(&about))?;
+        let processors = about.lines().map(str::trim).filter(|line| line.starts_with("gfx"));
+        Ok(Self {
+            resource_dir: resource_dir.ok_or_else(|| unrecognised(&jobs))?.into(),
+            major: version.split('.').next().and_then(|major| major.parse().ok()).unwrap_or(0),
+            version: version.to_owned(),
+            processors: processors.map(str::to_owned).collect(),
+            program,
+        })
+    }
+}
+
+/// The commands in the output of `clang -###`.
+pub(crate) fn driver_jobs(printed: &str) -> impl Iterator<Item = Vec<String>> {
+    printed.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split)
+}
+
+/// A hash of `files` that is the same wherever the same packages are installed.
+pub(super) fn identity(files: &[PathBuf], description: &str, store: &Store) -> Result<Digest> {
+    let stamps =
+        files.iter().map(|file| Ok(Stamp::of(file)?.digest())).collect::<Result<Vec<_>>>()?;
+    store.value(&Step::new(description).input("the toolchain", Digest::of_all(stamps)), || {
+        let mut bytes = description.as_bytes().to_vec();
+        for path in files {
+            let file = File::open(path).cannot("read", path)?;
+            let metadata = file.metadata().cannot("read", path)?;
+            bytes.extend(format!("{} {}", metadata.len(), metadata.mtime()).bytes());
+            file.take(IDENTIFYING_BYTES).read_to_end(&mut bytes).cannot("read", path)?;
+        }
+        Ok(Digest::of(bytes))
+    })
+}
