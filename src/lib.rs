@@ -35,6 +35,9 @@ mod digest;
 mod elf;
 mod env;
 mod error;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod internal;
 mod ir;
 mod jobs;
 mod link;
