@@ -185,8 +185,10 @@ operations! { float:
     "v_rndne_f64" (a: f64) => a.round_ties_even();
     "v_ldexp_f32" (a: f32, exponent: i32) => ldexp(a.into(), exponent) as f32;
     "v_ldexp_f64" (a: f64, exponent: i32) => ldexp(a, exponent);
-    "v_cmp_class_f32" (a: f32, classes: u32) => in_class(a.classify(), a.is_sign_negative(), classes);
-    "v_cmp_class_f64" (a: f64, classes: u32) => in_class(a.classify(), a.is_sign_negative(), classes);
+    "v_cmp_class_f32" (a: f32, classes: u32) =>
+        in_class(a.classify(), a.is_sign_negative(), classes);
+    "v_cmp_class_f64" (a: f64, classes: u32) =>
+        in_class(a.classify(), a.is_sign_negative(), classes);
 
     // The hardware's results for these are approximate, and ours are rounded exactly.
     "v_rcp_f32" | "v_rcp_iflag_f32" (a: f32) => a.recip();
