@@ -1,0 +1,3 @@
+fn main() {
+    hip_build::HipBuild::new().source("hip/saxpy.hip").compile("saxpy");
+}

@@ -1,0 +1,3 @@
+fn main() {
+    hip_build::HipBuild::new().rdc_source("hip/primes.hip").compile("primes");
+}

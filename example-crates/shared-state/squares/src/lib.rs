@@ -1,0 +1,11 @@
+// Rust links only the crates that code names.
+use tally as _;
+
+unsafe extern "C" {
+    safe fn squares_tally(limit: u16) -> hip_runtime::Status;
+}
+
+/// Adds the squares below `limit` to the tally.
+pub fn tally_below(limit: u16) -> hip_runtime::Result<()> {
+    squares_tally(limit).check()
+}
