@@ -50,7 +50,10 @@ impl Report {
     }
 
     pub fn warn(&self, text: impl Into<String>) {
-        self.add(Directive::Warning(text.into()));
+        let text = text.into();
+        if !text.is_empty() {
+            self.add(Directive::Warning(text));
+        }
     }
 
     pub fn print(&self, to_cargo: bool) {

@@ -19,7 +19,8 @@
 //! There is no default GPU architecture: whoever builds the program sets `HIP_BUILD_ARCH`, unless
 //! the machine has a GPU. Start at [`HipBuild`]. The manual is in the package's `docs` folder.
 
-#![warn(missing_docs, clippy::print_stdout, clippy::print_stderr)]
+#![warn(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::disallowed_methods)]
+#![allow(clippy::question_mark, reason = "nanoserde's derive trips it")]
 
 mod arch;
 mod archive;

@@ -17,7 +17,8 @@ use crate::{package, paths, runtime};
 
 /// Fills in `library` and `artifacts`.
 pub(crate) fn build(call: Call, library: &mut Library, artifacts: &mut Artifacts) -> Result<()> {
-    let links_now = !(call.config.deferred && call.package.has_links) && !call.config.device_only;
+    let defers = call.config.deferred && call.package.has_links;
+    let links_now = !defers && !call.config.device_only;
     let receives_code = links_now && call.received.iter().any(|library| !library.units.is_empty());
     if !call.config.has_code() && !receives_code && call.config.link_libs.is_empty() {
         return archive::remove_all(call, library);
@@ -65,7 +66,7 @@ fn compile_and_link(
     let compiler = Compiler::new(context, library)?;
     artifacts.compile_commands = compiler.write_database(library)?;
     let summaries = Summaries::default();
-    let (mut contents, hosts) = compiler.with_host_passes(|| {
+    compiler.with_host_passes(|| {
         let device = compiler.device_code(&summaries)?;
         library.units = device.units;
         library.ordinary_sources =
@@ -95,9 +96,7 @@ fn compile_and_link(
         contents.images = objects.into_iter().chain(definitions).collect();
         library.images = records;
         Ok(contents)
-    })?;
-    (contents.ordinary_hosts, contents.rdc_hosts) = hosts;
-    Ok(contents)
+    })
 }
 
 fn plan_images<'a>(

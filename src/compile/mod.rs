@@ -1,5 +1,6 @@
 //! Turns sources into host objects and device code, each pass on its own.
 
+mod clang;
 mod database;
 mod depfile;
 mod device_libs;
@@ -9,6 +10,7 @@ mod headers;
 mod host;
 mod pass;
 mod prebuilt;
+mod precompiled;
 mod prelude;
 mod sources;
 mod unity;
@@ -23,7 +25,7 @@ use host::HostObject;
 use pass::Passes;
 use sources::Source;
 
-use crate::archive::Member;
+use crate::archive::{Contents, Member};
 use crate::context::Context;
 use crate::digest::Digest;
 use crate::error::Result;
@@ -87,16 +89,13 @@ impl<'a> Compiler<'a> {
         object.as_ref().map_err(Clone::clone)
     }
 
-    /// Runs the host passes in the gaps of `work`. Also gives the ordinary and the relocatable objects.
-    pub fn with_host_passes<T>(
-        &self,
-        work: impl FnOnce() -> Result<T>,
-    ) -> Result<(T, (Vec<Member>, Vec<Member>))> {
+    /// Runs the host passes in the gaps of `work`, and adds their objects to what it gives.
+    pub fn with_host_passes(&self, work: impl FnOnce() -> Result<Contents>) -> Result<Contents> {
         if self.context.config.device_only {
-            return Ok((work()?, Default::default()));
+            return work();
         }
         let (order, failed) = (self.schedule(), AtomicBool::new(false));
-        let result = std::thread::scope(|scope| {
+        let mut contents = std::thread::scope(|scope| {
             scope.spawn(|| {
                 let unless_failed = |&index: &usize| match failed.load(Ordering::Relaxed) {
                     true => Ok(()),
@@ -107,14 +106,14 @@ impl<'a> Compiler<'a> {
             work().inspect_err(|_| failed.store(true, Ordering::Relaxed))
         })?;
         order.iter().try_for_each(|&index| self.host(index, Priority::Critical).map(drop))?;
-        let (mut ordinary, mut relocatable) = (Vec::new(), Vec::new());
         for (index, source) in self.sources.iter().enumerate() {
             let member =
                 Member::new(&source.shown, &source.id, self.host(index, Priority::Critical)?.blob);
-            if source.rdc { &mut relocatable } else { &mut ordinary }.push(member);
+            if source.rdc { &mut contents.rdc_hosts } else { &mut contents.ordinary_hosts }
+                .push(member);
         }
-        relocatable.extend_from_slice(&self.plain_objects);
-        Ok((result, (ordinary, relocatable)))
+        contents.rdc_hosts.extend_from_slice(&self.plain_objects);
+        Ok(contents)
     }
 
     pub fn device_code(&self, summaries: &Summaries) -> Result<DeviceCode> {

@@ -132,7 +132,7 @@ pub(super) fn device_code(
     source: &Source,
     bitcode: &[(Target, Digest)],
     target: &Target,
-    keep: impl FnOnce(&Target, &str) -> Result<Vec<Digest>>,
+    keep: impl FnOnce(&str) -> Result<Vec<Digest>>,
 ) -> Result<Vec<Digest>> {
     let Some(&(_, blob)) = bitcode.iter().find(|(built_for, _)| built_for.fits(target)) else {
         let has: Vec<_> = bitcode.iter().map(|(target, _)| target.as_str()).collect();
@@ -147,7 +147,7 @@ pub(super) fn device_code(
     let step =
         context.step(format!("read {} for {target}", source.shown)).input("the object", blob);
     context.store.blobs(&step, || {
-        keep(target, &disassemble(context, &step, &context.store.path(blob), &source.shown)?)
+        keep(&disassemble(context, &step, &context.store.path(blob), &source.shown)?)
     })
 }
 

@@ -17,6 +17,13 @@ pub(super) enum Prelude {
 impl Prelude {
     pub const ALL: [Self; 2] = [Self::Wrapper, Self::Runtime];
 
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Wrapper => "clang's HIP headers",
+            Self::Runtime => RUNTIME_HEADER,
+        }
+    }
+
     pub fn text(self) -> String {
         match self {
             Self::Wrapper => "\n".to_owned(),

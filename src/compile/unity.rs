@@ -46,6 +46,19 @@ fn include_line(source: &Source) -> Result<String> {
     }
 }
 
+/// Says so if unity is the likely cause of a compile error.
+pub(super) fn advise(source: &Source, error: Error) -> Error {
+    let clash =
+        ["redefinition of", "is ambiguous"].iter().any(|sign| error.message().contains(sign));
+    match source.origin {
+        Origin::Unity { .. } if clash => error.help(
+            "`unity(true)` compiles the sources as one file, so their static names clash: \
+             rename one, or turn unity off",
+        ),
+        _ => error,
+    }
+}
+
 /// A header's static variable is one per source, but one in all under unity.
 pub(super) fn check_statics(
     context: &Context,

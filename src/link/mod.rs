@@ -208,24 +208,9 @@ impl<'a> Linker<'a> {
 /// The name covers what the image means and not how it was compiled, so that when two siblings
 /// link the same deferred units with other flags, the host linker still keeps just one.
 fn record(image: &Image, code: &[(&Target, Compiled)], reasons: Vec<String>) -> manifest::Image {
-    let units: Vec<_> = image.serves.iter().map(|unit| unit.record.id.clone()).collect();
+    let units = image.serves.iter().map(|unit| unit.record.id.as_bytes());
     let meaning = code
         .iter()
         .flat_map(|(target, compiled)| [target.as_str().as_bytes(), compiled.ir.as_ref()]);
-    let name = Digest::of_all(
-        units.iter().map(String::as_bytes).chain(meaning).chain([image.assumptions.as_ref()]),
-    );
-    let replaced = image.replaces.iter().flat_map(|live| {
-        live.record.replaces.iter().cloned().chain([(live.library.id.clone(), live.record.name)])
-    });
-    manifest::Image {
-        name,
-        units,
-        targets: image.code.iter().map(|code| code.target.clone()).collect(),
-        assumptions: image.assumptions,
-        has_code: !code.is_empty(),
-        sliced: image.code.iter().any(|code| code.slices.len() > 1),
-        replaces: replaced.collect::<BTreeSet<_>>().into_iter().collect(),
-        reasons,
-    }
+    image.record(Digest::of_all(units.chain(meaning).chain([image.assumptions.as_ref()])), reasons)
 }

@@ -90,6 +90,29 @@ pub(crate) struct Image<'a> {
     pub reasons: Vec<Reason<'a>>,
 }
 
+impl Image<'_> {
+    /// What later planners need to know of it.
+    pub fn record(&self, name: Digest, reasons: Vec<String>) -> manifest::Image {
+        let replaced = self.replaces.iter().flat_map(|live| {
+            live.record
+                .replaces
+                .iter()
+                .cloned()
+                .chain([(live.library.id.clone(), live.record.name)])
+        });
+        manifest::Image {
+            name,
+            units: self.serves.iter().map(|unit| unit.record.id.clone()).collect(),
+            targets: self.code.iter().map(|code| code.target.clone()).collect(),
+            assumptions: self.assumptions,
+            has_code: self.code.iter().any(|code| !code.slices.is_empty()),
+            sliced: self.code.iter().any(|code| code.slices.len() > 1),
+            replaces: replaced.collect::<BTreeSet<_>>().into_iter().collect(),
+            reasons,
+        }
+    }
+}
+
 /// The images to build, so that with the live ones they do not replace, each unit is served once.
 pub(crate) fn plan<'a>(request: &Request<'a>) -> Result<Vec<Image<'a>>, Problem<'a>> {
     let units = link_order(request.units);
@@ -252,18 +275,14 @@ fn check_compatible<'a>(
     if let Some(part) = parts().find(|part| part.unit.library.toolchain != library.toolchain) {
         return Err(Problem::OtherToolchain(part.unit));
     }
-    let settings: [(_, fn(&Variant) -> Option<u32>); 2] = [
-        ("wavefront size", |variant| variant.wavefront),
-        ("code object version", |variant| variant.code_object_version),
-    ];
-    for (setting, value) in settings {
+    let agree = |setting, value: fn(&Variant) -> Option<u32>| {
         let mut known = parts().filter_map(|part| Some((part.unit, value(part.variant)?)));
-        let Some(one) = known.next() else { continue };
-        if let Some(other) = known.find(|other| other.1 != one.1) {
-            return Err(Problem::OtherSetting { setting, values: [one, other] });
-        }
-    }
-    Ok(())
+        let Some(one) = known.next() else { return Ok(()) };
+        let other = known.find(|other| other.1 != one.1);
+        other.map_or(Ok(()), |other| Err(Problem::OtherSetting { setting, values: [one, other] }))
+    };
+    agree("wavefront size", |variant| variant.wavefront)?;
+    agree("code object version", |variant| variant.code_object_version)
 }
 
 #[cfg(test)]
