@@ -58,3 +58,11 @@ pub use builder::HipBuild;
 pub use config::Output;
 pub use error::{Error, ErrorKind};
 pub use toolchain::Toolchain;
+
+/// Has `cargo test` compile the examples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/api.md")]
+#[doc = include_str!("../docs/getting-started.md")]
+#[doc = include_str!("../docs/sharing-device-code.md")]
+struct Manual;
