@@ -20,11 +20,11 @@ use crate::env::Env;
 use crate::error::{Error, IoContext, Result};
 use crate::paths;
 
-const DEFAULT_LIMIT: u64 = 5 << 30;
+pub(crate) const DEFAULT_LIMIT: u64 = 5 << 30;
 
 pub(crate) struct SharedCache {
     folder: PathBuf,
-    limit: u64,
+    pub limit: u64,
     written: AtomicU64,
     failure: OnceLock<Error>,
 }

@@ -99,6 +99,8 @@ impl<'a> Clang<'a> {
     pub fn run(&self, job: Job) -> Result<(Read, String)> {
         let (context, depfile) = (self.context, job.output.with_extension("d"));
         let command = job.command.args(["-MD", "-MT", "output", "-MF"]).path(&depfile);
+        // Newer drivers drop `-MF` from a device pass.
+        let command = command.args(["-Xclang", "-dependency-file", "-Xclang"]).path(&depfile);
         let command = command.arg("-o").path(job.output).args(["-x", "hip"]).path(job.input);
         let (start, printed) = context.perform(job.step, job.priority, || {
             Ok((SystemTime::now(), command.run(ErrorKind::Compile, &job.failure).map_err(advise)?))
