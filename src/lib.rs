@@ -43,6 +43,7 @@ mod ir;
 mod jobs;
 mod link;
 mod manifest;
+mod objects;
 mod package;
 mod paths;
 mod pipeline;

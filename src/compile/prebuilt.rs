@@ -1,10 +1,7 @@
 //! Objects and archives that another build system compiled with `-fgpu-rdc`.
 
 use std::collections::HashSet;
-use std::fs;
-use std::path::{Component, Path};
-
-use object::read::archive::ArchiveFile;
+use std::path::Path;
 
 use super::sources::{Origin, Source, existing_file};
 use crate::arch::Target;
@@ -13,12 +10,10 @@ use crate::cache::Step;
 use crate::context::Context;
 use crate::digest::Digest;
 use crate::elf;
-use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::manifest::Library;
+use crate::objects::{self, Object};
 use crate::paths;
-
-/// A larger file is refused before it is read.
-const LARGEST_FILE: u64 = 4 << 30;
 
 /// The members with relocatable device code, and the plain ones, in order and without repeats.
 pub(super) fn read_all(context: &Context, library: &Library) -> Result<(Vec<Source>, Vec<Member>)> {
@@ -26,81 +21,44 @@ pub(super) fn read_all(context: &Context, library: &Library) -> Result<(Vec<Sour
     let (mut contents, mut names) = (HashSet::new(), HashSet::new());
     for given in &context.config.prebuilt {
         let path = existing_file(context, given, "object or archive")?;
-        for_each_object(context, &path, &mut |name, bytes| {
-            let bitcode =
-                elf::embedded_bitcode(bytes).map_err(|problem| damaged(&name, problem))?;
-            let object = context.store.put(bytes)?;
-            if !contents.insert(object) {
-                return Ok(());
-            }
-            let numbered = (2..).map(|number| format!("{name} #{number}"));
-            let name = [name.clone()]
-                .into_iter()
-                .chain(numbered)
-                .find(|name| names.insert(name.clone()))
-                .unwrap_or_default();
-            let stored =
-                bitcode.into_iter().map(|(target, bytes)| Ok((target, context.store.put(bytes)?)));
-            let bitcode = stored.collect::<Result<Vec<_>>>()?;
-            let is_plain = bitcode.is_empty();
-            let source =
-                Source::new(library, path.clone(), name, Origin::Prebuilt { object, bitcode });
-            if is_plain {
-                plain.push(Member::new(&source.shown, &source.id, object))
-            } else {
-                sources.push(source)
-            }
-            Ok(())
-        })?;
+        context.watch(&path);
+        objects::for_each(
+            &path,
+            &context.package.show(&path),
+            &mut |Object { name, file, bytes }| {
+                context.watch(&paths::absolute(file)?);
+                let bitcode = elf::embedded_bitcode(bytes).map_err(|problem| {
+                    objects::unreadable(name, problem).help(
+                        "give an x86-64 object or static archive, compiled with `-fgpu-rdc -c`",
+                    )
+                })?;
+                let object = context.store.put(bytes)?;
+                if !contents.insert(object) {
+                    return Ok(());
+                }
+                let numbered = (2..).map(|number| format!("{name} #{number}"));
+                let name = [name.to_owned()]
+                    .into_iter()
+                    .chain(numbered)
+                    .find(|name| names.insert(name.clone()))
+                    .unwrap_or_default();
+                let stored = bitcode
+                    .into_iter()
+                    .map(|(target, bytes)| Ok((target, context.store.put(bytes)?)));
+                let bitcode = stored.collect::<Result<Vec<_>>>()?;
+                let is_plain = bitcode.is_empty();
+                let source =
+                    Source::new(library, path.clone(), name, Origin::Prebuilt { object, bitcode });
+                if is_plain {
+                    plain.push(Member::new(&source.shown, &source.id, object))
+                } else {
+                    sources.push(source)
+                }
+                Ok(())
+            },
+        )?;
     }
     Ok((sources, plain))
-}
-
-fn damaged(name: &str, problem: impl std::fmt::Display) -> Error {
-    Error::input(format!("cannot use {name}: {problem}"))
-        .help("give an x86-64 object or static archive, compiled with `-fgpu-rdc -c`")
-}
-
-fn read(context: &Context, path: &Path) -> Result<Vec<u8>> {
-    context.watch(path);
-    let metadata = path.metadata().cannot("read", path)?;
-    if metadata.len() > LARGEST_FILE || !metadata.is_file() {
-        return Err(damaged(&context.package.show(path), "it is not a file of at most 4 GiB"));
-    }
-    fs::read(path).cannot("read", path)
-}
-
-fn for_each_object(
-    context: &Context,
-    path: &Path,
-    visit: &mut dyn FnMut(String, &[u8]) -> Result<()>,
-) -> Result<()> {
-    let (shown, bytes) = (context.package.show(path), read(context, path)?);
-    if !bytes.starts_with(b"!<") {
-        return visit(shown, &bytes);
-    }
-    let truncated =
-        |name: &str, cause| damaged(name, format!("the archive is truncated or damaged ({cause})"));
-    for member in ArchiveFile::parse(&*bytes).map_err(|cause| truncated(&shown, cause))?.members() {
-        let member = member.map_err(|cause| truncated(&shown, cause))?;
-        let file = String::from_utf8_lossy(member.name());
-        let name = format!("{shown}({file})");
-        if member.is_thin() {
-            let file = paths::absolute(&path.with_file_name("").join(&*file))?;
-            visit(
-                name.clone(),
-                &read(context, &file).map_err(|error| damaged(&name, error.message()))?,
-            )?;
-        } else if Path::new(&*file)
-            .components()
-            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-        {
-            visit(name.clone(), member.data(&*bytes).map_err(|cause| truncated(&name, cause))?)?;
-        } else {
-            return Err(damaged(&name, "the member's name leads out of the archive"));
-        }
-    }
-    Ok(())
 }
 
 /// The IR of a bitcode file that came from elsewhere.

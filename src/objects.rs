@@ -1,0 +1,75 @@
+//! Reads an object file, or each member of an archive. Nothing is ever extracted.
+
+use std::fs;
+use std::path::{Component, Path};
+
+use object::read::archive::ArchiveFile;
+
+use crate::error::{Error, Result};
+
+/// A larger file is refused before it is read.
+const LARGEST_FILE: u64 = 4 << 30;
+
+/// A file that is no archive, or a member of one.
+pub struct Object<'a> {
+    /// `libmath.a(lerp.o)`, as linkers write it.
+    pub name: &'a str,
+    /// The file that holds the bytes, which for a thin archive is not the archive.
+    pub file: &'a Path,
+    pub bytes: &'a [u8],
+}
+
+/// An error that names a file or member, and says what is wrong with it.
+pub fn unreadable(name: &str, problem: impl std::fmt::Display) -> Error {
+    Error::input(format!("cannot read {name}: {problem}"))
+}
+
+/// Visits the objects in the file at `path`, which messages call `shown`.
+pub fn for_each(
+    path: &Path,
+    shown: &str,
+    visit: &mut dyn FnMut(Object) -> Result<()>,
+) -> Result<()> {
+    for_each_in(&read(path, shown)?, path, shown, visit)
+}
+
+/// Like [`for_each`], for a file that has been read already.
+pub fn for_each_in(
+    bytes: &[u8],
+    path: &Path,
+    shown: &str,
+    visit: &mut dyn FnMut(Object) -> Result<()>,
+) -> Result<()> {
+    if !bytes.starts_with(b"!<") {
+        return visit(Object { name: shown, file: path, bytes });
+    }
+    let damaged = |name: &str, cause| {
+        unreadable(name, format!("the archive is truncated or damaged ({cause})"))
+            .help("build it again")
+    };
+    for member in ArchiveFile::parse(bytes).map_err(|cause| damaged(shown, cause))?.members() {
+        let member = member.map_err(|cause| damaged(shown, cause))?;
+        let own_name = String::from_utf8_lossy(member.name());
+        let (name, own_path) = (&format!("{shown}({own_name})"), Path::new(&*own_name));
+        let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        if member.is_thin() {
+            let file = &path.with_file_name("").join(own_path);
+            visit(Object { name, file, bytes: &read(file, name)? })?;
+        } else if own_path.components().all(stays_inside) {
+            let bytes = member.data(bytes).map_err(|cause| damaged(name, cause))?;
+            visit(Object { name, file: path, bytes })?;
+        } else {
+            let error = unreadable(name, "the member's name leads out of the archive");
+            return Err(error.help("build the archive again with plain file names"));
+        }
+    }
+    Ok(())
+}
+
+fn read(path: &Path, shown: &str) -> Result<Vec<u8>> {
+    let metadata = path.metadata().map_err(|cause| unreadable(shown, cause))?;
+    if !metadata.is_file() || metadata.len() > LARGEST_FILE {
+        return Err(unreadable(shown, "it is not a file of at most 4 GiB"));
+    }
+    fs::read(path).map_err(|cause| unreadable(shown, cause))
+}
