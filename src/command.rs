@@ -1,12 +1,13 @@
 //! The only starter of processes.
 
 use std::fmt;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 
 use crate::error::{Error, ErrorKind, IoContext, Result};
-use crate::paths;
+use crate::{os, paths};
+
+const SIGKILL: i32 = 9;
 
 /// We pass what these say as flags. Left in place, a blank one would override clang's search.
 const RESOLVED_VARIABLES: [&str; 3] = ["ROCM_PATH", "HIP_PATH", "HIP_DEVICE_LIB_PATH"];
@@ -76,32 +77,15 @@ impl Command {
         for name in RESOLVED_VARIABLES {
             process.env_remove(name);
         }
-        #[cfg(target_os = "linux")]
-        die_with_parent(&mut process);
+        os::die_with_parent(&mut process);
         process
-    }
-}
-
-/// A killed build script cannot clean up, so the kernel has to stop its children.
-#[cfg(target_os = "linux")]
-fn die_with_parent(process: &mut std::process::Command) {
-    let parent = std::process::id() as libc::pid_t;
-    // SAFETY: the closure makes only system calls that are safe between fork and exec.
-    unsafe {
-        process.pre_exec(move || {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-            if libc::getppid() != parent {
-                libc::_exit(1);
-            }
-            Ok(())
-        });
     }
 }
 
 fn describe_exit(error: Error, status: ExitStatus) -> Error {
     let error = error.detail(format!("ended with {status}"));
-    match status.signal() {
-        Some(libc::SIGKILL) => error
+    match os::signal(status) {
+        Some(SIGKILL) => error
             .help("it was killed, often for lack of memory: try fewer jobs (`cargo build -j1`)"),
         Some(_) => error.help("the tool crashed: report the command above to its makers"),
         None => error,

@@ -44,6 +44,7 @@ mod jobs;
 mod link;
 mod manifest;
 mod objects;
+mod os;
 mod package;
 mod paths;
 mod pipeline;

@@ -69,6 +69,8 @@ pub struct Library {
 pub struct Unit {
     pub id: String,
     pub source: String,
+    /// The paths of the sources that a unity build made it of.
+    pub members: Vec<String>,
     /// Its place among its library's sources.
     pub position: usize,
     /// `None` for device-only code.

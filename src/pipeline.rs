@@ -8,7 +8,7 @@ use crate::archive::{self, Contents};
 use crate::artifacts::Artifacts;
 use crate::compile::Compiler;
 use crate::context::{Call, Context};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::link::{self, Linker};
 use crate::manifest::{self, Library};
 use crate::plan::{self, LiveImage, Request};
@@ -17,6 +17,11 @@ use crate::{package, paths, runtime};
 
 /// Fills in `library` and `artifacts`.
 pub(crate) fn build(call: Call, library: &mut Library, artifacts: &mut Artifacts) -> Result<()> {
+    if !call.config.has_code() && !call.config.outputs.is_empty() {
+        let error =
+            Error::input(format!("`{}` has no device code of its own to emit", library.name));
+        return Err(error.help("add a source, or remove `emit`"));
+    }
     let defers = call.config.deferred && call.package.has_links;
     let links_now = !defers && !call.config.device_only;
     let receives_code = links_now && call.received.iter().any(|library| !library.units.is_empty());
@@ -31,7 +36,7 @@ pub(crate) fn build(call: Call, library: &mut Library, artifacts: &mut Artifacts
             call.env,
             call.config,
             inherited_targets(call.received),
-            &context.toolchain,
+            Some(&context.toolchain),
         )?;
         artifacts.archs = library.targets.iter().map(Target::to_string).collect();
         let contents = compile_and_link(context, library, links_now, artifacts)?;

@@ -8,7 +8,7 @@ use crate::cargo::Directive;
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
 use crate::package::check_name;
-use crate::paths;
+use crate::{os, paths};
 
 /// The dynamic loader searches these by itself.
 const SYSTEM_FOLDERS: [&str; 3] = ["/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"];
@@ -64,6 +64,6 @@ fn library_dir(context: &Context) -> Result<PathBuf> {
     }
     let link = context.package.work_dir().join("rocm-lib");
     fs::remove_file(&link).ok();
-    std::os::unix::fs::symlink(folder, &link).cannot("create", &link)?;
+    os::symlink(folder, &link).cannot("create", &link)?;
     Ok(link)
 }

@@ -19,11 +19,12 @@ const HOW_TO_NAME: &str = "name one with HIP_BUILD_ARCH, for example in .cargo/c
     \x20   HIP_BUILD_ARCH = \"gfx90a\"";
 
 /// The targets of a build, sorted, from the first place that names any.
+/// Without a toolchain, any processor counts as supported.
 pub(crate) fn choose(
     env: &Env,
     config: &Config,
     inherited: Vec<Target>,
-    toolchain: &Toolchain,
+    toolchain: Option<&Toolchain>,
 ) -> Result<Vec<Target>> {
     let chooser = Chooser { env, toolchain };
     let places: [&dyn Fn() -> Result<Vec<Target>>; 5] = [
@@ -58,7 +59,7 @@ fn error(message: impl Into<String>) -> Error {
 
 struct Chooser<'a> {
     env: &'a Env,
-    toolchain: &'a Toolchain,
+    toolchain: Option<&'a Toolchain>,
 }
 
 impl Chooser<'_> {
@@ -103,11 +104,12 @@ impl Chooser<'_> {
                 "write a processor, then any of xnack and sramecc once with a sign: gfx90a:xnack-",
             )
         })?;
-        let known = self.toolchain.supported_archs();
+        let Some(toolchain) = self.toolchain else { return Ok(target) };
+        let known = toolchain.supported_archs();
         if known.iter().any(|name| name == target.processor()) {
             return Ok(target);
         }
-        let clang = self.toolchain.clang_version();
+        let clang = toolchain.clang_version();
         let unknown = error(format!("the architecture `{word}` (from {origin}) is not supported"))
             .detail(format!("clang {clang} and its device libraries know: {}", known.join(", ")));
         Err(match nearest(target.processor(), known) {

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
@@ -11,11 +10,12 @@ use super::{Step, Store};
 use crate::digest::Digest;
 use crate::error::{IoContext, Result};
 use crate::jobs::lock;
+use crate::os;
 
 /// On some file systems, two writes this close together can get the same time.
 const CLOCK_STEP: Duration = Duration::from_secs(2);
 
-/// Changes whenever a file does: unlike the modification time, the change time cannot be set back.
+/// Changes whenever a file does.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Stamp {
     inode: u64,
@@ -26,8 +26,8 @@ pub(crate) struct Stamp {
 impl Stamp {
     pub fn of(path: &Path) -> Result<Self> {
         let metadata = fs::metadata(path).cannot("read", path)?;
-        let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
-        Ok(Self { inode: metadata.ino(), size: metadata.len(), changed })
+        let (inode, changed) = os::inode_and_change_time(&metadata);
+        Ok(Self { inode, size: metadata.len(), changed })
     }
 
     pub fn digest(self) -> Digest {

@@ -10,7 +10,6 @@ pub(crate) mod shared;
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -23,7 +22,10 @@ use shared::SharedCache;
 use crate::digest::Digest;
 use crate::error::{Error, IoContext, Result};
 use crate::jobs::lock;
-use crate::paths;
+use crate::{os, paths};
+
+/// Part of every key. Raise the number when a step gives another result for the same inputs.
+const EDITION: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
 
 /// One piece of work, described by everything that its result depends on.
 #[derive(Clone)]
@@ -61,7 +63,7 @@ impl Step {
     }
 
     fn key(&self) -> Digest {
-        let fixed = [env!("CARGO_PKG_VERSION").as_bytes(), self.label.as_bytes()];
+        let fixed = [EDITION.as_bytes(), self.label.as_bytes()];
         Digest::of_all(fixed.into_iter().chain(self.inputs.iter().map(|input| input.1.as_ref())))
     }
 }
@@ -291,7 +293,6 @@ impl Drop for Scratch {
 fn lock_file(path: &Path) -> Result<File> {
     let options = File::options().read(true).write(true).create(true).truncate(false).clone();
     let file = options.open(path).cannot("open", path)?;
-    // SAFETY: the descriptor is open. `File::lock` needs a newer Rust than we support.
-    unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX) };
+    os::lock(&file);
     Ok(file)
 }

@@ -6,8 +6,7 @@
 
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
-use std::io;
-use std::os::unix::fs::FileExt;
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -105,13 +104,13 @@ impl SharedCache {
             return Ok(());
         }
         let path = self.folder.join("size");
-        let file = lock_file(&path)?;
+        let mut file = lock_file(&path)?;
         let before = io::read_to_string(&file).ok().and_then(|text| text.parse::<u64>().ok());
         let total = match before.map(|before| before.saturating_add(written)) {
             Some(total) if total <= self.limit => total,
             _ => self.prune(self.limit / 10 * 9),
         };
-        file.write_all_at(format!("{total:020}").as_bytes(), 0).cannot("write", &path)
+        file.rewind().and_then(|()| write!(file, "{total:020}")).cannot("write", &path)
     }
 
     /// The files that the cache made, and no others.

@@ -79,6 +79,11 @@ impl<'a> Clang<'a> {
                 Vec::from_iter(env.unwatched("RUSTC_WRAPPER").filter(is_sccache).map(String::from))
             }
         };
+        let is_missing = |name: &&String| !Path::new(name).is_file() && env.program(name).is_none();
+        if let Some(name) = wrapper.first().filter(is_missing) {
+            return Err(Error::input(format!("the compiler's wrapper `{name}` was not found"))
+                .help("install it, or correct HIP_BUILD_WRAPPER"));
+        }
         Ok(Self { context, tracker: Tracker::default(), wrapper })
     }
 

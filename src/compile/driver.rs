@@ -78,6 +78,11 @@ pub(super) fn ask(
                     target.processor()
                 )))
             }
+            Some(first) if first.contains("code-object-version") => {
+                Err(Error::input(failure).details(errors).help(
+                    "give `code_object_version` one that this clang has, or install a newer ROCm",
+                ))
+            }
             Some(_) => Err(Error::input(failure)
                 .details(errors)
                 .help("correct the flags, giving one argument to each call of `flag`")),

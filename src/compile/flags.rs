@@ -139,7 +139,15 @@ pub(super) fn check(flag: &str, origin: &str) -> Result<()> {
 
 /// A hash of `flags` and all that lies behind them, the same in every checkout.
 pub(super) fn digest(context: &Context, flags: &[String]) -> Result<Digest> {
-    let mut parts: Vec<_> = flags.iter().map(|flag| context.roots.portable(flag)).collect();
+    // A folder that is only searched may move. One in a macro's value ends up in the program.
+    let portable = |flag: &String| match flag.starts_with("-I")
+        || flag.starts_with("-i")
+        || flag.starts_with('/')
+    {
+        true => context.roots.portable(flag),
+        false => flag.clone(),
+    };
+    let mut parts: Vec<_> = flags.iter().map(portable).collect();
     parts.extend(context.roots.names().into_iter().map(str::to_owned));
     parts.extend(
         COMPILER_VARIABLES.map(|name| context.env.get(name).unwrap_or_default().to_owned()),

@@ -86,12 +86,16 @@ pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<V
                 object.rename(handle, &symbols::handle(&source.symbol));
                 true
             }
-            ([], []) if !leftovers && object.globals("__hipRegister").is_empty() => false,
+            ([], []) if !leftovers && !has_something_to_register(&object) => false,
             _ => return Err(unrecognised()),
         };
     object.add(&symbols::host(&source.symbol), Place::Absolute);
     let facts = Facts { registers, variables: object.variables().collect() };
     Ok(vec![context.store.put(object.finish())?, context.store.put(facts.serialize_json())?])
+}
+
+fn has_something_to_register(object: &Editor) -> bool {
+    !object.globals("__hipRegister").is_empty() || object.defines_any("__device_stub__")
 }
 
 /// The object joined with a constructor that registers its table, which makes it like the others.

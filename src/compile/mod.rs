@@ -31,6 +31,7 @@ use crate::digest::Digest;
 use crate::error::Result;
 use crate::jobs::Priority;
 use crate::manifest::{Host, Library, Unit, Variant};
+use crate::paths;
 use crate::summaries::Summaries;
 
 /// An ordinary source's device code, which clang has linked already.
@@ -156,8 +157,10 @@ impl<'a> Compiler<'a> {
             by_source.into_iter().zip(hosts).enumerate()
         {
             let source = &self.sources[position];
+            let members = source.members().iter().map(|member| paths::text(&member.path)).collect();
             let unit = Unit {
                 id: source.id.clone(),
+                members,
                 source: source.shown.clone(),
                 position,
                 host,

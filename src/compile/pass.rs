@@ -89,8 +89,11 @@ impl<'a> Passes<'a> {
 
     pub fn relocatable(&self, source: &Source, target: usize) -> Result<Variant> {
         let (context, id) = (self.clang.context, &self.targets[target]);
-        let (recipe, priority) = (&self.device[target][1], Priority::Critical);
         let keep_ir = |text: &str| keep_ir(context, id, text);
+        let compile = |output_flags, keep: &dyn Fn(&Path) -> _| {
+            let (recipe, priority) = (&self.device[target][1], Priority::Critical);
+            self.blobs(&Pass { source, recipe, priority, output_flags, keep })
+        };
         let blobs = match &source.origin {
             Origin::Prebuilt { bitcode, .. } => {
                 prebuilt::device_code(context, source, bitcode, id, keep_ir)?
@@ -98,15 +101,12 @@ impl<'a> Passes<'a> {
             // sccache does not know the flag for text, and would cache nothing.
             _ if self.clang.is_wrapped() => {
                 let step = context.step(format!("read {} for {id}", source.shown));
-                let keep = &|file: &Path| {
-                    keep_ir(&prebuilt::disassemble(context, &step, file, &source.shown)?)
-                };
-                self.blobs(&Pass { source, recipe, priority, output_flags: &[], keep })?
+                let read = |file: &Path| prebuilt::disassemble(context, &step, file, &source.shown);
+                compile(&[], &|file| keep_ir(&read(file)?))?
             }
             _ => {
-                let keep = &|file: &Path| keep_ir(&fs::read_to_string(file).cannot("read", file)?);
-                let output_flags = &["-Xclang", "-emit-llvm"];
-                self.blobs(&Pass { source, recipe, priority, output_flags, keep })?
+                let read = |file: &Path| fs::read_to_string(file).cannot("read", file);
+                compile(&["-Xclang", "-emit-llvm"], &|file| keep_ir(&read(file)?))?
             }
         };
         context.store.read_json(blobs[0])

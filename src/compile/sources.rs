@@ -41,6 +41,14 @@ pub(super) struct Source {
 }
 
 impl Source {
+    /// The sources that it includes, if it is a unity file.
+    pub fn members(&self) -> &[Source] {
+        match &self.origin {
+            Origin::Unity { members, .. } => members,
+            _ => &[],
+        }
+    }
+
     pub fn new(library: &Library, path: PathBuf, shown: String, origin: Origin) -> Self {
         let id = format!("{:016x}", Digest::of_all([&library.id, &shown]).short());
         let symbol = symbols::image(library.label(), &shown, &id);

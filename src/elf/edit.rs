@@ -60,6 +60,14 @@ impl<'a> Editor<'a> {
         (0..self.names.len()).filter(matches).collect()
     }
 
+    /// Whether it defines a symbol, of any binding, with `text` in its name.
+    pub fn defines_any(&self, text: &str) -> bool {
+        let has_text = |symbol: &usize| String::from_utf8_lossy(self.names[*symbol]).contains(text);
+        (0..self.names.len())
+            .filter(|&symbol| self.is_defined(symbol))
+            .any(|symbol| has_text(&symbol))
+    }
+
     pub fn is_defined(&self, symbol: usize) -> bool {
         !self.symbols[symbol].is_undefined(LE)
     }

@@ -4,23 +4,47 @@ use std::path::PathBuf;
 
 use super::codegen::read_ir;
 use super::{Linker, bundle, refusal};
-use crate::arch::Target;
+use crate::arch::{self, Target};
 use crate::artifacts::Artifacts;
 use crate::config::Output;
 use crate::context::Call;
 use crate::digest::Digest;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::plan::{self, Unit};
 
-fn fatbin_path(call: Call, name: &str) -> PathBuf {
-    call.package.out_dir.join(format!("{name}.hipfb"))
+fn publish_fatbin(call: Call, name: &str, blob: Digest) -> Result<Option<PathBuf>> {
+    let path = call.package.out_dir.join(format!("{name}.hipfb"));
+    call.store.publish(blob, &path).map(|()| Some(path))
+}
+
+/// Publishes one file for each target.
+fn publish_each(
+    call: Call,
+    name: &str,
+    extension: &str,
+    targets: &[Target],
+    blobs: &[Digest],
+) -> Result<Vec<(Target, PathBuf)>> {
+    let publish = |(target, &blob): (&Target, &Digest)| {
+        let path = call.package.out_dir.join(format!("{name}-{target}.{extension}"));
+        call.store.publish(blob, &path).map(|()| (target.clone(), path))
+    };
+    targets.iter().zip(blobs).map(publish).collect()
 }
 
 /// Gives `include_bytes!` something to read in a skipped build, which cannot be linked.
 pub(crate) fn emit_placeholders(call: Call, name: &str, artifacts: &mut Artifacts) -> Result<()> {
-    if call.config.outputs.contains(&Output::Fatbin) {
-        call.store
-            .publish(call.store.put("")?, artifacts.fatbin.insert(fatbin_path(call, name)))?;
+    let targets = arch::choose(call.env, call.config, Vec::new(), None).unwrap_or_default();
+    artifacts.archs = targets.iter().map(Target::to_string).collect();
+    let empty = call.store.put("")?;
+    let each =
+        |extension| publish_each(call, name, extension, &targets, &vec![empty; targets.len()]);
+    for output in &call.config.outputs {
+        match output {
+            Output::Fatbin => artifacts.fatbin = publish_fatbin(call, name, empty)?,
+            Output::CodeObjects => artifacts.code_objects = each("hsaco")?,
+            Output::Bitcode => artifacts.bitcode = each("bc")?,
+        }
     }
     Ok(())
 }
@@ -33,20 +57,8 @@ impl<'a> Linker<'a> {
         let (context, library) = (self.context, self.library);
         let wanted = |output| context.config.outputs.contains(&output);
         let own: Vec<_> = units.iter().filter(|unit| unit.library.id == library.id).collect();
-        if own.is_empty() && !context.config.outputs.is_empty() {
-            return Err(Error::input(format!(
-                "`{}` has no device code of its own to emit",
-                library.name
-            ))
-            .help("add a source, or remove `emit`"));
-        }
-        let publish_each = |blobs: &[Digest], extension: &str| {
-            let publish = |(target, &blob): (&Target, &Digest)| {
-                let path =
-                    context.package.out_dir.join(format!("{}-{target}.{extension}", library.name));
-                context.store.publish(blob, &path).map(|()| (target.clone(), path))
-            };
-            library.targets.iter().zip(blobs).map(publish).collect::<Result<Vec<_>>>()
+        let publish_each = |blobs: &[Digest], extension| {
+            publish_each(**context, &library.name, extension, &library.targets, blobs)
         };
         if wanted(Output::Bitcode) {
             let indices: Vec<_> = (0..library.targets.len()).collect();
@@ -68,10 +80,8 @@ impl<'a> Linker<'a> {
                 context,
                 &library.targets.iter().zip(code_objects).collect::<Vec<_>>(),
             )?;
-            context.store.publish(
-                context.store.put(bundle)?,
-                artifacts.fatbin.insert(fatbin_path(**context, &library.name)),
-            )?;
+            artifacts.fatbin =
+                publish_fatbin(**context, &library.name, context.store.put(bundle)?)?;
         }
         Ok(())
     }

@@ -22,8 +22,6 @@ pub(crate) fn refusal(context: &Context, library: &Library, problem: &Problem) -
             count => format!("{} ({count} units)", library.label()),
         }
     });
-    let error = error.detail(format!("searched: {}", searched.collect::<Vec<_>>().join(", ")));
-
     let identifier = name
         .split(['(', '<'])
         .next()
@@ -32,16 +30,19 @@ pub(crate) fn refusal(context: &Context, library: &Library, problem: &Problem) -
     let mentions = |source: &&String| {
         fs::read(source).is_ok_and(|text| String::from_utf8_lossy(&text).contains(identifier))
     };
+    let members = user.record.members.iter().filter(mentions);
+    let error = error
+        .details(members.map(|member| format!("mentioned in {}", within(user.library, member))))
+        .detail(format!("searched: {}", searched.collect::<Vec<_>>().join(", ")));
     let ordinary = libraries()
         .find_map(|library| Some((library, library.ordinary_sources.iter().find(mentions)?)));
     if symbol.contains(".static.") {
         error.help("this clang loses a static variable that a kernel uses before host code does: move the host's use above the kernel, or drop `static`")
     } else if let Some((owner, source)) = ordinary {
-        let source = Path::new(source).strip_prefix(&owner.root).unwrap_or(Path::new(source));
         error.help(format!(
             "{} compiles {} as an ordinary source; list it in `rdc_sources`",
             owner.label(),
-            source.display()
+            within(owner, source)
         ))
     } else if let Some(disabled) = libraries().find(|library| library.disabled) {
         error.help(format!(
@@ -62,4 +63,8 @@ pub(crate) fn refusal(context: &Context, library: &Library, problem: &Problem) -
             error
         }
     }
+}
+
+fn within<'a>(library: &Library, source: &'a str) -> std::path::Display<'a> {
+    Path::new(source).strip_prefix(&library.root).unwrap_or(Path::new(source)).display()
 }

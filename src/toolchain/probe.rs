@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::error;
@@ -82,7 +81,7 @@ pub(super) fn identity(files: &[PathBuf], description: &str, store: &Store) -> R
         for path in files {
             let file = File::open(path).cannot("read", path)?;
             let metadata = file.metadata().cannot("read", path)?;
-            bytes.extend(format!("{} {}", metadata.len(), metadata.mtime()).bytes());
+            bytes.extend(format!("{} {:?}", metadata.len(), metadata.modified().ok()).bytes());
             file.take(IDENTIFYING_BYTES).read_to_end(&mut bytes).cannot("read", path)?;
         }
         Ok(Digest::of(bytes))

@@ -149,6 +149,7 @@ impl Graph {
                 library.units.push(Unit {
                     id: id.clone(),
                     source: id.clone(),
+                    members: Vec::new(),
                     position,
                     host: Some(host),
                     variants: vec![variant],
