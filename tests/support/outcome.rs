@@ -78,14 +78,9 @@ impl Outcome {
 
     /// Whether the host link failed on one of our symbols whose name tells the fix.
     pub fn link_was_refused(&self) -> bool {
-        let complains = |line: &str| {
-            ["duplicate symbol", "multiple definition", "undefined"]
-                .iter()
-                .any(|it| line.contains(it))
-        };
-        let tells_fix = |word: &str| word.contains("hip_build") && word.contains("compile");
+        let mut words = self.stderr.split(|it: char| !it.is_alphanumeric() && it != '_');
         self.stderr.contains("error: linking with")
-            && self.stderr.lines().any(|line| complains(line) && tells_fix(line))
+            && words.any(|word| word.contains("hip_build") && word.contains("compile"))
     }
 }
 

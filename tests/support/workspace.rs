@@ -241,7 +241,9 @@ impl Workspace {
     /// Cargo in this workspace, for what the other methods cannot say. Run it with [`Self::finish`].
     pub fn cargo_command(&self) -> Command {
         let members = Vec::from_iter(&self.members);
-        let (shared, own) = (prebuilt::PROFILE, &self.profile);
+        let own = &self.profile;
+        let replaced = if own.contains("debug =") { "debug = false\n" } else { "" };
+        let shared = prebuilt::PROFILE.replace(replaced, "");
         let manifest =
             format!("[workspace]\nresolver = \"3\"\nmembers = {members:?}\n{shared}{own}\n");
         self.write("Cargo.toml", manifest);
