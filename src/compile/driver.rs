@@ -83,6 +83,11 @@ pub(super) fn ask(
                     "give `code_object_version` one that this clang has, or install a newer ROCm",
                 ))
             }
+            Some(first) if first.contains("ROCm device library") => {
+                Err(Error::new(ErrorKind::Toolchain, failure).details(errors).help(
+                    "install all of rocm-device-libs, or set HIP_DEVICE_LIB_PATH to their folder",
+                ))
+            }
             Some(_) => Err(Error::input(failure)
                 .details(errors)
                 .help("correct the flags, giving one argument to each call of `flag`")),

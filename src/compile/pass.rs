@@ -143,7 +143,9 @@ impl<'a> Passes<'a> {
         let (context, &Pass { source, recipe, priority, .. }) = (self.clang.context, pass);
         let header = self.precompiled.for_source(&self.clang, source, recipe, priority)?;
         let mut command = self.clang.command(recipe).args(&source.flags);
-        command = command.arg(format!("-cuid={}", source.id)).arg("-c").args(pass.output_flags);
+        // Older drivers drop `-cuid` from a host pass. sccache would not cache it after `-Xclang`.
+        let cuid = &format!("-cuid={}", source.id);
+        command = command.args([cuid, "-Xpreprocessor", cuid, "-c"]).args(pass.output_flags);
         if let Some(header) = header {
             let path = context.store.path(header.blobs[0]);
             command = command.args(["-Xclang", "-include-pch", "-Xclang"]).path(&path);
