@@ -1,0 +1,105 @@
+//! Finding and using each kind of installation, and building without one.
+
+mod architectures;
+mod layouts;
+mod skipping;
+#[path = "../standalone/mod.rs"]
+mod standalone;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::process::Command;
+
+use standalone::rocm::{AMD, replace_link};
+use standalone::{Project, script};
+use support::crates::{app, caller, math};
+use support::{ARCH, Outcome, Scratch, Workspace, assert_mentions, simulated, toolchain};
+
+#[test]
+fn rust_target_that_cannot_load_the_runtime_is_refused() {
+    let mut project = Project::of("1");
+    project.env("HOST", "x86_64-unknown-linux-gnu");
+    for (target, features) in [
+        ("aarch64-unknown-linux-gnu", "neon"),
+        ("x86_64-pc-windows-msvc", "sse2"),
+        ("x86_64-unknown-linux-musl", "sse2"),
+        ("wasm32-unknown-unknown", ""),
+        ("x86_64-unknown-linux-gnu", "crt-static,sse2"),
+    ] {
+        project.env("TARGET", target).env("CARGO_CFG_TARGET_FEATURE", features);
+        assert_mentions(project.error(), [target, "enabled(false)"]);
+    }
+    assert_eq!(project.env("CARGO_CFG_TARGET_FEATURE", "sse2").value(), 1);
+}
+
+#[test]
+fn host_object_of_an_unknown_kind_is_refused_with_the_toolchains_name() {
+    // Each renaming keeps the length, and so the object's layout.
+    let image = "s/__hip_fatbin/__hip_future/g; s/llvm_offload_entries/llvm_offload_futures/g";
+    let all = format!("{image}; s/__hip_gpubin/__hip_latest/g; s/__hipRegister/__hipAnnounce/g");
+    for renaming in [image, &all] {
+        let mut project = Project::of("1");
+        let body = format!(
+            r#""$@" || exit
+               [[ $* == *--cuda-host-only* ]] || exit 0
+               while [[ $1 != -o ]]; do shift; done
+               LC_ALL=C sed -i '{renaming}' "$2""#
+        );
+        let compiler = script(&project.scratch, "future-clang", &body);
+        let error = project.env("HIP_BUILD_WRAPPER", compiler).error();
+        let version = toolchain().clang_version();
+        assert_mentions(error, ["does not recognise", "value.hip", version, "help:"]);
+    }
+}
+
+#[test]
+fn clangd_accepts_the_sources_with_their_compile_commands() {
+    let scratch = Scratch::new();
+    scratch.write("headers/twice.h", "__device__ int twice(int);");
+    let code = "#include <twice.h>
+                __global__ void fill(int* out) { out[threadIdx.x] = FOR_ALL + FOR_THIS; }
+                void launch(int* out) { fill<<<1, 64>>>(out); }";
+    let source = scratch.hip("fill.cpp", code);
+    let mut build = scratch.bare_builder();
+    build.arch(ARCH).include(scratch.path("headers")).define("FOR_ALL", "1");
+    build.rdc_source(&source).file_flag(&source, "-DFOR_THIS=2").compile("first");
+    let artifacts = scratch.builder().source(scratch.hip("later.hip", "")).compile("second");
+
+    let folder = artifacts.compile_commands().unwrap().parent().unwrap();
+    let check = |file: &str| {
+        let beside_clang = toolchain().llvm_bin_dir().join("clangd");
+        let mut clangd =
+            Command::new(if beside_clang.exists() { beside_clang } else { "clangd".into() });
+        clangd.arg(format!("--compile-commands-dir={}", folder.display()));
+        clangd.arg(format!("--check={}", scratch.path(file).display()));
+        Outcome::of(clangd.args(["--check-lines=1", "--enable-config=false"]))
+    };
+    for file in ["fill.cpp", "later.hip"] {
+        assert_mentions(check(file).succeeds().stderr, ["Compile command from CDB", " 0 errors"]);
+    }
+    scratch.hip("later.hip", "__device__ int device();\nint host() { return device(); }");
+    assert_mentions(check("later.hip").fails().stderr, ["no matching function"]);
+}
+
+#[test]
+fn cargo_run_and_cargo_test_find_a_runtime_outside_the_loaders_path() {
+    let test = r#"use blur as _;
+                  unsafe extern "C" { safe fn blur() -> i32; }
+                  #[test] fn runs() { assert_eq!(blur(), 42); }"#;
+    let program = app(["blur"], ["blur"]).file("tests/kernel.rs", test);
+    let mut workspace =
+        Workspace::of([math(), caller("blur", "math", "twice.h", "twice(21)"), program]);
+    // This installation's runtime is the simulator, so only it can run a kernel.
+    let root = AMD.install(&workspace.scratch, "rocm");
+    let preloading = simulated("");
+    let simulator = preloading.get_envs().find(|(name, _)| *name == "LD_PRELOAD").unwrap().1;
+    replace_link(&root.join("lib/libamdhip64.so"), std::fs::read(simulator.unwrap()).unwrap());
+    workspace.env("ROCM_PATH", &root).env("HIP_PATH", "").env("GPU_SIM_TRACE", "1");
+    workspace.env("GPU_SIM_LLVM_BIN", toolchain().llvm_bin_dir());
+
+    let run = workspace.cargo(["run", "--package", "app"]).succeeds();
+    assert_eq!((run.values(), run.registered_images()), (vec![42], 1));
+    let tests = workspace.cargo(["test", "--test", "kernel"]).succeeds();
+    assert_eq!(tests.registered_images(), 1);
+    assert_mentions(tests.stdout, ["1 passed"]);
+}
