@@ -5,6 +5,8 @@
 
 mod edit;
 mod embedded;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub(crate) use edit::Editor;

@@ -1,0 +1,229 @@
+//! `cargo hip doctor`.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use hip_build::{HipBuild, Toolchain, internal};
+use serde::Serialize;
+
+use crate::terminal::{self, BAD, GOOD, HEADING, PLAIN, Page, WARNING};
+use crate::{Result, environment, inspect};
+
+/// The tools that only some builds need, each with what needs it.
+const OPTIONAL_TOOLS: [(&str, &str); 2] = [
+    ("llvm-objcopy", "`rdc_archive`, `rdc_object` and `cargo hip link`"),
+    ("clang-offload-bundler", "`compress`"),
+];
+const TRIAL_FUNCTION: &str = "__device__ float twice(float x) { return 2 * x; }";
+const TRIAL_KERNEL: &str = r#"__device__ float twice(float);
+extern "C" __global__ void trial(float* x) { x[threadIdx.x] = twice(sinf(*x)); }
+int main() { trial<<<1, 1>>>(nullptr); }"#;
+
+/// Show the toolchain that a build would pick, what is missing, and whether a build works
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    toolchain: Option<Found>,
+    gpus: Vec<String>,
+    /// Those of a crate that names none.
+    archs: Vec<String>,
+    checks: Vec<Check>,
+}
+
+#[derive(Serialize)]
+struct Found {
+    why: String,
+    clang_version: String,
+    hip_version: String,
+    clang: PathBuf,
+    llvm_bin_dir: PathBuf,
+    include_dir: PathBuf,
+    library_dir: PathBuf,
+    device_library_dir: PathBuf,
+    supported_archs: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    status: Status,
+    message: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Ok,
+    Warning,
+    Error,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    environment::adopt_cargo_config()?;
+    let gpus = hip_build::local_gpus();
+    let mut report = Report { toolchain: None, gpus, archs: Vec::new(), checks: Vec::new() };
+    let toolchain = Toolchain::find();
+    match &toolchain {
+        Ok(toolchain) => report.describe(toolchain),
+        Err(error) => report.add("toolchain", Status::Error, error),
+    }
+    report.check_gpus();
+    report.check_settings();
+    if let Ok(toolchain) = &toolchain {
+        report.check_archs(toolchain);
+        report.try_building(toolchain);
+    }
+    terminal::report(&report, args.json, write)?;
+    match report.checks.iter().filter(|check| check.status == Status::Error).count() {
+        0 => Ok(()),
+        failed => Err(format!("{} failed", terminal::count(failed, "check")).into()),
+    }
+}
+
+impl Report {
+    fn add(&mut self, name: &'static str, status: Status, message: impl Display) {
+        self.checks.push(Check { name, status, message: message.to_string() });
+    }
+
+    fn describe(&mut self, toolchain: &Toolchain) {
+        let found = Found {
+            why: toolchain.origin().to_owned(),
+            clang_version: toolchain.clang_version().to_owned(),
+            hip_version: toolchain.hip_version().to_owned(),
+            clang: toolchain.clang().to_owned(),
+            llvm_bin_dir: toolchain.llvm_bin_dir().to_owned(),
+            include_dir: toolchain.include_dir().to_owned(),
+            library_dir: toolchain.library_dir().to_owned(),
+            device_library_dir: toolchain.device_library_dir().to_owned(),
+            supported_archs: toolchain.supported_archs().to_owned(),
+        };
+        let Found { why, clang_version, hip_version, .. } = &found;
+        let mut text =
+            format!("HIP {hip_version} with clang {clang_version}\nchosen because {why}");
+        for (what, path) in [
+            ("compiler", &found.clang),
+            ("LLVM tools", &found.llvm_bin_dir),
+            ("headers", &found.include_dir),
+            ("runtime", &found.library_dir),
+            ("device libraries", &found.device_library_dir),
+        ] {
+            text += &format!("\n{what}: {}", path.display());
+        }
+        text += &format!("\nsupports: {}", found.supported_archs.join(" "));
+        self.add("toolchain", Status::Ok, text);
+        for (tool, users) in OPTIONAL_TOOLS {
+            if !found.llvm_bin_dir.join(tool).exists() {
+                let help = "help: install this clang's llvm and clang-tools packages, or rocm-llvm";
+                self.add("tools", Status::Warning, format!("no {tool}, for {users}\n{help}"));
+            }
+        }
+        self.toolchain = Some(found);
+    }
+
+    fn check_gpus(&mut self) {
+        // SAFETY: the path is a C string.
+        let usable = || unsafe { libc::access(c"/dev/kfd".as_ptr(), libc::R_OK | libc::W_OK) == 0 };
+        let names = self.gpus.join(", ");
+        if self.gpus.is_empty() {
+            self.add("GPUs", Status::Warning, "none: programs build here, but cannot run kernels");
+        } else if usable() {
+            self.add("GPUs", Status::Ok, names);
+        } else {
+            let help = "help: join the group `render`, or give the container /dev/kfd and /dev/dri";
+            self.add(
+                "GPUs",
+                Status::Warning,
+                format!("{names}, but no access to /dev/kfd\n{help}"),
+            );
+        }
+    }
+
+    fn check_settings(&mut self) {
+        match internal::Cache::from_env().and_then(|_| internal::switch("HIP_BUILD_SKIP")) {
+            Err(error) => self.add("settings", Status::Error, error),
+            Ok(skips) if skips || internal::variable("DOCS_RS").is_some() => self.add(
+                "settings",
+                Status::Warning,
+                "HIP_BUILD_SKIP or DOCS_RS is set, so no kernel is compiled and no program links",
+            ),
+            Ok(_) => {}
+        }
+    }
+
+    fn check_archs(&mut self, toolchain: &Toolchain) {
+        match internal::default_targets(toolchain) {
+            Ok(targets) => {
+                self.archs = targets.iter().map(ToString::to_string).collect();
+                self.add("targets", Status::Ok, self.archs.join(", "));
+            }
+            Err(error) => {
+                // A build script may name its own, but it cannot override this variable.
+                let binding = internal::variable("HIP_BUILD_ARCH").is_some();
+                self.add("targets", if binding { Status::Error } else { Status::Warning }, error);
+            }
+        }
+    }
+
+    fn try_building(&mut self, toolchain: &Toolchain) {
+        let known = toolchain.supported_archs();
+        let common = known.iter().find(|arch| *arch == "gfx90a").or(known.last());
+        let archs: Vec<_> = match &self.archs[..] {
+            [] => common.into_iter().cloned().collect(),
+            chosen => chosen.to_vec(),
+        };
+        environment::leave_cargo();
+        match terminal::with_progress("Trying a build", || trial(toolchain, &archs)) {
+            Ok(built) => {
+                self.add("trial build", Status::Ok, format!("linked a program for {built}"))
+            }
+            Err(error) => self.add("trial build", Status::Error, error),
+        }
+    }
+}
+
+/// Builds a program whose kernel calls into another file, and gives the targets found in it.
+fn trial(toolchain: &Toolchain, archs: &[String]) -> Result<String> {
+    let folder = tempfile::tempdir()?;
+    let mut build = HipBuild::new();
+    build.archs(archs).out_dir(folder.path().join("out")).cargo_metadata(false);
+    for (name, code) in [("function.hip", TRIAL_FUNCTION), ("kernel.hip", TRIAL_KERNEL)] {
+        let source = folder.path().join(name);
+        fs::write(&source, format!("#include <hip/hip_runtime.h>\n{code}\n"))?;
+        build.rdc_source(source);
+    }
+    let artifacts = build.try_compile("trial")?;
+
+    let program = folder.path().join("program");
+    let mut args: Vec<OsString> = vec!["-o".into(), program.clone().into()];
+    args.extend(artifacts.archives().iter().map(Into::into));
+    args.extend(["-L".into(), toolchain.library_dir().into(), "-lamdhip64".into()]);
+    args.push("-lstdc++".into());
+    internal::run(Path::new("cc"), &args, "cannot link a program with `cc`, as Rust would")
+        .map_err(|error| format!("{error}\nhelp: install g++, and HIP's runtime library"))?;
+    match &inspect::read(&program, u64::MAX)?.targets_with("trial")[..] {
+        [] => Err("the program linked, but its kernel is not in it".into()),
+        targets => Ok(targets.join(", ")),
+    }
+}
+
+fn write(report: &Report, page: &mut Page) {
+    for check in &report.checks {
+        let (style, label) = match check.status {
+            Status::Ok => (GOOD, "ok"),
+            Status::Warning => (WARNING, "warning"),
+            Status::Error => (BAD, "error"),
+        };
+        let mut lines = check.message.lines();
+        page.add(style, format_args!("{label:<8}")).add(HEADING, check.name).add(PLAIN, ": ");
+        page.line(PLAIN, lines.next().unwrap_or_default());
+        lines.for_each(|line| page.line(PLAIN, format_args!("          {line}")));
+    }
+}

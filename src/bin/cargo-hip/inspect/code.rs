@@ -1,0 +1,176 @@
+//! The kernels and variables in one target's code.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use object::elf::{EM_AMDGPU, SHF_WRITE};
+use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
+use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol, SymbolKind};
+use serde::{Deserialize, Serialize};
+
+const METADATA_NOTE: (&[u8], u32) = (b"AMDGPU", 32);
+/// A mangled name can expand exponentially.
+const LONGEST_NAME: usize = 64 << 10;
+/// What compilers add for their own use.
+const BOOKKEEPING: [&str; 5] =
+    ["__hip_cuid_", "__clang_gpu_used_external", "_ZN17__HIP_Coordinates", "__oclc_", "llvm."];
+
+#[derive(Serialize)]
+pub struct Code {
+    pub target: String,
+    /// `code object`, `bitcode` or `unknown`.
+    pub format: &'static str,
+    pub size: usize,
+    pub code_object_version: Option<u32>,
+    pub kernels: Vec<Kernel>,
+    pub variables: Vec<Variable>,
+}
+
+/// Its resources are unknown until code has been generated.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Kernel {
+    #[serde(skip_deserializing)]
+    pub name: String,
+    #[serde(rename(deserialize = ".name"))]
+    pub symbol: String,
+    #[serde(rename(deserialize = ".vgpr_count"))]
+    pub vgprs: Option<u64>,
+    #[serde(rename(deserialize = ".agpr_count"))]
+    pub agprs: Option<u64>,
+    #[serde(rename(deserialize = ".sgpr_count"))]
+    pub sgprs: Option<u64>,
+    #[serde(rename(deserialize = ".private_segment_fixed_size"))]
+    pub scratch_bytes: Option<u64>,
+    #[serde(rename(deserialize = ".uses_dynamic_stack"))]
+    pub dynamic_stack: Option<bool>,
+    #[serde(rename(deserialize = ".group_segment_fixed_size"))]
+    pub shared_bytes: Option<u64>,
+    #[serde(rename(deserialize = ".wavefront_size"))]
+    pub wavefront: Option<u64>,
+}
+
+#[derive(Serialize)]
+pub struct Variable {
+    pub name: String,
+    pub symbol: String,
+    pub size: Option<u64>,
+    pub writable: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    #[serde(rename = "amdhsa.target")]
+    target: Option<String>,
+    #[serde(rename = "amdhsa.kernels", default)]
+    kernels: Vec<Kernel>,
+}
+
+impl Code {
+    pub fn unread(target: &str, format: &'static str, size: usize) -> Self {
+        let (kernels, variables) = Default::default();
+        let target = target_id(target).to_owned();
+        Self { target, format, size, code_object_version: None, kernels, variables }
+    }
+
+    /// `id` is what its bundle calls it. Without one, the metadata names the target.
+    pub fn of_code_object(id: Option<&str>, bytes: &[u8]) -> Result<Self, String> {
+        let file = ElfFile64::<LE>::parse(bytes).map_err(damaged)?;
+        if file.elf_header().e_machine(LE) != EM_AMDGPU {
+            return Ok(Self::unread(id.unwrap_or_default(), "unknown", bytes.len()));
+        }
+        let notes = metadata(&file)?;
+        let named = notes.iter().find_map(|note| note.target.as_deref());
+        let mut code = Self::unread(id.or(named).unwrap_or("unknown"), "code object", bytes.len());
+        code.code_object_version = Some(u32::from(file.elf_header().e_ident.abi_version) + 2);
+        notes.into_iter().flat_map(|note| note.kernels).for_each(|kernel| code.add_kernel(kernel));
+        for (symbol, (size, writable)) in variables(&file)? {
+            code.add_variable(&String::from_utf8_lossy(symbol), Some(size), Some(writable));
+        }
+        Ok(code)
+    }
+
+    pub fn add_kernel(&mut self, kernel: Kernel) {
+        self.kernels.push(Kernel { name: demangle(&kernel.symbol), ..kernel });
+    }
+
+    pub fn add_variable(&mut self, symbol: &str, size: Option<u64>, writable: Option<bool>) {
+        if !symbol.ends_with(".kd") && !BOOKKEEPING.iter().any(|start| symbol.starts_with(start)) {
+            let (name, symbol) = (demangle(symbol), symbol.to_owned());
+            self.variables.push(Variable { name, symbol, size, writable });
+        }
+    }
+}
+
+fn damaged(cause: impl fmt::Display) -> String {
+    format!("a code object is truncated or damaged ({cause})")
+}
+
+/// `gfx90a:xnack-` from `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-` and its older spellings.
+fn target_id(id: &str) -> &str {
+    id.split_once("-amdhsa-")
+        .map_or(id, |(_, rest)| rest.trim_start_matches("unknown-").trim_start_matches('-'))
+}
+
+/// A code object that was joined from pieces has a note for each.
+fn metadata(file: &ElfFile64<LE>) -> Result<Vec<Metadata>, String> {
+    let (mut found, mut seen) = (Vec::new(), 0);
+    for section in file.elf_section_table().iter() {
+        let Some(mut notes) = section.notes(LE, file.data()).map_err(damaged)? else { continue };
+        seen += section.sh_size(LE);
+        if seen > file.data().len() as u64 {
+            return Err(damaged("its notes overlap"));
+        }
+        while let Some(note) = notes.next().map_err(damaged)? {
+            if (note.name(), note.n_type(LE)) == METADATA_NOTE {
+                let mut decoder = rmp_serde::Deserializer::from_read_ref(note.desc());
+                decoder.set_max_depth(32);
+                found.push(Metadata::deserialize(&mut decoder).map_err(damaged)?);
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The size of each data symbol, and whether it can be written.
+fn variables<'a>(file: &ElfFile64<'a, LE>) -> Result<BTreeMap<&'a [u8], (u64, bool)>, String> {
+    let mut found = BTreeMap::new();
+    // Symbols can share one long name, but no linker's output comes near this.
+    let mut allowance = 16 * file.data().len();
+    for symbol in file.symbols().chain(file.dynamic_symbols()) {
+        let Some(section) = symbol.section_index().filter(|_| symbol.kind() == SymbolKind::Data)
+        else {
+            continue;
+        };
+        let section = file.section_by_index(section).map_err(damaged)?;
+        let writable = section.elf_section_header().sh_flags(LE) & u64::from(SHF_WRITE) != 0
+            && section.name() != Ok(".data.rel.ro");
+        let name = symbol.name_bytes().map_err(damaged)?;
+        allowance =
+            allowance.checked_sub(name.len()).ok_or_else(|| damaged("its names overlap"))?;
+        found.insert(name, (symbol.size(), writable));
+    }
+    Ok(found)
+}
+
+/// Keeps a suffix such as `.static.<hash>`, which tells equal names apart.
+fn demangle(symbol: &str) -> String {
+    let (mangled, suffix) = symbol.split_at(symbol.find('.').unwrap_or(symbol.len()));
+    let demangled = || {
+        let mut name = Bounded(String::new());
+        // Without this test, a variable named `i` would be the type `int`.
+        let parsed = cpp_demangle::Symbol::new(Some(mangled).filter(|m| m.starts_with("_Z"))?);
+        parsed.ok()?.structured_demangle(&mut name, &Default::default()).ok()?;
+        Some(name.0 + suffix)
+    };
+    demangled().unwrap_or_else(|| symbol.to_owned())
+}
+
+struct Bounded(String);
+
+impl fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0 += text;
+        if self.0.len() > LONGEST_NAME { Err(fmt::Error) } else { Ok(()) }
+    }
+}

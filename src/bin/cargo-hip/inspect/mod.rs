@@ -1,0 +1,141 @@
+//! `cargo hip inspect`.
+
+mod bundle;
+mod code;
+mod scan;
+#[cfg(test)]
+mod tests;
+
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use code::{Code, Kernel};
+use hip_build::{Toolchain, internal};
+use scan::{Image, Scanner};
+use serde::Serialize;
+
+use crate::Result;
+use crate::terminal::{self, FAINT, GOOD, HEADING, PLAIN, Page, count, size};
+
+const FOREIGN: &str = "it is not a program, library, archive, code object or fat binary";
+
+/// List the images, kernels and variables in a file, whoever built it
+#[derive(clap::Args)]
+pub struct Args {
+    /// A program, shared library, archive, object, code object or fat binary
+    file: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Refuse a compressed bundle that holds more than this
+    #[arg(long, value_name = "SIZE", default_value = "1G", value_parser = crate::parse_size)]
+    max_decompressed: u64,
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    file: String,
+    images: Vec<Image>,
+    warnings: BTreeSet<String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let report = terminal::with_progress("Reading", || read(&args.file, args.max_decompressed))?;
+    report.warnings.iter().for_each(terminal::warning);
+    terminal::report(&report, args.json, write)
+}
+
+pub fn read(path: &Path, max_decompressed: u64) -> Result<Report> {
+    let (mut images, mut warnings) = (Vec::new(), BTreeSet::new());
+    let toolchain = LazyCell::new(Toolchain::find);
+    let file = path.display().to_string();
+    internal::for_each_object(path, |shown, bytes| {
+        let member =
+            shown.strip_prefix(&file).and_then(|it| it.strip_prefix('(')?.strip_suffix(')'));
+        let mut read_bitcode = |bitcode: &[u8], code: &mut Code| {
+            let problem = match &*toolchain {
+                Ok(toolchain) => list_bitcode(toolchain, bitcode, code, shown).err(),
+                Err(_) => Some("listing bitcode takes a toolchain; run `cargo hip doctor`".into()),
+            };
+            warnings.extend(problem.map(|problem| problem.to_string()));
+        };
+        let found = Scanner { max_decompressed, read_bitcode: &mut read_bitcode }.images(bytes)?;
+        let problem = if bytes.is_empty() { "it is empty" } else { FOREIGN };
+        match (found, member) {
+            (None, None) => return Err(problem.to_owned()),
+            (None, Some(_)) => _ = warnings.insert(format!("skipped {shown}: {problem}")),
+            (Some(found), _) => images.extend(
+                found.into_iter().map(|image| Image { member: member.map(str::to_owned), ..image }),
+            ),
+        }
+        Ok(())
+    })?;
+    Ok(Report { file, images, warnings })
+}
+
+fn list_bitcode(toolchain: &Toolchain, bitcode: &[u8], code: &mut Code, shown: &str) -> Result<()> {
+    let mut file = tempfile::NamedTempFile::new()?;
+    file.write_all(bitcode)?;
+    let failure = format!("the bitcode in {shown} is damaged, or from a newer compiler");
+    let args = [file.path().into(), "-o".into(), "-".into()];
+    let ir = internal::run(&toolchain.llvm_bin_dir().join("llvm-dis"), &args, &failure)?;
+    let (kernels, variables) = internal::kernels_and_variables(ir);
+    kernels.into_iter().for_each(|symbol| code.add_kernel(Kernel { symbol, ..Kernel::default() }));
+    variables.iter().for_each(|symbol| code.add_variable(symbol, None, None));
+    Ok(())
+}
+
+impl Report {
+    /// The targets that have a kernel of this symbol.
+    pub fn targets_with(&self, kernel: &str) -> Vec<&str> {
+        let codes = self.images.iter().flat_map(|image| &image.targets);
+        let holders = codes.filter(|code| code.kernels.iter().any(|it| it.symbol == kernel));
+        holders.map(|code| code.target.as_str()).collect()
+    }
+}
+
+fn write(report: &Report, page: &mut Page) {
+    page.add(HEADING, &report.file);
+    match report.images.len() {
+        0 => page.line(PLAIN, ": no device code"),
+        images => page.line(PLAIN, format_args!(": {}", count(images, "image"))),
+    }
+    for (number, image) in (1..).zip(&report.images) {
+        let mut facts = vec![image.kind.to_owned(), size(image.size as u64)];
+        facts.extend(image.compression.map(|method| format!("compressed with {method}")));
+        facts.extend(image.member.as_ref().map(|member| format!("in {member}")));
+        page.line(PLAIN, "");
+        page.add(HEADING, format_args!("image {number}: ")).line(PLAIN, facts.join(", "));
+        image.targets.iter().for_each(|code| write_code(code, page));
+    }
+}
+
+fn write_code(code: &Code, page: &mut Page) {
+    let version = code.code_object_version.map(|it| format!(" v{it}")).unwrap_or_default();
+    page.add(GOOD, format_args!("  {}", code.target));
+    page.line(PLAIN, format_args!(": {}{version}, {}", code.format, size(code.size as u64)));
+    if !code.kernels.is_empty() {
+        page.line(FAINT, "     vgprs   agprs   sgprs scratch  shared  kernel");
+    }
+    for kernel in &code.kernels {
+        let mut cells =
+            [kernel.vgprs, kernel.agprs, kernel.sgprs, kernel.scratch_bytes, kernel.shared_bytes]
+                .map(cell);
+        cells[3] += if kernel.dynamic_stack == Some(true) { "+" } else { "" };
+        let cells = cells.map(|cell| format!(" {cell:>7}")).concat();
+        page.line(PLAIN, format_args!("  {cells}  {}", kernel.name));
+    }
+    if !code.variables.is_empty() {
+        page.line(FAINT, "     bytes  variable");
+    }
+    for variable in &code.variables {
+        page.add(PLAIN, format_args!("{:>10}  {}", cell(variable.size), variable.name));
+        page.line(FAINT, if variable.writable == Some(false) { " (read-only)" } else { "" });
+    }
+}
+
+fn cell(number: Option<u64>) -> String {
+    number.map_or_else(|| "-".to_owned(), |number| number.to_string())
+}

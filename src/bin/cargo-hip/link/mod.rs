@@ -1,0 +1,204 @@
+//! `cargo hip link`: one ordinary object from archives of relocatable device code.
+
+mod archs;
+mod files;
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use files::{Destination, WorkFolder};
+use hip_build::internal::{self, Digest, Target};
+use hip_build::{HipBuild, Toolchain};
+use object::{Object as _, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+
+use crate::terminal::{self, count};
+use crate::{Result, environment};
+
+/// Symbols that tie crates together or name a unit. Nothing outside an output may see them, or
+/// two outputs with a device function of one name would not link.
+const PRIVATE_SYMBOLS: [&str; 2] = ["hip_build_*", "__hip_cuid_*"];
+
+/// Device-link RDC archives into one object that a plain C++ compiler can link
+///
+/// This replaces BLT's erdc.sh. Several outputs work in one program, but each holds its own copy
+/// of every device variable, and nothing checks that they share none. Give all the archives that
+/// share a variable to one link.
+#[derive(clap::Args)]
+#[command(
+    args_override_self = true,
+    after_help = "Environment:
+  ARCH_FLAGS  Such as '--offload-arch=gfx90a --offload-arch=gfx942' [default: what the inputs have]
+  ROCM_PATH   ROCm's folder [default: as `cargo hip doctor` finds it]"
+)]
+pub struct Args {
+    /// Archives or objects that were compiled with -fgpu-rdc
+    #[arg(required = true)]
+    inputs: Vec<PathBuf>,
+    /// What to write
+    #[arg(short, long, value_enum, default_value_t = Mode::Obj)]
+    mode: Mode,
+    /// Where to write it [default: uber.o or libERDC.a]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Work in a new folder inside this one
+    #[arg(short, long, value_name = "DIR")]
+    temp_dir: Option<PathBuf>,
+    /// Keep the folder of intermediate files
+    #[arg(short, long)]
+    keep_temp: bool,
+    /// Show each step
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Mode {
+    /// An object
+    Obj,
+    /// An archive of that object
+    Lib,
+}
+
+/// An input, or a member of one.
+struct Object {
+    name: String,
+    digest: Digest,
+    targets: Vec<Target>,
+    shareable_functions: Vec<String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let default = if args.mode == Mode::Lib { "libERDC.a" } else { "uber.o" };
+    let output = args.output.as_deref().unwrap_or(Path::new(default));
+    let mut archs = archs::requested()?;
+    let destination = Destination::new(output, &args.inputs)?;
+    let objects = read_objects(&args.inputs)?;
+    if archs.is_empty() {
+        archs = archs::common(&objects);
+    }
+    environment::leave_cargo();
+    if args.verbose {
+        environment::explain_builds();
+        let objects = count(objects.len(), "object");
+        terminal::status("Linking", format_args!("{objects} for {}", archs.join(", ")));
+    }
+    let toolchain = Toolchain::find()?;
+    let folder = WorkFolder::new(args.temp_dir.as_deref(), args.keep_temp)?;
+    let link = Link { args, objects: &objects, toolchain, folder: folder.path() };
+    let linked =
+        terminal::with_progress("Linking", || link.join(&link.link_device_code(&archs, output)?))?;
+    destination.replace_with(&linked)
+}
+
+fn read_objects(inputs: &[PathBuf]) -> Result<Vec<Object>> {
+    let mut objects = Vec::new();
+    for path in inputs {
+        internal::for_each_object(path, |name, bytes| {
+            let bitcode = internal::embedded_bitcode(bytes)?;
+            let functions = shareable_functions(bytes);
+            objects.push(Object {
+                name: name.to_owned(),
+                digest: Digest::of(bytes),
+                targets: bitcode.into_iter().map(|(target, _)| target).collect(),
+                shareable_functions: functions.map_err(|it| format!("it is damaged ({it})"))?,
+            });
+            Ok(())
+        })?;
+    }
+    if objects.iter().all(|object| object.targets.is_empty()) {
+        let names: Vec<_> = inputs.iter().map(|path| path.display().to_string()).collect();
+        return Err(format!(
+            "there is no relocatable device code in {}\nhelp: compile the sources with -fgpu-rdc",
+            names.join(", ")
+        )
+        .into());
+    }
+    Ok(objects)
+}
+
+/// The host functions of an object that has no kernel and no variable. If two outputs hold such a
+/// helper, the host linker may keep either copy, as it would from an archive given twice.
+fn shareable_functions(bytes: &[u8]) -> object::Result<Vec<String>> {
+    let file = object::File::parse(bytes)?;
+    let mut functions = Vec::new();
+    for symbol in file.symbols() {
+        let Some(section) = symbol.section_index() else { continue };
+        let (name, section) = (symbol.name()?, file.section_by_index(section)?.kind());
+        let is_constant =
+            matches!(section, SectionKind::ReadOnlyData | SectionKind::ReadOnlyString);
+        let is_bookkeeping = name.starts_with("__hip_cuid_") || name.starts_with("DW.ref.");
+        match symbol.kind() {
+            SymbolKind::Text if symbol.is_global() => functions.push(name.to_owned()),
+            SymbolKind::Data | SymbolKind::Tls if !is_constant && !is_bookkeeping => {
+                return Ok(Vec::new());
+            }
+            _ => {}
+        }
+    }
+    Ok(functions)
+}
+
+struct Link<'a> {
+    args: &'a Args,
+    objects: &'a [Object],
+    toolchain: Toolchain,
+    folder: &'a Path,
+}
+
+impl Link<'_> {
+    fn link_device_code(&self, archs: &[String], output: &Path) -> Result<Vec<PathBuf>> {
+        // The name goes into each image's COMDAT group, so no two outputs may share it.
+        let content = Digest::of_all(self.objects.iter().map(|object| object.digest));
+        let name = format!("erdc_{:016x}", content.short());
+        let mut build = HipBuild::new();
+        for input in &self.args.inputs {
+            build.rdc_archive(input);
+        }
+        build.archs(archs).whole_program(true).out_dir(self.folder).cargo_metadata(false);
+        let artifacts = build.try_compile(&name).map_err(|error| {
+            // The library speaks to the author of a build script.
+            let text = error.to_string().replace(&name, &output.display().to_string());
+            let text = text.replace("the build script", "ARCH_FLAGS");
+            match text.split_once("help: add the source") {
+                Some((cause, _)) => format!("{cause}help: add the archive that defines it"),
+                None => text,
+            }
+        })?;
+        Ok(artifacts.archives().to_vec())
+    }
+
+    /// Gives the file to put in the output's place.
+    fn join(&self, archives: &[PathBuf]) -> Result<PathBuf> {
+        let [object, library, weak] =
+            ["uber.o", "libERDC.a", "weak-symbols"].map(|name| self.folder.join(name));
+        let inputs = archives.iter().map(PathBuf::as_path);
+        let files: Vec<_> = [&*object].into_iter().chain(inputs).collect();
+        self.tool("lld", &["-flavor", "gnu", "-r", "--whole-archive", "-o"], &files)?;
+
+        let functions = self.objects.iter().flat_map(|object| &object.shareable_functions);
+        fs::write(&weak, functions.flat_map(|name| [name, "\n"]).collect::<String>())?;
+        let mut options = vec!["--wildcard", "--remove-section=__CLANG_OFFLOAD_BUNDLE__*"];
+        options.extend(PRIVATE_SYMBOLS.iter().flat_map(|pattern| ["--localize-symbol", pattern]));
+        options.push("--weaken-symbols");
+        self.tool("llvm-objcopy", &options, &[&weak, &object])?;
+        if self.args.mode == Mode::Obj {
+            return Ok(object);
+        }
+        self.tool("llvm-ar", &["qcsD"], &[&library, &object])?;
+        Ok(library)
+    }
+
+    fn tool(&self, name: &str, options: &[&str], files: &[&Path]) -> Result<()> {
+        let program = self.toolchain.llvm_bin_dir().join(name);
+        let args: Vec<OsString> =
+            options.iter().map(Into::into).chain(files.iter().map(Into::into)).collect();
+        if self.args.verbose {
+            let args = args.join(" ".as_ref());
+            let command = format!("{} {}", program.display(), args.to_string_lossy());
+            terminal::status("Running", command);
+        }
+        internal::run(&program, &args, "cannot join the host objects")?;
+        Ok(())
+    }
+}
