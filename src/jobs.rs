@@ -107,6 +107,22 @@ impl Jobs {
         results.iter().filter_map(|result| lock(result).take()).collect()
     }
 
+    /// Like [`Jobs::map`] over all groups at once. The largest items start first, so that none
+    /// starts last and runs alone.
+    pub fn map_groups<T: Sync, R: Send>(
+        &self,
+        groups: &[Vec<T>],
+        size: impl Fn(&T) -> u64,
+        work: impl Fn(&T) -> Result<R> + Sync,
+    ) -> Result<Vec<Vec<R>>> {
+        let mut items: Vec<_> = groups.iter().flatten().enumerate().collect();
+        items.sort_by_cached_key(|(_, item)| std::cmp::Reverse(size(item)));
+        let mut results = self.map(&items, |(position, item)| Ok((*position, work(item)?)))?;
+        results.sort_by_key(|(position, _)| *position);
+        let mut results = results.into_iter().map(|(_, result)| result);
+        Ok(groups.iter().map(|group| results.by_ref().take(group.len()).collect()).collect())
+    }
+
     fn for_each_index(&self, count: usize, work: &(dyn Fn(usize) -> bool + Sync)) {
         let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
         let worker = || {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use crate::arch::{self, Target};
 use crate::archive::{self, Contents};
 use crate::artifacts::Artifacts;
-use crate::compile::Compiler;
+use crate::compile::{Compiler, DeviceCode};
 use crate::context::{Call, Context};
 use crate::error::{Error, Result};
 use crate::link::{self, Linker};
@@ -70,38 +70,42 @@ fn compile_and_link(
 ) -> Result<Contents> {
     let compiler = Compiler::new(context, library)?;
     artifacts.compile_commands = compiler.write_database(library)?;
-    let summaries = Summaries::default();
     compiler.with_host_passes(|| {
-        let device = compiler.device_code(&summaries)?;
-        library.units = device.units;
+        let summaries = Summaries::default();
+        let mut device = compiler.device_code(&summaries)?;
+        library.units = std::mem::take(&mut device.units);
         library.ordinary_sources =
             device.ordinary.iter().map(|code| paths::text(&code.path)).collect();
-        let own = &*library;
-        let linker = Linker::new(context, own, compiler.link_flags());
+
         let start = Instant::now();
         let imports = links_now || !context.config.outputs.is_empty();
-        let visible = [own].into_iter().chain(context.received.iter().filter(|_| imports));
-        let records =
-            visible.flat_map(|library| library.units.iter().map(move |record| (library, record)));
-        let records: Vec<_> =
-            records.chain(device.for_outputs.iter().map(|record| (own, record))).collect();
+        let records = visible_units(library, if imports { context.received } else { &[] }, &device);
         let loaded = summaries.load_all(context, &records)?;
-        let mut units = loaded.units(&records);
-        linker.emit(&units, artifacts)?;
-        units.truncate(records.len() - device.for_outputs.len());
+        let for_outputs = loaded.units(&records);
+        let units = &for_outputs[..records.len() - device.for_outputs.len()];
+        let images =
+            if links_now { plan_images(context, library, units, start)? } else { Vec::new() };
 
-        let mut contents = Contents {
-            early: links_now,
-            ordinary_images: linker.ordinary_images(&device.ordinary)?,
-            ..Contents::default()
-        };
-        let definitions = linker.definitions(&units[..own.units.len()])?;
-        let images = if links_now { plan_images(context, own, &units, start)? } else { Vec::new() };
-        let (records, objects) = linker.images(&images, definitions.is_some())?;
-        contents.images = objects.into_iter().chain(definitions).collect();
+        let linker = Linker::new(context, library, compiler.link_flags());
+        linker.emit(&for_outputs, artifacts)?;
+        let ordinary_images = linker.ordinary_images(&device.ordinary)?;
+        let definitions = linker.definitions(&units[..library.units.len()])?;
+        let (records, mut images) = linker.images(&images, definitions.is_some())?;
+        images.extend(definitions);
         library.images = records;
-        Ok(contents)
+        Ok(Contents { early: links_now, ordinary_images, images, ..Contents::default() })
     })
+}
+
+/// The library's own units, then the received ones, then those that only emitted files hold.
+fn visible_units<'a>(
+    own: &'a Library,
+    received: &'a [Library],
+    device: &'a DeviceCode,
+) -> Vec<(&'a Library, &'a manifest::Unit)> {
+    let lists = [own].into_iter().chain(received).map(|library| (library, &library.units));
+    let lists = lists.chain([(own, &device.for_outputs)]);
+    lists.flat_map(|(library, units)| units.iter().map(move |unit| (library, unit))).collect()
 }
 
 fn plan_images<'a>(

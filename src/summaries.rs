@@ -9,7 +9,7 @@ use crate::digest::Digest;
 use crate::error::Result;
 use crate::ir::Summary;
 use crate::jobs::lock;
-use crate::manifest::{Library, Unit};
+use crate::manifest::{Library, Unit, Variant};
 use crate::{cache, plan};
 
 #[derive(Default)]
@@ -18,7 +18,12 @@ pub(crate) struct Summaries(Mutex<HashMap<Digest, Arc<Summary>>>);
 pub(crate) struct Loaded(HashMap<Digest, Arc<Summary>>);
 
 impl Summaries {
-    pub fn load(&self, digest: Digest, path: &Path) -> Result<Arc<Summary>> {
+    /// The summary of a variant that this build made.
+    pub fn own(&self, context: &Context, variant: &Variant) -> Result<Arc<Summary>> {
+        self.load(variant.summary, &context.store.path(variant.summary))
+    }
+
+    fn load(&self, digest: Digest, path: &Path) -> Result<Arc<Summary>> {
         if let Some(summary) = lock(&self.0).get(&digest) {
             return Ok(Arc::clone(summary));
         }

@@ -12,6 +12,26 @@ use crate::toolchain::driver_jobs;
 /// The linker's options that take their value as a separate argument.
 const WITH_VALUE: [&str; 4] = ["-flavor", "-m", "-mllvm", "-z"];
 
+/// Words in one of the driver's errors, with its kind and fix. The last fits any.
+const REFUSALS: [(&str, ErrorKind, &str); 4] = [
+    (
+        "target ID",
+        ErrorKind::Architecture,
+        "leave out the features that this processor does not have",
+    ),
+    (
+        "code-object-version",
+        ErrorKind::Input,
+        "give `code_object_version` one that this clang has, or install a newer ROCm",
+    ),
+    (
+        "ROCm device library",
+        ErrorKind::Toolchain,
+        "install all of rocm-device-libs, or set HIP_DEVICE_LIB_PATH to their folder",
+    ),
+    ("", ErrorKind::Input, "correct the flags, giving one argument to each call of `flag`"),
+];
+
 pub(super) struct DriverPlan {
     pub link_flags: Vec<String>,
     /// ROCm's bitcode libraries for this target and these flags.
@@ -46,53 +66,9 @@ pub(super) fn ask(
     device_flags: &[String],
     target: &Target,
 ) -> Result<DriverPlan> {
-    let step = context
-        .step(format!("asked clang about {target}"))
-        .input("a flag", flags::digest(context, device_flags)?);
-    let printed = context.store.text(&step, || {
-        let command = Command::new(context.toolchain.clang())
-            .args(device_flags)
-            .arg(format!("--offload-arch={target}"));
-        let command = command.args([
-            "-###",
-            "--cuda-device-only",
-            "--no-gpu-bundle-output",
-            "-c",
-            "-x",
-            "hip",
-            "/dev/null",
-        ]);
-        let failure = format!("clang refuses to compile for {target} with these flags");
-        // Before clang 18, `-###` succeeds even after an error.
-        let printed = command
-            .run(ErrorKind::Input, &failure)
-            .map_or_else(|error| error.to_string(), |printed| printed.stderr);
-        let errors: Vec<_> =
-            printed.lines().filter(|line| line.contains(": error: ")).map(str::trim).collect();
-        match errors.first() {
-            None if printed.starts_with(&failure) => Err(Error::new(ErrorKind::Toolchain, printed)),
-            None => Ok(printed),
-            Some(first) if first.contains("target ID") => {
-                Err(Error::new(ErrorKind::Architecture, failure).details(errors).help(format!(
-                    "leave out the features that {} does not have",
-                    target.processor()
-                )))
-            }
-            Some(first) if first.contains("code-object-version") => {
-                Err(Error::input(failure).details(errors).help(
-                    "give `code_object_version` one that this clang has, or install a newer ROCm",
-                ))
-            }
-            Some(first) if first.contains("ROCm device library") => {
-                Err(Error::new(ErrorKind::Toolchain, failure).details(errors).help(
-                    "install all of rocm-device-libs, or set HIP_DEVICE_LIB_PATH to their folder",
-                ))
-            }
-            Some(_) => Err(Error::input(failure)
-                .details(errors)
-                .help("correct the flags, giving one argument to each call of `flag`")),
-        }
-    })?;
+    let step = context.step(format!("asked clang about {target}"));
+    let step = step.input("a flag", flags::digest(context, device_flags)?);
+    let printed = context.store.text(&step, || dry_run(context, device_flags, target))?;
     let job = |marker| driver_jobs(&printed).find(|job| job.iter().any(|arg| arg == marker));
     let (Some(compile), Some(link)) = (job("-cc1"), job("-shared")) else {
         return Err(Error::new(
@@ -131,4 +107,21 @@ pub(super) fn ask(
         .filter(|pair| pair[0] == "-mlink-builtin-bitcode")
         .map(|pair| pair[1].clone());
     Ok(DriverPlan { link_flags, device_libs: device_libs.collect() })
+}
+
+fn dry_run(context: &Context, device_flags: &[String], target: &Target) -> Result<String> {
+    let command = (Command::new(context.toolchain.clang()).args(device_flags))
+        .args([&format!("--offload-arch={target}"), "--cuda-device-only", "--no-gpu-bundle-output"])
+        .args(["-###", "-c", "-x", "hip", "/dev/null"]);
+    let failure = format!("clang refuses to compile for {target} with these flags");
+    let result = command.run(ErrorKind::Toolchain, &failure).map(|printed| printed.stderr);
+    // Older versions succeed under `-###` even after an error.
+    let printed = result.as_deref().unwrap_or_else(Error::message);
+    let errors: Vec<_> = printed.lines().filter(|line| line.contains(": error: ")).collect();
+    let refusal =
+        errors.first().and_then(|first| REFUSALS.iter().find(|(sign, ..)| first.contains(sign)));
+    match refusal {
+        Some(&(_, kind, help)) => Err(Error::new(kind, failure).details(errors).help(help)),
+        None => result,
+    }
 }

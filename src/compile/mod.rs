@@ -43,6 +43,14 @@ pub(crate) struct OrdinaryCode {
     pub code_objects: Vec<Digest>,
 }
 
+/// What one source gave for one target.
+#[derive(Default)]
+struct DevicePass {
+    variant: Option<Variant>,
+    code_object: Option<Digest>,
+}
+
+#[derive(Default)]
 pub(crate) struct DeviceCode {
     pub units: Vec<Unit>,
     pub ordinary: Vec<OrdinaryCode>,
@@ -77,13 +85,6 @@ impl<'a> Compiler<'a> {
         database::write(self.context, library, &self.passes, &self.sources)
     }
 
-    /// The longest sources first, so that none starts last and runs alone.
-    fn schedule(&self) -> Vec<usize> {
-        let mut order: Vec<_> = (0..self.sources.len()).collect();
-        order.sort_by_key(|&index| std::cmp::Reverse(self.sources[index].size));
-        order
-    }
-
     fn host(&self, index: usize, priority: Priority) -> Result<&HostObject> {
         let object =
             self.hosts[index].get_or_init(|| self.passes.host(&self.sources[index], priority));
@@ -95,7 +96,9 @@ impl<'a> Compiler<'a> {
         if self.context.config.device_only {
             return work();
         }
-        let (order, failed) = (self.schedule(), AtomicBool::new(false));
+        let mut order: Vec<_> = (0..self.sources.len()).collect();
+        order.sort_by_key(|&index| std::cmp::Reverse(self.sources[index].size));
+        let failed = AtomicBool::new(false);
         let mut contents = std::thread::scope(|scope| {
             scope.spawn(|| {
                 let unless_failed = |&index: &usize| match failed.load(Ordering::Relaxed) {
@@ -106,66 +109,39 @@ impl<'a> Compiler<'a> {
             });
             work().inspect_err(|_| failed.store(true, Ordering::Relaxed))
         })?;
-        order.iter().try_for_each(|&index| self.host(index, Priority::Critical).map(drop))?;
         for (index, source) in self.sources.iter().enumerate() {
-            let member =
-                Member::new(&source.shown, &source.id, self.host(index, Priority::Critical)?.blob);
-            if source.rdc { &mut contents.rdc_hosts } else { &mut contents.ordinary_hosts }
-                .push(member);
+            let object = self.host(index, Priority::Critical)?.blob;
+            let members =
+                if source.rdc { &mut contents.rdc_hosts } else { &mut contents.ordinary_hosts };
+            members.push(Member::new(&source.shown, &source.id, object));
         }
         contents.rdc_hosts.extend_from_slice(&self.plain_objects);
         Ok(contents)
     }
 
     pub fn device_code(&self, summaries: &Summaries) -> Result<DeviceCode> {
-        let (context, targets) = (self.context, self.passes.target_count());
-        let tasks: Vec<_> = self
-            .schedule()
-            .into_iter()
-            .flat_map(|source| (0..targets).map(move |target| (source, target)))
+        let (context, targets) = (self.context, 0..self.passes.target_count());
+        let passes: Vec<Vec<_>> = self
+            .sources
+            .iter()
+            .map(|source| targets.clone().map(|target| (source, target)).collect())
             .collect();
-        let results = context.jobs.map(&tasks, |&(index, target)| {
-            let source = &self.sources[index];
-            let relocatable = source.rdc || !context.config.outputs.is_empty();
-            let variant =
-                relocatable.then(|| self.passes.relocatable(source, target)).transpose()?;
-            // Loaded here, the summaries of fresh sources are ready before an edited one has compiled.
-            variant.iter().try_for_each(|variant| {
-                summaries.load(variant.summary, &context.store.path(variant.summary)).map(drop)
-            })?;
-            Ok((
-                variant,
-                (!source.rdc).then(|| self.passes.code_object(source, target)).transpose()?,
-            ))
-        })?;
-        let mut by_source = vec![(Vec::new(), Vec::new()); self.sources.len()];
-        for (&(index, _), (variant, code_object)) in tasks.iter().zip(results) {
-            by_source[index].0.extend(variant);
-            by_source[index].1.extend(code_object);
-        }
+        let results = context.jobs.map_groups(
+            &passes,
+            |(source, _)| source.size,
+            |&(source, target)| self.device_pass(source, target, summaries),
+        )?;
         for source in &self.sources {
             unity::check_statics(context, &self.passes, source, summaries)?;
         }
+        let results: Vec<_> = results.into_iter().enumerate().collect();
+        let units = context.jobs.map(&results, |(position, results)| {
+            let variants = results.iter().filter_map(|result| result.variant.clone()).collect();
+            self.unit(*position, variants, summaries)
+        })?;
 
-        let positions: Vec<_> = (0..self.sources.len()).collect();
-        let hosts = context
-            .jobs
-            .map(&positions, |&index| self.host_facts(index, &by_source[index].0, summaries))?;
-        let mut code =
-            DeviceCode { units: Vec::new(), ordinary: Vec::new(), for_outputs: Vec::new() };
-        for (position, ((variants, code_objects), host)) in
-            by_source.into_iter().zip(hosts).enumerate()
-        {
-            let source = &self.sources[position];
-            let members = source.members().iter().map(|member| paths::text(&member.path)).collect();
-            let unit = Unit {
-                id: source.id.clone(),
-                members,
-                source: source.shown.clone(),
-                position,
-                host,
-                variants,
-            };
+        let mut code = DeviceCode::default();
+        for ((source, unit), (_, results)) in self.sources.iter().zip(units).zip(results) {
             if source.rdc {
                 code.units.push(unit);
                 continue;
@@ -175,10 +151,40 @@ impl<'a> Compiler<'a> {
                 path: source.path.clone(),
                 id: source.id.clone(),
                 symbol: source.symbol.clone(),
-                code_objects,
+                code_objects: results.iter().filter_map(|result| result.code_object).collect(),
             });
         }
         Ok(code)
+    }
+
+    fn device_pass(
+        &self,
+        source: &Source,
+        target: usize,
+        summaries: &Summaries,
+    ) -> Result<DevicePass> {
+        let mut result = DevicePass::default();
+        if source.rdc || !self.context.config.outputs.is_empty() {
+            let variant = result.variant.insert(self.passes.relocatable(source, target)?);
+            // So the summaries of fresh sources are ready before an edited one has compiled.
+            summaries.own(self.context, variant)?;
+        }
+        if !source.rdc {
+            result.code_object = Some(self.passes.code_object(source, target)?);
+        }
+        Ok(result)
+    }
+
+    fn unit(&self, position: usize, variants: Vec<Variant>, summaries: &Summaries) -> Result<Unit> {
+        let source = &self.sources[position];
+        Ok(Unit {
+            id: source.id.clone(),
+            source: source.shown.clone(),
+            members: source.members().iter().map(|member| paths::text(&member.path)).collect(),
+            host: self.host_facts(position, &variants, summaries)?,
+            position,
+            variants,
+        })
     }
 
     /// Waits for the host pass only if the device code leaves something open.
@@ -192,9 +198,7 @@ impl<'a> Compiler<'a> {
         if !source.rdc || self.context.config.device_only {
             return Ok(None);
         }
-        let loaded = variants
-            .iter()
-            .map(|variant| summaries.load(variant.summary, &store.path(variant.summary)));
+        let loaded = variants.iter().map(|variant| summaries.own(self.context, variant));
         let loaded = loaded.collect::<Result<Vec<_>>>()?;
         let entries =
             || loaded.iter().flat_map(|summary| &summary.symbols).filter(|symbol| symbol.entry);

@@ -72,7 +72,7 @@ pub(super) fn check_statics(
         let flags = ["-w", "-Xclang", "-disable-llvm-passes"].map(String::from).to_vec();
         let shown = format!("{} (to check its statics)", source.shown);
         let variant = passes.relocatable(&Source { flags, shown, ..source.clone() }, 0)?;
-        let summary = summaries.load(variant.summary, &context.store.path(variant.summary))?;
+        let summary = summaries.own(context, &variant)?;
         let names = summary.symbols.iter().filter(|symbol| is_static_variable(symbol));
         Ok(names.filter_map(|symbol| symbol.name.split('.').next()).map(str::to_owned).collect())
     };

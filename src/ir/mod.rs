@@ -73,10 +73,11 @@ impl Module {
 
     fn add(&mut self, entry: &str, span: Range<usize>) {
         let numbered = |table: &mut Vec<Range<usize>>, prefix: usize| {
-            let equals = entry.find('=')?;
-            let number: usize = entry.get(prefix..equals)?.trim_end().parse().ok()?;
+            let (number, value) = entry.get(prefix..)?.split_once(" = ")?;
+            // Numbers count up from zero, so none can exceed the bytes before it.
+            let number: usize = number.parse().ok().filter(|&number| number <= span.start)?;
             table.resize(table.len().max(number + 1), 0..0);
-            table[number] = span.end.min(span.start + equals + 2)..span.end;
+            table[number] = span.end - value.len()..span.end;
             Some(())
         };
         match entry.as_bytes() {

@@ -101,3 +101,9 @@ fn no_cut_of_a_module_makes_the_reader_panic() {
         assert!(roles.iter().all(|(name, _)| text.contains(name)), "{text}");
     }
 }
+
+#[test]
+fn malformed_numbered_entries_are_ignored() {
+    let module = Module::parse(format!("{MODULE}!3 =é\n!99999999999 = !{{}}\n"));
+    assert_eq!(module.metadata.len(), 3);
+}

@@ -26,7 +26,7 @@ use crate::error::{IoContext, Result};
 use crate::ir::Module;
 use crate::manifest::{self, Library};
 use crate::paths;
-use crate::plan::{self, Image, Unit};
+use crate::plan::{self, Code, Image, Unit};
 
 pub(crate) struct Linker<'a> {
     context: &'a Context<'a>,
@@ -79,59 +79,38 @@ impl<'a> Linker<'a> {
     }
 
     /// The manifest's record of each image, and the objects of those that have code.
-    pub fn images(
+    pub fn images<'p>(
         &self,
-        images: &[Image],
+        images: &'p [Image],
         has_definitions: bool,
     ) -> Result<(Vec<manifest::Image>, Vec<Member>)> {
         let jobs = &self.context.jobs;
-        let codes: Vec<_> = images
-            .iter()
-            .flat_map(|image| image.code.iter().map(move |code| (image, code)))
-            .collect();
-        let slices =
-            codes.iter().flat_map(|(_, code)| code.slices.iter().map(move |slice| (*code, slice)));
-        let mut slices: Vec<_> = slices.enumerate().collect();
-        // The largest first, so that none starts last and runs alone.
-        slices.sort_by_cached_key(|(_, (_, slice))| {
-            std::cmp::Reverse(slice.parts.iter().map(|part| part.symbols.len()).sum::<usize>())
-        });
-        let mut compiled = jobs.map(&slices, |(index, (code, slice))| {
-            Ok((*index, self.compile(slice, &code.target, code.slices.len() == 1)?))
-        })?;
-        compiled.sort_by_key(|(index, _)| *index);
+        let codes = images.iter().flat_map(|image| &image.code);
+        let slices: Vec<Vec<_>> =
+            codes.map(|code| code.slices.iter().map(|slice| (code, slice)).collect()).collect();
+        let compiled = jobs.map_groups(
+            &slices,
+            |(_, slice)| slice.parts.iter().map(|part| part.symbols.len() as u64).sum(),
+            |(code, slice)| self.compile(slice, &code.target, code.slices.len() == 1),
+        )?;
 
-        let mut compiled = compiled.into_iter().map(|(_, compiled)| compiled);
-        let codes: Vec<_> = codes
-            .iter()
-            .map(|&(image, code)| {
-                (image, code, compiled.by_ref().take(code.slices.len()).collect::<Vec<_>>())
-            })
-            .collect();
-        let joined = jobs.map(&codes, |(image, code, slices)| {
-            let join = || -> Result<_> {
-                let ir = Digest::of_all(slices.iter().map(|slice| slice.ir));
-                Ok((
-                    &code.target,
-                    Compiled { blob: self.join(&image.serves, &code.target, slices)?, ir },
-                ))
+        let (mut compiled, mut reasons) = (compiled.into_iter(), self.reasons(images)?.into_iter());
+        let mut pieces = Vec::new();
+        for image in images {
+            let slices: Vec<_> = image.code.iter().zip(compiled.by_ref()).collect();
+            let reasons = reasons.by_ref().take(image.reasons.len()).collect();
+            pieces.push((image, image.record(name(image, &slices), reasons), slices));
+        }
+        let objects = jobs.map(&pieces, |(image, record, slices)| {
+            let with_code = slices.iter().filter(|(_, slices)| !slices.is_empty());
+            let join = |(code, slices): &(&'p Code, Vec<_>)| {
+                Ok((&code.target, self.join(&image.serves, &code.target, slices)?))
             };
-            (!slices.is_empty()).then(join).transpose()
+            let code = with_code.map(join).collect::<Result<Vec<_>>>()?;
+            record.has_code.then(|| self.object(image, record, &code, has_definitions)).transpose()
         })?;
-
-        let (mut joined, mut reasons) = (joined.into_iter(), self.reasons(images)?.into_iter());
-        let with_code = |image: &Image| {
-            let code: Vec<_> = joined.by_ref().take(image.code.len()).flatten().collect();
-            (record(image, &code, reasons.by_ref().take(image.reasons.len()).collect()), code)
-        };
-        let linked: Vec<_> = images.iter().zip(images.iter().map(with_code)).collect();
-        let objects = jobs.map(&linked, |(image, (record, code))| {
-            record.has_code.then(|| self.object(image, record, code, has_definitions)).transpose()
-        })?;
-        Ok((
-            linked.into_iter().map(|(_, (record, _))| record).collect(),
-            objects.into_iter().flatten().collect(),
-        ))
+        let records = pieces.into_iter().map(|(_, record, _)| record).collect();
+        Ok((records, objects.into_iter().flatten().collect()))
     }
 
     fn reasons(&self, images: &[Image]) -> Result<Vec<String>> {
@@ -149,7 +128,7 @@ impl<'a> Linker<'a> {
         &self,
         image: &Image,
         record: &manifest::Image,
-        code: &[(&Target, Compiled)],
+        code: &[(&Target, Digest)],
         has_definitions: bool,
     ) -> Result<Member> {
         let symbol = |unit: &&Unit| Some(unit.record.host.as_ref()?.symbol.clone());
@@ -167,8 +146,7 @@ impl<'a> Linker<'a> {
         let names = image_symbols.iter().chain(&needs).map(String::as_bytes);
         let contents =
             Digest::of_all(names.chain(replaces.iter().chain([&record.name]).map(Digest::as_ref)));
-        let code: Vec<_> = code.iter().map(|(target, compiled)| (*target, compiled.blob)).collect();
-        let blob = self.wrap(contents, &code, || {
+        let blob = self.wrap(contents, code, || {
             let replaces = replaces.into_iter().collect();
             let mut wrapper = Wrapper {
                 name: Some(record.name),
@@ -207,10 +185,11 @@ impl<'a> Linker<'a> {
 
 /// The name covers what the image means and not how it was compiled, so that when two siblings
 /// link the same deferred units with other flags, the host linker still keeps just one.
-fn record(image: &Image, code: &[(&Target, Compiled)], reasons: Vec<String>) -> manifest::Image {
-    let units = image.serves.iter().map(|unit| unit.record.id.as_bytes());
-    let meaning = code
-        .iter()
-        .flat_map(|(target, compiled)| [target.as_str().as_bytes(), compiled.ir.as_ref()]);
-    image.record(Digest::of_all(units.chain(meaning).chain([image.assumptions.as_ref()])), reasons)
+fn name(image: &Image, slices: &[(&Code, Vec<Compiled>)]) -> Digest {
+    let mut parts: Vec<_> = image.serves.iter().map(|unit| unit.record.id.as_bytes()).collect();
+    for (code, slices) in slices {
+        parts.push(code.target.as_str().as_bytes());
+        parts.extend(slices.iter().map(|slice| slice.ir.as_ref()));
+    }
+    Digest::of_all(parts.into_iter().chain([image.assumptions.as_ref()]))
 }
