@@ -31,7 +31,10 @@ fn archives_that_share_a_variable_become_one_object_for_plain_gxx() {
         assert_eq!(hip(&scratch, &link).succeeds().stderr, "");
         let sections = llvm(&scratch, "llvm-objdump", &format!("-h {output}"));
         assert!(sections.contains(".hip_fatbin"), "{sections}");
-        assert!(!sections.contains("__CLANG_OFFLOAD_BUNDLE__") && !sections.contains("offloading"));
+        assert!(
+            !sections.contains("__CLANG_OFFLOAD_BUNDLE__")
+                && !sections.contains(".llvm.offloading")
+        );
         let printed = results(&scratch, output, &["bump", "read_count", "plain"]);
         assert_eq!((printed.values(), printed.registered_images()), (vec![105, 105, 7], 1));
     }

@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::io::Read;
 
-use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
-
 const PLAIN_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED_MAGIC: &[u8] = b"CCOB";
 const TRUNCATED: &str = "a bundle is truncated or damaged";
@@ -95,8 +93,11 @@ fn decompress(bytes: &[u8], limit: u64) -> Result<Bundle<'static>, String> {
     let mut stream = bytes.get(header_size..stored_size.unwrap_or(bytes.len())).ok_or(TRUNCATED)?;
     let most = plain_size.saturating_add(1);
     let (name, plain) = match method {
-        0 => ("zlib", inflate(&mut stream, most)),
-        1 => ("zstd", unzstd(&mut stream, most)),
+        0 => ("zlib", read_at_most(most, flate2::bufread::ZlibDecoder::new(&mut stream))),
+        1 => {
+            let decoder = zstd::Decoder::with_buffer(&mut stream).map_err(|it| it.to_string())?;
+            ("zstd", read_at_most(most, decoder.single_frame()))
+        }
         _ => return Err(format!("a bundle is compressed by the unknown method {method}")),
     };
     let plain = plain.filter(|plain| plain.len() == plain_size);
@@ -108,16 +109,8 @@ fn decompress(bytes: &[u8], limit: u64) -> Result<Bundle<'static>, String> {
     })
 }
 
-fn inflate(stream: &mut &[u8], most: usize) -> Option<Vec<u8>> {
+fn read_at_most(size: usize, decoder: impl Read) -> Option<Vec<u8>> {
     let mut plain = Vec::new();
-    flate2::bufread::ZlibDecoder::new(stream).take(most as u64).read_to_end(&mut plain).ok()?;
+    decoder.take(size as u64).read_to_end(&mut plain).ok()?;
     Some(plain)
-}
-
-/// The streaming decoder would first fill a window whose size the file chooses.
-fn unzstd(stream: &mut &[u8], most: usize) -> Option<Vec<u8>> {
-    let mut decoder = FrameDecoder::new();
-    decoder.init(&mut *stream).ok()?;
-    let finished = decoder.decode_blocks(stream, BlockDecodingStrategy::UptoBytes(most)).ok()?;
-    finished.then(|| decoder.collect()).flatten()
 }

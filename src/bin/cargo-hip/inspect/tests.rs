@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use fastrand::Rng;
-use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
 use super::bundle::Bundle;
 use super::*;
@@ -34,7 +33,7 @@ fn compressed(plain: &[u8], claimed: usize, (version, method): (u16, u16)) -> Ve
         encoder.write_all(plain).unwrap();
         encoder.finish().unwrap()
     } else {
-        compress_to_vec(plain, CompressionLevel::Fastest)
+        zstd::encode_all(plain, 1).unwrap()
     };
     let sizes = match version {
         1 => (claimed as u32).to_le_bytes().to_vec(),
