@@ -115,7 +115,6 @@ fn override_in_one_sibling_is_refused_until_a_dependent_joins_them() {
     let mut workspace = Workspace::of([theme(), styled("right")]);
     for definition in [STRONG, WEAK] {
         workspace.add(styled("left").rdc("style.hip", definition)).add(program());
-        std::fs::remove_file(workspace.path("app/build.rs")).ok();
         workspace.under_both_linkers(|workspace| {
             let build = workspace.try_build("app");
             assert!(build.link_was_refused(), "{build}");

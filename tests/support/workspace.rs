@@ -67,7 +67,12 @@ impl Workspace {
 
     /// Adds a package, or rewrites the files that differ if it is already there.
     pub fn add(&mut self, package: Package) -> &mut Self {
-        for (file, content) in package.render() {
+        let files = package.render();
+        let script = self.path(&package.name).join("build.rs");
+        if script.exists() && !files.contains_key("build.rs") {
+            fs::remove_file(script).unwrap();
+        }
+        for (file, content) in files {
             let path = self.write(&format!("{}/{file}", package.name), content);
             if file.ends_with(".rs") && file != "build.rs" {
                 self.rust_sources.insert(path);
