@@ -1,0 +1,91 @@
+//! Code that others wrote builds, links into a Rust program and holds the same kernels as clang's
+//! own link gives.
+
+#![allow(clippy::disallowed_methods, reason = "tests read variables and start processes")]
+
+mod support;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use support::{ARCH, Outcome, PROJECT, Package, Scratch, Workspace, kernels, toolchain};
+
+/// Builds `sources` both ways, and returns the kernels that both programs hold.
+fn kernels_of_both_links(
+    sources: &[PathBuf],
+    includes: &[PathBuf],
+    entries: &[&str],
+) -> Vec<String> {
+    let script = format!(
+        r#"let includes: &[&str] = &{includes:?};
+           HipBuild::new().rdc_sources({sources:?}).includes(includes).early_rdc(true).compile("theirs");"#
+    );
+    let mut main = String::from("use theirs as _;\nfn main() {\n");
+    for entry in entries {
+        main += &format!(
+            "unsafe extern \"C\" {{ fn {entry}(); }}\nstd::hint::black_box({entry} as *const ());\n"
+        );
+    }
+    let mut workspace = Workspace::of([
+        Package::library("theirs").script(&script),
+        Package::program("app").depends_on(["theirs"]).file("src/main.rs", &(main + "}")),
+    ]);
+
+    let include_flags = includes.iter().map(|folder| format!("-I{}", folder.display()).into());
+    let arguments: Vec<PathBuf> = include_flags.chain(sources.iter().cloned()).collect();
+    let expected = comparable_kernels(&workspace.scratch.link_with_clang(arguments, []));
+    workspace.under_both_linkers(|workspace| {
+        assert_eq!(workspace.run("app").registered_images(), sources.len());
+        assert_eq!(comparable_kernels(&workspace.output("app")), expected);
+    });
+    expected
+}
+
+/// A template kernel that two sources instantiate is in each one's image, and clang keeps one. The
+/// name of a kernel with internal linkage ends in a hash that differs between builds.
+fn comparable_kernels(program: &Path) -> Vec<String> {
+    let without_hash = |name: String| name.split(".intern.").next().unwrap().to_owned();
+    let mut names: Vec<_> = kernels(program, ARCH).into_iter().map(without_hash).collect();
+    names.dedup();
+    names
+}
+
+/// Has Cargo download a package, without its dependencies, and returns its folder.
+fn fetch(name: &str, version: &str) -> PathBuf {
+    let default_home = || Path::new(&env::var_os("HOME").unwrap()).join(".cargo");
+    let home = env::var_os("CARGO_HOME").map_or_else(default_home, PathBuf::from);
+    let unpacked = || {
+        let registries = fs::read_dir(home.join("registry/src")).ok()?;
+        let mut folders = registries.map(|it| it.unwrap().path().join(format!("{name}-{version}")));
+        folders.find(|folder| folder.join(".cargo-ok").exists())
+    };
+    unpacked().unwrap_or_else(|| {
+        let scratch = Scratch::new();
+        let mut info = Command::new(env!("CARGO"));
+        info.current_dir(scratch.path("")).args(["info", &format!("{name}@{version}")]);
+        Outcome::of(&mut info).succeeds();
+        unpacked().expect("`cargo info` unpacks the package")
+    })
+}
+
+#[test]
+fn mwa_hyperbeam() {
+    let source = fetch("mwa_hyperbeam", "0.13.1").join("src");
+    let kernels = kernels_of_both_links(
+        &[source.join("fee/gpu/fee.cu"), source.join("analytic/gpu/analytic.cu")],
+        &[source.join("gpu_common"), toolchain().include_dir().join("hip")],
+        &["gpu_fee_calc_jones", "gpu_analytic_calc_jones"],
+    );
+    assert_eq!(kernels, ["analytic_kernel", "fee_kernel"]);
+}
+
+#[test]
+fn rocprim_sort_and_scan() {
+    let folder = Path::new(PROJECT).join("tests/real_code");
+    let sources = [folder.join("sort.hip"), folder.join("scan.hip")];
+    let kernels = kernels_of_both_links(&sources, &[], &["sort", "scan"]);
+    for algorithm in ["sort", "scan"] {
+        assert!(kernels.iter().any(|name| name.contains(algorithm)), "{kernels:?}");
+    }
+}
