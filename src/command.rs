@@ -2,11 +2,13 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::process::{ExitStatus, Stdio};
+use std::process::{Child, ExitStatus, Stdio};
+use std::sync::OnceLock;
 
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::{os, paths};
 
+const SIGBUS: i32 = 7;
 const SIGKILL: i32 = 9;
 
 /// We pass what these say as flags. Left in place, a blank one would override clang's search.
@@ -55,7 +57,7 @@ impl Command {
 
     /// Runs to the end. A failure becomes an error whose first line is `failure`.
     pub fn run(&self, kind: ErrorKind, failure: &str) -> Result<Printed> {
-        let output = self.process().output().cannot("run", &self.program)?;
+        let output = self.process()?.output().cannot("run", &self.program)?;
         let printed = Printed {
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
@@ -68,7 +70,7 @@ impl Command {
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the one starter")]
-    fn process(&self) -> std::process::Command {
+    fn process(&self) -> Result<std::process::Command> {
         let mut process = std::process::Command::new(&self.program);
         process.args(&self.args).stdin(Stdio::null());
         if let Some(folder) = &self.folder {
@@ -77,13 +79,34 @@ impl Command {
         for name in RESOLVED_VARIABLES {
             process.env_remove(name);
         }
-        os::die_with_parent(&mut process);
-        process
+        os::set_group(&mut process, doomed_group()?);
+        Ok(process)
     }
+}
+
+/// A process group that is killed when this process ends in any way. A killed script cannot clean
+/// up, and a signal to its children would miss theirs. So the group's leader waits for our end of
+/// a pipe to close.
+#[expect(clippy::disallowed_methods, reason = "this is the one starter")]
+fn doomed_group() -> Result<u32> {
+    static LEADER: OnceLock<Result<Child>> = OnceLock::new();
+    let leader = LEADER.get_or_init(|| {
+        let shell = Path::new("/bin/sh");
+        let mut leader = std::process::Command::new(shell);
+        leader.args(["-c", "read end; kill -s KILL 0"]).env_clear();
+        leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        os::set_group(&mut leader, 0);
+        leader.spawn().cannot("run", shell)
+    });
+    leader.as_ref().map(Child::id).map_err(Clone::clone)
 }
 
 fn describe_exit(error: Error, status: ExitStatus) -> Error {
     let error = error.detail(format!("ended with {status}"));
+    // lld maps its output into memory, and so dies this way, also as clang's child.
+    if os::signal(status) == Some(SIGBUS) || error.message().contains("Bus error") {
+        return error.help("check the free disk space: a full disk crashes the linker like this");
+    }
     match os::signal(status) {
         Some(SIGKILL) => error
             .help("it was killed, often for lack of memory: try fewer jobs (`cargo build -j1`)"),

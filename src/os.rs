@@ -44,21 +44,8 @@ pub(crate) fn signal(status: ExitStatus) -> Option<i32> {
     None
 }
 
-/// A killed build script cannot clean up, so the kernel has to stop its children.
-#[cfg(target_os = "linux")]
-pub(crate) fn die_with_parent(process: &mut Command) {
-    let parent = std::process::id() as libc::pid_t;
-    // SAFETY: the closure makes only system calls that are safe between fork and exec.
-    unsafe {
-        std::os::unix::process::CommandExt::pre_exec(process, move || {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-            if libc::getppid() != parent {
-                libc::_exit(1);
-            }
-            Ok(())
-        });
-    }
+/// Makes a process join a group, or lead a new one if `group` is 0.
+pub(crate) fn set_group(process: &mut Command, group: u32) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(process, group as i32);
 }
-
-#[cfg(not(target_os = "linux"))]
-pub(crate) fn die_with_parent(_: &mut Command) {}

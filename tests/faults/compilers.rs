@@ -51,8 +51,7 @@ fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
 }
 
 /// The compiler waits for a header that is a pipe, which breaks once no process reads it.
-fn assert_compiler_dies_with_the_build(method: &str) {
-    let mut project = Project::new();
+fn assert_compiler_dies_with_the_build(mut project: Project, method: &str) {
     let pipe = project.scratch.path("pipe.h");
     Outcome::of(Command::new("mkfifo").arg(&pipe)).succeeds();
     project.scratch.hip("value.hip", "#ifdef __HIP_DEVICE_COMPILE__\n#include \"pipe.h\"\n#endif");
@@ -68,10 +67,18 @@ fn assert_compiler_dies_with_the_build(method: &str) {
 
 #[test]
 fn compiler_of_a_relocatable_source_dies_with_the_build() {
-    assert_compiler_dies_with_the_build("rdc_source");
+    assert_compiler_dies_with_the_build(Project::new(), "rdc_source");
 }
 
 #[test]
 fn compiler_of_an_ordinary_source_dies_with_the_build() {
-    assert_compiler_dies_with_the_build("source");
+    assert_compiler_dies_with_the_build(Project::new(), "source");
+}
+
+#[test]
+fn child_of_a_wrapper_dies_with_the_build() {
+    let mut project = Project::new();
+    let wrapper = script(&project.scratch, "wrapper", r#""$@"; exit"#);
+    project.env("HIP_BUILD_WRAPPER", wrapper);
+    assert_compiler_dies_with_the_build(project, "rdc_source");
 }
