@@ -93,8 +93,8 @@ fn for_c(name: &str, crate_type: &str) -> Package {
         .manifest(&format!("[lib]\ncrate-type = [{crate_type:?}]\n"))
 }
 
-/// Links a C program that calls each library's function, and runs it on the simulator.
-fn run_from_c(
+/// Links a C program that calls each library's function.
+fn link_from_c(
     workspace: &Workspace,
     libraries: &[&str],
     extension: &str,
@@ -106,7 +106,16 @@ fn run_from_c(
     link.arg(workspace.write("c/main.c", main)).arg("-o").arg(workspace.path("c/main"));
     link.args(libraries.iter().map(|name| workspace.output(&format!("lib{name}.{extension}"))));
     link.args(flags).arg("-L").arg(toolchain().library_dir());
-    Outcome::of(link.args(["-lamdhip64", "-lstdc++", "-lm"])).succeeds();
+    Outcome::of(link.args(["-lamdhip64", "-lstdc++", "-lm"]))
+}
+
+fn run_from_c(
+    workspace: &Workspace,
+    libraries: &[&str],
+    extension: &str,
+    flags: &[&str],
+) -> Outcome {
+    link_from_c(workspace, libraries, extension, flags).succeeds();
     Outcome::of(&mut simulated(workspace.path("c/main"))).succeeds()
 }
 
@@ -158,6 +167,27 @@ fn staticlib_whose_caller_names_only_the_dependency_still_gets_the_replacing_ima
         skin.rdc("style.hip", "__device__ int style() { return 2; }"),
     ];
     run_staticlib(packages, |run| assert_eq!(run.values(), [2]));
+}
+
+#[test]
+fn staticlib_does_not_lose_the_override_of_a_crate_without_kernels() {
+    let weak = "WEAK __device__ int style() { return 1; }\nON_GPU(theme, style())";
+    let strong = "__device__ int style() { return 2; }\nON_HOST(skin, 0)";
+    let user = || Package::library("user").depends_on(["theme", "skin"]).prints(["theme", "skin"]);
+    let mut workspace = Workspace::of([
+        Package::library("theme").rdc("theme.hip", weak),
+        Package::library("skin").rdc("style.hip", strong),
+        user().without_script(),
+        for_c("whole", "staticlib"),
+    ]);
+    workspace.build("whole");
+    for linker in c_linkers() {
+        let flags: Vec<_> = linker.iter().map(String::as_str).collect();
+        let error = link_from_c(&workspace, &["whole"], "a", &flags).fails().stderr;
+        assert_mentions(error, ["crates_disagree_on___Z5stylev", "call_HipBuild_compile"]);
+    }
+    workspace.add(user()).build("whole");
+    assert_eq!(run_from_c(&workspace, &["whole"], "a", &[]).values(), [2, 0]);
 }
 
 #[test]

@@ -90,6 +90,10 @@ pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<V
             _ => return Err(unrecognised()),
         };
     object.add(&symbols::host(&source.symbol), Place::Absolute);
+    if source.rdc {
+        // From a `staticlib`, the claims would otherwise be linked only with an image.
+        object.add(&source.definitions, Place::Undefined);
+    }
     let facts = Facts { registers, variables: object.variables().collect() };
     Ok(vec![context.store.put(object.finish())?, context.store.put(facts.serialize_json())?])
 }

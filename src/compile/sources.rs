@@ -34,6 +34,8 @@ pub(super) struct Source {
     pub id: String,
     /// What its host object calls its image.
     pub symbol: String,
+    /// The symbol of the object that claims its library's strong definitions.
+    pub definitions: String,
     pub rdc: bool,
     pub flags: Vec<String>,
     pub size: u64,
@@ -52,7 +54,8 @@ impl Source {
     pub fn new(library: &Library, path: PathBuf, shown: String, origin: Origin) -> Self {
         let id = format!("{:016x}", Digest::of_all([&library.id, &shown]).short());
         let symbol = symbols::image(library.label(), &shown, &id);
-        Self { path, shown, id, symbol, rdc: true, flags: Vec::new(), size: 0, origin }
+        let definitions = symbols::definitions(&library.id);
+        Self { path, shown, id, symbol, definitions, rdc: true, flags: Vec::new(), size: 0, origin }
     }
 }
 

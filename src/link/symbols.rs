@@ -35,7 +35,7 @@ pub(super) fn claim(symbol: &str, processor: &str) -> String {
 }
 
 /// Defined by the object that claims a library's strong definitions.
-pub(super) fn definitions(library: &str) -> String {
+pub(crate) fn definitions(library: &str) -> String {
     format!("hip_build_definitions_{:016x}", Digest::of(library).short())
 }
 
