@@ -100,6 +100,14 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Shows what a tool said, whether it ran just now or in an earlier build.
+    pub fn replay_warnings(&self, blob: Digest) -> Result<()> {
+        if blob != Digest::of("") {
+            self.report.warn(self.roots.local(&self.store.read_text(blob)?));
+        }
+        Ok(())
+    }
+
     /// Does the work of `step` in a job slot, and says so if asked to.
     pub fn perform<T>(
         &self,

@@ -67,9 +67,13 @@ pub fn for_each_in(
 }
 
 fn read(path: &Path, shown: &str) -> Result<Vec<u8>> {
-    let metadata = path.metadata().map_err(|cause| unreadable(shown, cause))?;
+    let missing = |cause| {
+        unreadable(shown, cause).help(format!("check that {} is there to read", path.display()))
+    };
+    let metadata = path.metadata().map_err(missing)?;
     if !metadata.is_file() || metadata.len() > LARGEST_FILE {
-        return Err(unreadable(shown, "it is not a file of at most 4 GiB"));
+        let error = unreadable(shown, "it is not a file of at most 4 GiB");
+        return Err(error.help("name an object or archive, and split a larger one"));
     }
-    fs::read(path).map_err(|cause| unreadable(shown, cause))
+    fs::read(path).map_err(missing)
 }

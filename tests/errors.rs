@@ -197,6 +197,20 @@ fn warnings_reach_the_user_once_and_outlast_a_rerun() {
 }
 
 #[test]
+fn warnings_of_the_device_link_outlast_a_rerun() {
+    let code = "__device__ int deep(int at) { volatile int stack[64] = {}; return stack[at]; }
+                ON_GPU(one, deep(*out & 1))";
+    let program = app([], ["one"]).rdc("deep.hip", code);
+    let workspace = Workspace::of([program.with(r#".device_flag("-Wframe-larger-than=16")"#)]);
+    for links in [1, 0] {
+        let build = workspace.build("app");
+        assert_eq!(build.steps("linked").len(), links);
+        assert_mentions(build.stderr, ["stack frame size"]);
+        workspace.touch("app/hip/deep.hip");
+    }
+}
+
+#[test]
 fn clean_build_prints_no_warning() {
     let library = counter().ordinary("plain.hip", KERNEL);
     let mut workspace = Workspace::of([library, adder("user", 1), app(["user"], ["user"])]);

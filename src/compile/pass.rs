@@ -132,9 +132,7 @@ impl<'a> Passes<'a> {
                 tracker.record(context, &step, Read { source: file, ..read }, blobs)?.blobs
             }
         };
-        if let Some(warnings) = blobs.pop().filter(|&warnings| warnings != Digest::of("")) {
-            context.report.warn(context.roots.local(&context.store.read_text(warnings)?));
-        }
+        context.replay_warnings(blobs.pop().unwrap_or_default())?;
         Ok(blobs)
     }
 

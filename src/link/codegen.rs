@@ -53,7 +53,7 @@ impl Linker<'_> {
             .input("a flag", Digest::of_all(&flags))
             .input("the sharing of its image", Digest::of([u8::from(alone)]))
             .input("its device code", ir);
-        let blob = context.store.blob(&step, || {
+        let blobs = context.store.blobs(&step, || {
             let scratch = context.store.scratch()?;
             let assemble = self.assemble(&scratch, modules()?)?;
             let link = context
@@ -73,10 +73,11 @@ impl Linker<'_> {
                 assemble.run(ErrorKind::Link, &failure)?;
                 link.run(ErrorKind::Link, &failure)
             })?;
-            context.report.warn(printed.stderr);
-            context.store.put_file(&scratch.join("code"))
+            let code = context.store.put_file(&scratch.join("code"))?;
+            Ok(vec![code, context.store.put(printed.stderr)?])
         })?;
-        Ok(Compiled { blob, ir })
+        context.replay_warnings(blobs[1])?;
+        Ok(Compiled { blob: blobs[0], ir })
     }
 
     /// The command that makes `linked.bc` in `scratch` from modules of textual IR.
