@@ -53,3 +53,17 @@ need_toolchain() {
 
 # Prints one of the facts that need_toolchain found; see tests/gpu-sim/examples/machine.rs.
 machine() { sed -n "s/^$1=//p" <<<"$machine_report"; }
+
+need_test_libraries() {
+    local missing=()
+    [[ -e $(machine library_dir)/libamd_comgr.so ]] || missing+=(libamd-comgr-dev)
+    [[ -d $(machine include_dir)/rocprim ]] || missing+=(librocprim-dev)
+    install_packages "${missing[@]}"
+}
+
+# Installs a tool of the toolchain's own LLVM.
+need_llvm_tool() {
+    local version
+    version=$(machine clang_version)
+    [[ -x $(machine llvm_bin_dir)/$1 ]] || install_packages "$1-${version%%.*}"
+}

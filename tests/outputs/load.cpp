@@ -10,7 +10,7 @@ int hipMallocManaged(int**, size_t, unsigned);
 }
 
 #define MUST(call) \
-  if (int status = call) return fprintf(stderr, "%s gave %d\n", #call, status), 1
+  if (int status = (call)) return fprintf(stderr, "%s gave %d\n", #call, status), 1
 
 int main(int count, char** arguments) {
   static char bytes[1 << 20];

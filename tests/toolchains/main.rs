@@ -67,9 +67,7 @@ fn clangd_accepts_the_sources_with_their_compile_commands() {
 
     let folder = artifacts.compile_commands().unwrap().parent().unwrap();
     let check = |file: &str| {
-        let beside_clang = toolchain().llvm_bin_dir().join("clangd");
-        let mut clangd =
-            Command::new(if beside_clang.exists() { beside_clang } else { "clangd".into() });
+        let mut clangd = Command::new(toolchain().llvm_bin_dir().join("clangd"));
         clangd.arg(format!("--compile-commands-dir={}", folder.display()));
         clangd.arg(format!("--check={}", scratch.path(file).display()));
         Outcome::of(clangd.args(["--check-lines=1", "--enable-config=false"]))

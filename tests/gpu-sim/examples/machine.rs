@@ -12,6 +12,8 @@ fn main() -> ExitCode {
     };
     let program = std::env::current_exe().expect("the program has a path");
     println!("toolchain=HIP {}, clang {}", toolchain.hip_version(), toolchain.clang_version());
+    println!("clang_version={}", toolchain.clang_version());
+    toolchain.clang_flags().iter().for_each(|flag| println!("clang_flag={flag}"));
     println!("llvm_bin_dir={}", toolchain.llvm_bin_dir().display());
     println!("library_dir={}", toolchain.library_dir().display());
     println!("include_dir={}", toolchain.include_dir().display());

@@ -34,7 +34,7 @@ template <class U, class S> __host__ __device__ void integers(U a, U b, u64 *&ou
     *out++ = x >> shift;
     *out++ = U((a & b) | (~a ^ 0x55));
     *out++ = a < b ? a : b;
-    *out++ = x > y ? x : y;
+    *out++ = x > y ? x : y; // NOLINT(bugprone-signed-char-misuse): this tests sign extension
     *out++ = x < -5 ? -5 : x > 99 ? 99 : x;
     *out++ = (a >> 3 & 31) + (x <= y) + 2 * (a != b);
     *out++ = __builtin_popcountll(a) + 100 * __builtin_clzll(a | 1ull);
