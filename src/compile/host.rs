@@ -79,16 +79,21 @@ pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<V
     let leftovers =
         object.globals("hip_build_entries_").iter().any(|&symbol| !object.is_defined(symbol))
             || !object.sections_named("hip_offloading_entries").is_empty();
-    let registers =
-        match (&object.globals("__hip_fatbin")[..], &object.globals("__hip_gpubin_handle")[..]) {
-            (&[fatbin], &[handle]) if !leftovers && !object.is_defined(fatbin) => {
-                object.rename(fatbin, &source.symbol);
+    let handles = object.globals("__hip_gpubin_handle");
+    // An ordinary source shares its image with no other, so its handle may be a local symbol.
+    let handle_fits = handles.len() == 1 || handles.is_empty() && !source.rdc;
+    let registers = match object.globals("__hip_fatbin")[..] {
+        _ if leftovers => return Err(unrecognised()),
+        [fatbin] if handle_fits && !object.is_defined(fatbin) => {
+            object.rename(fatbin, &source.symbol);
+            for handle in handles {
                 object.rename(handle, &symbols::handle(&source.symbol));
-                true
             }
-            ([], []) if !leftovers && !has_something_to_register(&object) => false,
-            _ => return Err(unrecognised()),
-        };
+            true
+        }
+        [] if handles.is_empty() && !has_something_to_register(&object) => false,
+        _ => return Err(unrecognised()),
+    };
     object.add(&symbols::host(&source.symbol), Place::Absolute);
     if source.rdc {
         // From a `staticlib`, the claims would otherwise be linked only with an image.

@@ -58,7 +58,8 @@ static void register_entry(void **image, const struct entry *entry) {
     } else if (kind == GLOBAL) {
         const int is_constant = (entry->flags & CONSTANT) != 0;
         __hipRegisterVar(image, address, name, name, is_extern, entry->size, is_constant, 0);
-    } else if (kind == MANAGED) {
+    } else if (kind == MANAGED && !is_extern) {
+        // An object that only declares the variable has an entry too, but may have another image.
         __hipRegisterManagedVar(image, entry->pointer, address, name, entry->size,
                                 (unsigned)entry->data);
     } else if (kind == SURFACE) {
