@@ -37,6 +37,30 @@ impl Slots {
     }
 }
 
+/// Counts unfinished jobs, so that spare work does not take a slot just before they ask for it.
+pub(crate) struct Backlog {
+    unfinished: Mutex<usize>,
+    changed: Condvar,
+}
+
+impl Backlog {
+    pub fn new(size: usize) -> Self {
+        Self { unfinished: Mutex::new(size), changed: Condvar::new() }
+    }
+
+    pub fn finish(&self, count: usize) {
+        let mut unfinished = lock(&self.unfinished);
+        *unfinished = unfinished.saturating_sub(count);
+        self.changed.notify_all();
+    }
+
+    /// Waits until it is too short to fill all slots.
+    pub fn wait_for_room(&self, jobs: &Jobs) {
+        let is_full = |unfinished: &mut usize| *unfinished >= jobs.threads.max(1);
+        drop(self.changed.wait_while(lock(&self.unfinished), is_full));
+    }
+}
+
 pub(crate) struct Jobs {
     slots: Arc<(Mutex<Slots>, Condvar)>,
     jobserver: Option<jobserver::HelperThread>,

@@ -15,6 +15,7 @@ mod prelude;
 mod sources;
 mod unity;
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -29,7 +30,7 @@ use crate::archive::{Contents, Member};
 use crate::context::Context;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::jobs::Priority;
+use crate::jobs::{Backlog, Priority};
 use crate::manifest::{Host, Library, Unit, Variant};
 use crate::paths;
 use crate::summaries::Summaries;
@@ -65,6 +66,7 @@ pub(crate) struct Compiler<'a> {
     /// Prebuilt objects without relocatable device code.
     plain_objects: Vec<Member>,
     hosts: Vec<OnceLock<Result<HostObject>>>,
+    device_passes: Backlog,
 }
 
 impl<'a> Compiler<'a> {
@@ -74,7 +76,8 @@ impl<'a> Compiler<'a> {
         let (prebuilt, plain_objects) = prebuilt::read_all(context, library)?;
         sources.extend(prebuilt);
         let hosts = sources.iter().map(|_| OnceLock::new()).collect();
-        Ok(Self { context, passes, sources, plain_objects, hosts })
+        let device_passes = Backlog::new(sources.len() * passes.target_count());
+        Ok(Self { context, passes, sources, plain_objects, hosts, device_passes })
     }
 
     pub fn link_flags(&self) -> &LinkFlags {
@@ -101,13 +104,17 @@ impl<'a> Compiler<'a> {
         let failed = AtomicBool::new(false);
         let mut contents = std::thread::scope(|scope| {
             scope.spawn(|| {
+                self.device_passes.wait_for_room(&self.context.jobs);
                 let unless_failed = |&index: &usize| match failed.load(Ordering::Relaxed) {
                     true => Ok(()),
                     false => self.host(index, Priority::Spare).map(drop),
                 };
                 self.context.jobs.map(&order, unless_failed)
             });
-            work().inspect_err(|_| failed.store(true, Ordering::Relaxed))
+            let result = catch_unwind(AssertUnwindSafe(work));
+            failed.store(!matches!(result, Ok(Ok(_))), Ordering::Relaxed);
+            self.device_passes.finish(usize::MAX);
+            result.unwrap_or_else(|panic| resume_unwind(panic))
         })?;
         for (index, source) in self.sources.iter().enumerate() {
             let object = self.host(index, Priority::Critical)?.blob;
@@ -172,6 +179,7 @@ impl<'a> Compiler<'a> {
         if !source.rdc {
             result.code_object = Some(self.passes.code_object(source, target)?);
         }
+        self.device_passes.finish(1);
         Ok(result)
     }
 
