@@ -4,6 +4,11 @@ use std::fmt;
 use std::io;
 use std::path::Path;
 
+use crate::os;
+
+/// A failed tool removes its output, so a disk that was full has about that much room again.
+const LOW_DISK_SPACE: u64 = 64 << 20;
+
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 /// Why a build failed, with what to change.
@@ -69,6 +74,19 @@ impl Error {
     pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
         self.help.push(help.into());
         self
+    }
+
+    /// A full disk makes tools fail in ways that do not name it.
+    pub(crate) fn suspect_disk(self, folder: &Path) -> Self {
+        let advised = self.help.iter().any(|help| help.contains("disk space"));
+        match os::free_space(folder).filter(|&free| free < LOW_DISK_SPACE && !advised) {
+            Some(free) => self.help(format!(
+                "only {} KiB of disk space are left in {}: free some and build again",
+                free >> 10,
+                folder.display()
+            )),
+            None => self,
+        }
     }
 
     pub(crate) fn message(&self) -> &str {

@@ -29,6 +29,21 @@ pub(crate) fn lock(file: &File) {
     }
 }
 
+/// The bytes that can still be written to the disk that holds `folder`.
+pub(crate) fn free_space(folder: &Path) -> Option<u64> {
+    #[cfg(target_os = "linux")]
+    {
+        let folder = File::open(folder).ok()?;
+        // SAFETY: zeros are a valid `statvfs64`.
+        let mut disk = unsafe { std::mem::zeroed::<libc::statvfs64>() };
+        // SAFETY: the descriptor is open.
+        let known = unsafe { libc::fstatvfs64(folder.as_raw_fd(), &mut disk) } == 0;
+        known.then(|| disk.f_bavail.saturating_mul(disk.f_frsize as _))
+    }
+    #[cfg(not(target_os = "linux"))]
+    None
+}
+
 pub(crate) fn symlink(original: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(original, link);

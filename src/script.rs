@@ -59,11 +59,12 @@ fn receive_build_publish(
     let skipped = env.switch("HIP_BUILD_SKIP")?.unwrap_or(false) || env.get("DOCS_RS").is_some();
     library.disabled = config.disabled || skipped;
     if !library.disabled {
-        pipeline::build(call, &mut library, &mut artifacts).inspect_err(|error| {
+        pipeline::build(call, &mut library, &mut artifacts).map_err(|error| {
             // If the script carries on, we do not know all the files whose change could help.
             if !matches!(error.kind(), ErrorKind::Toolchain | ErrorKind::Architecture) {
                 call.rerun_next_time();
             }
+            error.suspect_disk(&package.out_dir)
         })?;
     } else if !config.disabled {
         skip(call, name, &mut artifacts)?;

@@ -106,6 +106,18 @@ fn disk_full_at_each_stage() {
     assert!(unexplained.is_empty(), "{}", unexplained.join("\n"));
 }
 
+#[test]
+fn tool_that_fails_without_a_word_is_blamed_on_the_disk_only_if_that_is_nearly_full() {
+    let mut project = Project::of("1");
+    project.env("HIP_BUILD_WRAPPER", script(&project.scratch, "silent", "exit 1"));
+    assert!(!project.error().contains("disk space"));
+    let mut sandbox = Command::new("bwrap");
+    sandbox.args(["--dev-bind", "/", "/", "--size", "4194304", "--tmpfs"]);
+    sandbox.arg(project.scratch.path("out"));
+    let build = Outcome::of(&mut project.command_after(sandbox));
+    assert_mentions(&build.stderr, ["cannot compile value.hip", "KiB of disk space are left"]);
+}
+
 /// Starts the builds together, and waits for all to succeed.
 fn build_at_once<const N: usize>(projects: [&Project; N]) -> [Outcome; N] {
     std::thread::scope(|scope| {
