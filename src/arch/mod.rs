@@ -168,4 +168,24 @@ mod tests {
         }
         assert_eq!(nearest("sm_80", &known), None);
     }
+
+    #[test]
+    fn any_spelling_of_a_list_gives_the_same_targets() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let ids = ["gfx1030", "gfx11-generic", "gfx90a:xnack+", "gfx942:sramecc+:xnack-"];
+        for _ in 0..2000 {
+            let (mut text, mut meant) = (String::new(), Vec::new());
+            for _ in 0..random.usize(..5) {
+                let id = random.choice(ids).unwrap();
+                let mut parts: Vec<_> = id.split(':').collect();
+                random.shuffle(&mut parts[1..]);
+                let case = |c: char| if random.bool() { c.to_ascii_uppercase() } else { c };
+                text.extend(parts.join(":").chars().map(case));
+                text += random.choice([",", ";", " ", "\r\n", "', '", "\"\t"]).unwrap();
+                meant.push(id);
+            }
+            let read = words(&text).map(|word| Target::parse(&word).unwrap().to_string());
+            assert_eq!(read.collect::<Vec<_>>(), meant, "{text}");
+        }
+    }
 }

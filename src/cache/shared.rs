@@ -204,4 +204,15 @@ mod tests {
             assert_eq!(parse_size(text), None, "{text}");
         }
     }
+
+    #[test]
+    fn any_size_is_read_back_in_any_unit() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let (number, power) = (random.u64(..4096), random.usize(..5));
+            let (gap, unit) = (" ".repeat(random.usize(..2)), ["", "k", "M", "g", "T"][power]);
+            let text = format!("{number}{gap}{unit}{}", random.choice(["", "B", "b"]).unwrap());
+            assert_eq!(parse_size(&text), Some(number << (10 * power)), "{text}");
+        }
+    }
 }

@@ -29,4 +29,38 @@ mod tests {
         assert_eq!(parse(text), ["/a  b/c#$:é.h", "/d\\ e.h", "/it's,\"f\".h"]);
         assert!(parse("").is_empty());
     }
+
+    /// Quotes a name as clang does.
+    fn escaped(name: &str) -> String {
+        let (mut text, mut backslashes) = (String::new(), 0);
+        for c in name.chars() {
+            match c {
+                ' ' => text.push_str(&"\\".repeat(backslashes + 1)),
+                '#' => text.push('\\'),
+                '$' => text.push('$'),
+                _ => {}
+            }
+            text.push(c);
+            backslashes = if c == '\\' { backslashes + 1 } else { 0 };
+        }
+        text
+    }
+
+    #[test]
+    fn any_names_are_read_back() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let alphabet: Vec<_> = " \\#$:'\"é/a".chars().collect();
+        for _ in 0..2000 {
+            let (mut text, mut names) = (String::from("out:"), Vec::new());
+            for _ in 0..random.usize(..5) {
+                let middle =
+                    (0..random.usize(..8)).map(|_| alphabet[random.usize(..alphabet.len())]);
+                let name = format!("/{}.h", String::from_iter(middle));
+                text += if random.bool() { " " } else { " \\\n  " };
+                text += &escaped(&name);
+                names.push(name);
+            }
+            assert_eq!(parse(&format!("{text}\n")), names, "{text}");
+        }
+    }
 }

@@ -127,4 +127,22 @@ mod tests {
             );
         }
     }
+
+    #[test]
+    fn one_line_of_code_among_any_comments_hides_the_include() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let harmless = ["", " \t", "// int a;", "/* #define A\n*/", "// /*", "#pragma once"];
+        let code = ["#define A", "#undef A", "#if 1", "/**/ int a;", "#pragma pack(1)"];
+        for _ in 0..2000 {
+            let mut lines: Vec<_> =
+                (0..random.usize(..6)).map(|_| random.choice(harmless).unwrap()).collect();
+            let has_code = random.bool();
+            if has_code {
+                lines.insert(random.usize(..=lines.len()), random.choice(code).unwrap());
+            }
+            lines.push("#include \"a.h\"");
+            let text = lines.join(if random.bool() { "\n" } else { "\r\n" });
+            assert_eq!(first_include(&text), (!has_code).then_some(("a.h", true)), "{text}");
+        }
+    }
 }
