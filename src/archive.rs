@@ -86,7 +86,7 @@ fn write(context: &Context, path: &std::path::Path, members: &[Member]) -> Resul
     let step = context
         .step(format!("archived {}", paths::file_name(path)))
         .input("an object", Digest::of_all(contents));
-    let blob = context.store.file(&step, |draft| {
+    let blob = context.store.explained_file(&step, |draft| {
         let scratch = context.store.scratch()?;
         for member in members {
             let named = scratch.join(&member.name);

@@ -139,6 +139,15 @@ impl Store {
         Ok(blob)
     }
 
+    /// Like [`Store::file`], and remembers the inputs so that [`Store::why`] can explain a rerun.
+    pub fn explained_file(
+        &self,
+        step: &Step,
+        write: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<Digest> {
+        self.blob(step, || self.file(step, write))
+    }
+
     fn create(&self, blob: Digest, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         if !lock(&self.present).contains(&blob) {
             let (draft, path) = (self.scratch_path(), self.path(blob));

@@ -111,7 +111,7 @@ impl Linker<'_> {
         let step = context
             .step(format!("joined {} for {target}", describe(serves)))
             .input("a slice", Digest::of_all(&objects));
-        context.store.file(&step, |output: &Path| {
+        context.store.explained_file(&step, |output: &Path| {
             let scratch = context.store.scratch()?;
             let command = context.toolchain.tool("lld").in_folder(context.store.folder());
             let command =

@@ -64,11 +64,15 @@ fn verbose_log_says_what_ran_for_how_long_and_why() {
         assert_mentions(&log, ["hip-build: planned 1 unit"]);
         let host = reason(&log, "compiled value.hip for host");
         assert_eq!(reason(&log, "compiled value.hip for gfx90a"), host);
-        [host, reason(&log, "linked value.hip for gfx90a")]
+        let archive = reason(&log, "archived libkernels_earlyrdc_device.a");
+        [host, reason(&log, "linked value.hip for gfx90a"), archive]
     };
-    assert_eq!(reasons(&project), ["not built before"; 2]);
+    assert_eq!(reasons(&project), ["not built before"; 3]);
     project.edit("value.hip", "10", "20");
-    assert_eq!(reasons(&project), ["the source changed", "its device code changed"]);
+    assert_eq!(
+        reasons(&project),
+        ["the source changed", "its device code changed", "an object changed"]
+    );
     project.edit("number.h", "1", "2");
     assert_eq!(reasons(&project)[0], "a header changed");
     assert_eq!(reasons(project.call("flag", "-O1"))[0], "a flag changed");
