@@ -37,6 +37,18 @@ need_commands() {
     install_packages "${missing[@]}"
 }
 
+# Installs a subcommand of Cargo. Arguments: the subcommand, rustup's component, Debian's package.
+need_cargo_command() {
+    if cargo "$1" --version &>/dev/null; then
+        return
+    elif command -v rustup >/dev/null; then
+        say "Installing with rustup: $2"
+        rustup component add "$2"
+    else
+        install_packages "$3"
+    fi
+}
+
 # Builds the simulator, and installs a HIP toolchain unless hip-build finds one.
 need_toolchain() {
     command -v cargo >/dev/null || fail "cargo is missing; install Rust 1.85 or later"

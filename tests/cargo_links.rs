@@ -105,6 +105,8 @@ fn link_from_c(
     let mut link = Command::new("cc");
     link.arg(workspace.write("c/main.c", main)).arg("-o").arg(workspace.path("c/main"));
     link.args(libraries.iter().map(|name| workspace.output(&format!("lib{name}.{extension}"))));
+    // Debian's rustc gives a `cdylib` a soname, which the loader then has to search for.
+    link.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(workspace.output(""));
     link.args(flags).arg("-L").arg(toolchain().library_dir());
     Outcome::of(link.args(["-lamdhip64", "-lstdc++", "-lm"]))
 }
