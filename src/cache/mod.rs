@@ -10,6 +10,7 @@ pub(crate) mod shared;
 
 use std::collections::HashSet;
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -87,6 +88,8 @@ impl Store {
         // A script can outlive a killed Cargo, and so meet the next build here.
         let guard = lock_file(&folder.join("lock"))?;
         fs::remove_dir_all(&scratch).ok();
+        // A killed build's tools can still be writing, so no path of theirs is used again.
+        let scratch = scratch.join(unique_name());
         fs::create_dir_all(&scratch).cannot("create", &scratch)?;
         let names = fs::read_dir(&blobs).cannot("read", &blobs)?.flatten();
         let present = names.filter_map(|entry| Digest::parse(entry.file_name().to_str()?));
@@ -296,6 +299,11 @@ impl Drop for Scratch {
     fn drop(&mut self) {
         fs::remove_dir_all(&self.0).ok();
     }
+}
+
+/// A name that no other process picks, even one with the same id in another container.
+fn unique_name() -> String {
+    RandomState::new().hash_one(std::process::id()).to_string()
 }
 
 /// Opens a file and waits until no other process holds it. Closing it lets go.

@@ -5,7 +5,6 @@
 //! Whatever fails its hash is a miss.
 
 use std::fs::{self, File};
-use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -13,7 +12,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use super::index::Outcome;
-use super::lock_file;
+use super::{lock_file, unique_name};
 use crate::digest::Digest;
 use crate::env::Env;
 use crate::error::{Error, IoContext, Result};
@@ -78,8 +77,7 @@ impl SharedCache {
     /// A cache that cannot be written slows later builds but fails none.
     pub(super) fn put(&self, key: Digest, outcome: &Outcome, contents: &[Vec<u8>]) {
         let (path, bytes) = (self.path(key), encode(key, outcome, contents));
-        let draft =
-            path.with_extension(RandomState::new().hash_one(std::process::id()).to_string());
+        let draft = path.with_extension(unique_name());
         let write = || -> io::Result<()> {
             fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
             fs::write(&draft, &bytes)?;

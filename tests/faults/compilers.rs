@@ -42,6 +42,25 @@ fn compiler_that_dies_after_writing_half_its_output_is_reported_and_not_trusted(
     }
 }
 
+/// A wrapper's server, such as sccache's, finishes its compiles after their build is killed.
+#[test]
+fn late_output_of_an_earlier_build_does_not_reach_the_next() {
+    let mut project = Project::of("1");
+    let body = r#""$@" || exit; while [[ $1 != -o ]]; do shift; done
+                  if [[ ! -e broken ]]; then
+                      while read -r late; do (echo late >"$late") 2>/dev/null; done <outputs
+                      exit 0
+                  fi
+                  echo "$2" >>outputs; exit 1"#;
+    let wrapper = script(&project.scratch, "server", body);
+    let broken = project.scratch.write("broken", "");
+    project.env("HIP_BUILD_WRAPPER", wrapper).error();
+    // Unlike the first, this build and the next start alike, with the toolchain already probed.
+    project.error();
+    std::fs::remove_file(broken).unwrap();
+    assert_eq!(project.value(), 1);
+}
+
 /// Asks for up to a minute, which only a failing test takes.
 fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
     (0..600).find_map(|_| {
