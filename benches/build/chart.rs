@@ -5,7 +5,7 @@ use crate::report::Race;
 use crate::results::Series;
 
 const WIDTH: f64 = 720.0;
-const LEFT: f64 = 230.0;
+const LEFT: f64 = 240.0;
 const RIGHT: f64 = 660.0;
 const TOP: f64 = 52.0;
 const BAR: f64 = 13.0;
@@ -55,7 +55,7 @@ pub fn svg(all: &[Series]) -> String {
             let (start, end) = (x(speedup.min(1.0)), x(speedup.max(1.0)));
             marks += &rectangle(start, y, end - start, BAR - 1.0, colour);
             marks += &rectangle(x(target) - 1.0, y, 2.0, BAR - 1.0, "#222");
-            let figure = format!("{speedup:.0$}×", usize::from(speedup < 10.0));
+            let figure = format!("{speedup:.0$}×", if speedup < 10.0 { 2 } else { 0 });
             marks += &text(end.max(x(target)) + 5.0, y + BAR - 3.0, "start", &figure);
             y += BAR;
         }
