@@ -1,94 +1,62 @@
 # shellcheck shell=bash
-# `scripts/test --matrix`: the same tests on this machine's clang and in two newer Debian roots.
+# `scripts/test --matrix`: the same tests on this machine's clang and in newer Debian roots.
 
-if ((EUID == 0)); then
-    roots=${HIP_BUILD_ROOTS:-/var/cache/hip-build-roots}
-else
-    roots=${HIP_BUILD_ROOTS:-${XDG_CACHE_HOME:-$HOME/.cache}/hip-build-roots}
-fi
+# shellcheck source=scripts/roots.sh
+source scripts/roots.sh
 
-# Prints this machine's Debian mirror. On other systems it prints nothing, and mmdebstrap chooses.
-debian_mirror() (
-    # shellcheck source=/dev/null
-    source /etc/os-release
-    [[ $ID == debian ]] || return 0
-    # shellcheck disable=SC2016 # apt expands it
-    apt-get indextargets --no-release-info --format '$(REPO_URI)' \
-        "Release: ${VERSION_CODENAME-}" 'Component: main' | sed -n 1p
-)
+all_toolchains=(host 17 21 21-new-driver 23 24)
 
-# A root gets its name only once it is complete.
-make_root() (
-    local suite=$1 mirror options=()
-    local packages=hipcc,libamdhip64-dev,libamd-comgr-dev,librocprim-dev,g++,binutils
-    need_commands mmdebstrap
-    ((EUID == 0)) || need_commands newuidmap:uidmap
-    [[ -e /usr/share/keyrings/debian-archive-keyring.gpg ]] || install_packages debian-archive-keyring
-    # A mirror's copy of testing expires within days. Its signature is still checked.
-    [[ $suite != forky ]] || options+=(--aptopt='Acquire::Check-Valid-Until "false"')
-    mirror=$(debian_mirror)
-
-    say "Making a Debian $suite root in $roots with: $packages"
-    mkdir -p "$roots"
-    partial=$(mktemp -d "$roots/$suite.partial.XXXXXX")
-    trap 'rm -rf "$partial"' EXIT
-    # Going through tar leaves the files with the user, whoever that is.
-    mmdebstrap --variant=apt --include="$packages" "${options[@]}" "$suite" - ${mirror:+"$mirror"} |
-        tar --extract --directory "$partial" --exclude './dev/*'
-    mv --no-target-directory "$partial" "$roots/$suite" || [[ -d $roots/$suite ]]
-)
-
-# Runs a command with a root's system files, this machine's Rust, and none of its variables.
-in_root() {
-    local root=$roots/$1 target
-    target=$(realpath --canonicalize-missing "${CARGO_TARGET_DIR:-target}/matrix/$1")
-    mkdir -p "$target"
-    bwrap --die-with-parent --ro-bind "$root/usr" /usr --ro-bind "$root/etc" /etc \
-        --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64 \
-        --dev /dev --proc /proc --tmpfs /tmp \
-        --ro-bind "$(rustc --print sysroot)" /rust --bind "${CARGO_HOME:-$HOME/.cargo}" /cargo \
-        --bind "$PWD" /hip-build --bind "$target" /target --chdir /hip-build \
-        env --ignore-environment PATH=/rust/bin:/usr/bin HOME=/tmp \
-        CARGO_HOME=/cargo CARGO_TARGET_DIR=/target CARGO_NET_OFFLINE=true "${@:2}"
+# Sets `root`, which is empty for this machine, and the `variables` that choose the toolchain there.
+describe_toolchain() {
+    variables=()
+    case $1 in
+        host) root= ;;
+        17) root=trixie ;;
+        21) root=forky ;;
+        21-new-driver) root=forky variables=(HIP_BUILD_FLAGS=--offload-new-driver) ;;
+        23) root=sid ;;
+        24) root=experimental ;;
+        *) fail "unknown toolchain '$1'; choose one of: ${all_toolchains[*]}" ;;
+    esac
+    # HIP 7.2's device libraries come with clang 22, and later versions can read them.
+    [[ $1 != 2[34] ]] || variables=(HIP_DEVICE_LIB_PATH=/usr/lib/llvm-22/lib/clang/22/amdgcn/bitcode)
 }
 
+# Arguments: the toolchain, then those of `cargo test`.
 test_on() {
-    local toolchain=$1 suite='' enter=() listed
-    local tests=(cargo test --test linking --test shared_state -- "${@:2}")
-    case $toolchain in
-        host) ;;
-        17) suite=trixie enter=(in_root trixie) ;;
-        21) suite=forky enter=(in_root forky) ;;
-        21-new-driver) suite=forky enter=(in_root forky HIP_BUILD_FLAGS=--offload-new-driver) ;;
-        *) fail "unknown toolchain '$toolchain'; choose host, 17, 21 or 21-new-driver" ;;
-    esac
-    if [[ -z $suite ]]; then
+    local toolchain=$1 root variables enter=() listed tests=(cargo test "${@:2}")
+    describe_toolchain "$toolchain"
+    if [[ -z $root ]]; then
         need_toolchain
         need_test_libraries
     else
         need_commands bwrap:bubblewrap
-        [[ -d $roots/$suite ]] || make_root "$suite"
+        [[ -d $roots/$root ]] || make_root "$root"
+        enter=(in_root "$root" "${variables[@]}")
     fi
 
     cargo fetch --quiet
     say "Testing on the toolchain $toolchain"
     listed=$("${enter[@]}" "${tests[@]}" --list)
-    [[ $listed == *': test'* ]] || fail "no test matches: ${*:2}"
+    [[ $listed == *': test'* ]] || fail "no test matches: ${tests[*]}"
     "${enter[@]}" "${tests[@]}"
 }
 
 run_matrix() {
-    local toolchain toolchains=(host 17 21 21-new-driver) filters=()
+    local toolchain toolchains=() filters=() selection=(--test linking --test shared_state)
     while (($#)); do
         case $1 in
-            --toolchain) toolchains=("${2:?--toolchain needs a name}") && shift ;;
+            --toolchain) toolchains+=("${2:?--toolchain needs a name}") && shift ;;
+            --test) selection=(--all-features --test "${2:?--test needs a name}") && shift ;;
+            --all) selection=(--workspace --all-features --no-fail-fast) ;;
             -*) unknown_option "$1" ;;
             *) filters+=("$1") ;;
         esac
         shift
     done
+    ((${#toolchains[@]})) || toolchains=("${all_toolchains[@]}")
     for toolchain in "${toolchains[@]}"; do
-        test_on "$toolchain" "${filters[@]}"
+        test_on "$toolchain" "${selection[@]}" -- "${filters[@]}"
     done
     say "Passed on: ${toolchains[*]}"
 }
