@@ -24,7 +24,7 @@ describe_toolchain() {
 
 # Arguments: the toolchain, then those of `cargo test`.
 test_on() {
-    local toolchain=$1 root variables enter=() listed tests=(cargo test "${@:2}")
+    local toolchain=$1 root variables runner listed tests=(cargo test)
     describe_toolchain "$toolchain"
     if [[ -z $root ]]; then
         need_toolchain
@@ -32,21 +32,24 @@ test_on() {
     else
         need_commands bwrap:bubblewrap
         [[ -d $roots/$root ]] || make_root "$root"
-        enter=(in_root "$root" "${variables[@]}")
+        # The test programs are compiled once, on this machine, and only run in each root.
+        runner=$(printf "'%s'," "$PWD/scripts/in-root" "$roots/$root" "${variables[@]}")
+        tests+=(--config "target.'cfg(all())'.runner=[$runner]")
     fi
 
     cargo fetch --quiet
     say "Testing on the toolchain $toolchain"
-    listed=$("${enter[@]}" "${tests[@]}" --list)
-    [[ $listed == *': test'* ]] || fail "no test matches: ${tests[*]}"
-    "${enter[@]}" "${tests[@]}"
+    listed=$("${tests[@]}" "${@:2}" --list)
+    [[ $listed == *': test'* ]] || fail "no test matches: ${*:2}"
+    "${tests[@]}" "${@:2}"
 }
 
 run_matrix() {
-    local toolchain toolchains=() filters=() selection=(--test linking --test shared_state)
+    local toolchain toolchains=() filters=() selection=(--all-features --test linking --test shared_state)
     while (($#)); do
         case $1 in
             --toolchain) toolchains+=("${2:?--toolchain needs a name}") && shift ;;
+            --toolchain=*) toolchains+=("${1#*=}") ;;
             --test) selection=(--all-features --test "${2:?--test needs a name}") && shift ;;
             --all) selection=(--workspace --all-features --no-fail-fast) ;;
             -*) unknown_option "$1" ;;

@@ -30,6 +30,8 @@ describe_root() {
             suites=(sid experimental)
             pins=(libamdhip64-dev=7.2 rocm-device-libs-22=7.2 "clang-$llvm=$llvm")
             packages+=(rocm-device-libs-22 {clang,clang-tools,lld,llvm}-"$llvm" "libclang-rt-$llvm-dev")
+            # For the whole suite, which `--all` runs.
+            [[ $1 != sid ]] || packages+=(clangd-23 cmake make ninja-build git redis-server sccache bubblewrap)
             ;;
     esac
 }
@@ -104,17 +106,3 @@ make_root() (
         tar --extract --directory "$partial/root" --exclude './dev/*'
     mv --no-target-directory "$partial/root" "$roots/$name" || [[ -d $roots/$name ]]
 )
-
-# Runs a command with a root's system files, this machine's Rust, and none of its variables.
-in_root() {
-    local root=$roots/$1 target
-    target=$(realpath --canonicalize-missing "${CARGO_TARGET_DIR:-target}/matrix/$1")
-    mkdir -p "$target"
-    bwrap --die-with-parent --ro-bind "$root/usr" /usr --ro-bind "$root/etc" /etc \
-        --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64 \
-        --dev /dev --proc /proc --tmpfs /tmp \
-        --ro-bind "$(rustc --print sysroot)" /rust --bind "${CARGO_HOME:-$HOME/.cargo}" /cargo \
-        --bind "$PWD" /hip-build --bind "$target" /target --chdir /hip-build \
-        env --ignore-environment PATH=/rust/bin:/usr/bin HOME=/tmp \
-        CARGO_HOME=/cargo CARGO_TARGET_DIR=/target CARGO_NET_OFFLINE=true "${@:2}"
-}

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use crate::artifacts::Artifacts;
 use crate::context::{Call, Context};
 use crate::digest::Digest;
-use crate::error::{ErrorKind, IoContext, Result};
+use crate::error::Result;
+use crate::jobs::Priority;
 use crate::manifest::Library;
 use crate::package::check_name;
-use crate::paths;
+use crate::{objects, paths};
 
 #[derive(Clone)]
 pub(crate) struct Member {
@@ -87,17 +88,11 @@ fn write(context: &Context, path: &std::path::Path, members: &[Member]) -> Resul
         .step(format!("archived {}", paths::file_name(path)))
         .input("an object", Digest::of_all(contents));
     let blob = context.store.explained_file(&step, |draft| {
-        let scratch = context.store.scratch()?;
-        for member in members {
-            let named = scratch.join(&member.name);
-            fs::hard_link(context.store.path(member.blob), &named).cannot("write", &named)?;
-        }
-        let names: Vec<_> = members.iter().map(|member| member.name.clone()).collect();
-        let command = context.toolchain.tool("llvm-ar").in_folder(&scratch).arg("qcsD").path(draft);
-        let command = command.response_file(&scratch.join("members"), &names)?;
-        context
-            .run(&step, &command, ErrorKind::Io, &format!("cannot write {}", path.display()))
-            .map(drop)
+        context.perform(&step, Priority::Critical, || {
+            let read =
+                |member: &Member| Ok((member.name.clone(), context.store.read(member.blob)?));
+            objects::write_archive(draft, members.iter().map(read).collect::<Result<_>>()?)
+        })
     })?;
     context.store.publish(blob, path)
 }

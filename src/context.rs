@@ -140,29 +140,4 @@ impl<'a> Context<'a> {
     ) -> Result<Printed> {
         self.perform(step, Priority::Critical, || command.run(kind, failure))
     }
-
-    /// Symbols as the source spells them, without the suffixes that clang adds.
-    pub fn demangle(&self, symbols: &[&str]) -> Result<Vec<String>> {
-        let mut names: Vec<_> =
-            symbols.iter().map(|name| name.split('.').next().unwrap_or(name).to_owned()).collect();
-        let is_mangled =
-            |name: &String| name.starts_with("_Z") && !name.contains([' ', '\\', '\'']);
-        let mangled: Vec<_> = names.iter().filter(|name| is_mangled(name)).cloned().collect();
-        if mangled.is_empty() {
-            return Ok(names);
-        }
-        let step = self.step("demangled symbols").input("a symbol", Digest::of_all(&mangled));
-        let text = self.store.text(&step, || {
-            let scratch = self.store.scratch()?;
-            let command = self
-                .toolchain
-                .tool("llvm-cxxfilt")
-                .response_file(&scratch.join("names"), &mangled)?;
-            Ok(command.run(ErrorKind::Toolchain, "cannot demangle symbols")?.stdout)
-        })?;
-        for (name, readable) in names.iter_mut().filter(|name| is_mangled(name)).zip(text.lines()) {
-            *name = readable.to_owned();
-        }
-        Ok(names)
-    }
 }

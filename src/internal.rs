@@ -13,6 +13,10 @@ use crate::ir::{Kind, Module, Summary};
 use crate::toolchain::Toolchain;
 use crate::{arch, elf, manifest, objects};
 
+pub use crate::elf::Editor;
+pub use crate::objects::write_archive;
+pub use crate::symbol_name::demangle_with_suffix;
+
 pub type Digest = crate::digest::Digest;
 pub type Image = manifest::Image;
 pub type Library = manifest::Library;
@@ -37,6 +41,15 @@ pub fn for_each_object(
 
 pub fn embedded_bitcode(object: &[u8]) -> std::result::Result<Vec<(Target, &[u8])>, String> {
     elf::embedded_bitcode(object)
+}
+
+pub fn holds_bitcode(section: &[u8]) -> bool {
+    elf::holds_bitcode(section)
+}
+
+/// A bitcode file as text. An error begins with `failure`.
+pub fn print_bitcode(toolchain: &Toolchain, file: &Path, failure: &str) -> Result<String> {
+    Ok(toolchain.print_bitcode(file).run(ErrorKind::Input, failure)?.stdout)
 }
 
 pub fn parse_size(text: &str) -> Option<u64> {

@@ -52,6 +52,7 @@ mod plan;
 mod runtime;
 mod script;
 mod summaries;
+mod symbol_name;
 mod toolchain;
 
 pub use arch::local_gpus;

@@ -87,6 +87,8 @@ pub struct Host {
     /// The constants of the summary that it registers read-only, and those it can write.
     pub reads: Vec<String>,
     pub writes: Vec<String>,
+    /// A blob with all that it registers. Version 0.1.0 wrote none.
+    pub registrations: Option<Digest>,
 }
 
 /// A unit's device code for one target.

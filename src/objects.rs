@@ -1,11 +1,13 @@
-//! Reads an object file, or each member of an archive. Nothing is ever extracted.
+//! Reads an object file or each member of an archive, and writes archives. Nothing is extracted.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
 use std::path::{Component, Path};
 
+use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember};
 use object::read::archive::ArchiveFile;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 
 /// A larger file is refused before it is read.
 const LARGEST_FILE: u64 = 4 << 30;
@@ -76,4 +78,22 @@ fn read(path: &Path, shown: &str) -> Result<Vec<u8>> {
         return Err(error.help("name an object or archive, and split a larger one"));
     }
     fs::read(path).map_err(missing)
+}
+
+/// Writes a static archive, with its index of symbols, from names and contents.
+pub fn write_archive(path: &Path, members: Vec<(String, Vec<u8>)>) -> Result<()> {
+    let member = |(name, bytes)| NewArchiveMember::new(bytes, &DEFAULT_OBJECT_READER, name);
+    let members: Vec<_> = members.into_iter().map(member).collect();
+    let write = || {
+        let (mut file, thin) = (BufWriter::new(File::create(path)?), false);
+        ar_archive_writer::write_archive_to_stream(
+            &mut file,
+            &members,
+            ArchiveKind::Gnu,
+            thin,
+            None,
+        )?;
+        file.flush()
+    };
+    write().cannot("write", path)
 }

@@ -1,6 +1,6 @@
 //! The stages of a build in order: toolchain, targets, compile, plan, link, archive.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
 
 use crate::arch::{self, Target};
@@ -9,7 +9,7 @@ use crate::artifacts::Artifacts;
 use crate::compile::{Compiler, DeviceCode};
 use crate::context::{Call, Context};
 use crate::error::{Error, Result};
-use crate::link::{self, Linker};
+use crate::link::{self, Linked, Linker, Registrant};
 use crate::manifest::{self, Library};
 use crate::plan::{self, LiveImage, Request};
 use crate::summaries::Summaries;
@@ -70,7 +70,8 @@ fn compile_and_link(
 ) -> Result<Contents> {
     let compiler = Compiler::new(context, library)?;
     artifacts.compile_commands = compiler.write_database(library)?;
-    compiler.with_host_passes(|| {
+    let mut linked = Vec::new();
+    let contents = compiler.with_host_passes(|| {
         let summaries = Summaries::default();
         let mut device = compiler.device_code(&summaries)?;
         library.units = std::mem::take(&mut device.units);
@@ -92,9 +93,37 @@ fn compile_and_link(
         let definitions = linker.definitions(&units[..library.units.len()])?;
         let (records, mut images) = linker.images(&images, definitions.is_some())?;
         images.extend(definitions);
+        linked = linker.into_linked();
         library.images = records;
         Ok(Contents { early: links_now, ordinary_images, images, ..Contents::default() })
-    })
+    })?;
+    verify(context, library, &compiler, &linked)?;
+    Ok(contents)
+}
+
+fn verify(
+    context: &Context,
+    library: &mut Library,
+    compiler: &Compiler,
+    linked: &[Linked],
+) -> Result<()> {
+    let own = compiler.registrations()?;
+    for unit in &mut library.units {
+        unit.host.iter_mut().for_each(|host| host.registrations = Some(own[unit.position].2));
+    }
+    let mut registrants = HashMap::new();
+    for (id, source, registrations) in own {
+        registrants.insert(id, Registrant { source, library, registrations });
+    }
+    for library in context.received {
+        for unit in &library.units {
+            if let Some(registrations) = unit.host.as_ref().and_then(|host| host.registrations) {
+                let source = &unit.source;
+                registrants.insert(&unit.id, Registrant { source, library, registrations });
+            }
+        }
+    }
+    link::verify(context, linked, &registrants)
 }
 
 /// The library's own units, then the received ones, then those that only emitted files hold.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::artifacts::Artifacts;
 use crate::cargo::Directive;
 use crate::context::Context;
+use crate::env::Env;
 use crate::error::{Error, IoContext, Result};
 use crate::package::check_name;
 use crate::{os, paths};
@@ -65,5 +66,37 @@ fn library_dir(context: &Context) -> Result<PathBuf> {
     let link = context.package.work_dir().join("rocm-lib");
     fs::remove_file(&link).ok();
     os::symlink(folder, &link).cannot("create", &link)?;
-    Ok(link)
+    let Some(out_dir) = &context.package.cargo_out_dir else { return Ok(link) };
+    match programs_folder(context.env, out_dir) {
+        Some(programs) if link.starts_with(&programs) => Ok(link),
+        // With `build.build-dir`, OUT_DIR lies elsewhere. Cargo compares only the start of a path.
+        Some(programs) => {
+            let depth = programs.canonicalize().cannot("read", &programs)?.iter().skip(1).count();
+            Ok(programs.join("../".repeat(depth)).join(link.strip_prefix("/").unwrap_or(&link)))
+        }
+        None => {
+            context.report.warn(format!(
+                "hip-build: `cargo run` and `cargo test` may not find libamdhip64: if so, add {} to LD_LIBRARY_PATH",
+                folder.display()
+            ));
+            Ok(link)
+        }
+    }
+}
+
+/// The folder in which Cargo puts finished programs, such as `target/debug`. No variable names it,
+/// but the loader's path of a build script has the one for the host.
+fn programs_folder(env: &Env, out_dir: &Path) -> Option<PathBuf> {
+    let profile_dir = out_dir.ancestors().find(|folder| folder.ends_with("build"))?.parent()?;
+    let profile = profile_dir.file_name()?;
+    let mut loader_path = std::env::split_paths(env.unwatched("LD_LIBRARY_PATH")?);
+    let for_host = loader_path.find(|folder| folder.ends_with(profile))?;
+    // `--target` adds a level to both folders.
+    match env.unwatched("TARGET").filter(|target| profile_dir.with_file_name("").ends_with(target))
+    {
+        Some(target) if for_host != profile_dir => {
+            Some(for_host.with_file_name(target).join(profile))
+        }
+        _ => Some(for_host),
+    }
 }

@@ -4,6 +4,8 @@
 mod calls;
 #[path = "shared_state/diamonds.rs"]
 mod diamonds;
+#[path = "shared_state/registered.rs"]
+mod registered;
 mod support;
 
 use std::fs;

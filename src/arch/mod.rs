@@ -32,7 +32,7 @@ pub(crate) fn choose(
         &|| chooser.requested(&config.archs),
         &|| Ok(inherited.clone()),
         &|| first_named(ECOSYSTEM_VARIABLES.iter().map(|name| chooser.variable(name))),
-        &|| chooser.list(&local_gpus().join(","), "this machine's GPUs"),
+        &|| chooser.local(),
     ];
     let mut targets = first_named(places.iter().map(|place| place()))?;
     targets.sort();
@@ -86,16 +86,23 @@ impl Chooser<'_> {
         for word in words(text) {
             if word != "native" {
                 targets.push(self.supported(&word, origin)?);
-            } else if local_gpus().is_empty() {
+                continue;
+            }
+            let local = self.local()?;
+            if local.is_empty() {
                 return Err(error(format!(
                     "{origin} asks for the architecture `native`, but this machine has no AMD GPU"
                 ))
                 .help(HOW_TO_NAME));
-            } else {
-                targets.extend(self.list(&local_gpus().join(","), "this machine's GPUs")?);
             }
+            targets.extend(local);
         }
         Ok(targets)
+    }
+
+    fn local(&self) -> Result<Vec<Target>> {
+        let gpus = gpus::as_the_runtime_sees_them(self.env)?;
+        gpus.iter().map(|gpu| self.supported(&gpu.processor, &gpu.origin)).collect()
     }
 
     fn supported(&self, word: &str, origin: &str) -> Result<Target> {

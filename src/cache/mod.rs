@@ -26,7 +26,7 @@ use crate::jobs::lock;
 use crate::{os, paths};
 
 /// Part of every key. Raise the number when a step gives another result for the same inputs.
-const EDITION: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+const EDITION: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 
 /// One piece of work, described by everything that its result depends on.
 #[derive(Clone)]

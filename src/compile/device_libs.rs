@@ -7,6 +7,7 @@ use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::{Binding, Kind, Module, Summary};
 use crate::paths;
+use crate::symbol_name::demangle;
 
 /// The flags that link the user's libraries for `target`. `defaults` are ROCm's own.
 pub(super) fn flags(
@@ -71,7 +72,7 @@ fn refuse_state(context: &Context, path: &Path) -> Result<()> {
     if variable.is_empty() {
         return Ok(());
     }
-    let name = context.demangle(&[&variable])?.concat();
+    let name = demangle(&variable);
     Err(Error::input(format!("the device library {shown} has the variable `{name}`, of which every source would get its own copy"))
         .help("build that library through `rdc_sources` or `rdc_object`, which keep one copy"))
 }

@@ -5,45 +5,37 @@
 //! - the same with a hash on both names, both undefined (clang 19 to 22);
 //! - no constructor, only a table in `llvm_offload_entries` (the new offload driver).
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use nanoserde::{DeJson, SerJson};
+use nanoserde::SerJson;
 
 use super::sources::Source;
-use crate::cache::Store;
 use crate::command::Command;
 use crate::context::Context;
 use crate::digest::Digest;
-use crate::elf::{Editor, Place};
+use crate::elf::{self, ENTRIES, ENTRY_SIZE, Editor, Place};
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::link::symbols;
 
-const ENTRIES: &str = "llvm_offload_entries";
-const ENTRY_SIZE: u64 = 56;
 const REGISTRATION: &str = include_str!("register.c");
 
 pub(super) struct HostObject {
     pub blob: Digest,
-    facts: Digest,
+    /// Whether it registers an image.
+    pub registers: bool,
+    /// A blob that holds its [`elf::Registrations`].
+    pub registrations: Digest,
 }
 
-#[derive(SerJson, DeJson)]
-pub struct Facts {
-    pub registers: bool,
-    /// Each with whether it can be written.
-    pub variables: BTreeMap<String, bool>,
-}
+/// Stands for the registrations of an object that registers no image at all.
+const NO_IMAGE: &str = " {}";
 
 impl HostObject {
     /// From the blobs that [`adapt`] gave.
     pub fn new(blobs: &[Digest]) -> Self {
-        Self { blob: blobs[0], facts: blobs[1] }
-    }
-
-    pub fn facts(&self, store: &Store) -> Result<Facts> {
-        store.read_json(self.facts)
+        let (blob, registrations) = (blobs[0], blobs[1]);
+        Self { blob, registers: registrations != Digest::of(NO_IMAGE), registrations }
     }
 }
 
@@ -65,13 +57,15 @@ pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<V
         bytes = with_registration(context, path)?;
     }
     let mut object = Editor::parse(&bytes).ok_or_else(unrecognised)?;
+    // Another build system's object still holds its device code, which we have read already.
+    object.empty_sections(elf::holds_bitcode);
 
     if let [(section, size)] = object.sections_named(ENTRIES)[..] {
         for (bound, offset) in [("hip_build_entries_begin", 0), ("hip_build_entries_end", size)] {
             let symbol = object
                 .globals(bound)
                 .pop()
-                .filter(|_| size % ENTRY_SIZE == 0)
+                .filter(|_| size % ENTRY_SIZE as u64 == 0)
                 .ok_or_else(unrecognised)?;
             object.define(symbol, &format!("{bound}_{}", source.id), Place::In { section, offset });
         }
@@ -99,8 +93,11 @@ pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<V
         // From a `staticlib`, the claims would otherwise be linked only with an image.
         object.add(&source.definitions, Place::Undefined);
     }
-    let facts = Facts { registers, variables: object.variables().collect() };
-    Ok(vec![context.store.put(object.finish())?, context.store.put(facts.serialize_json())?])
+    let registrations = match registers {
+        true => object.registrations().serialize_json(),
+        false => NO_IMAGE.to_owned(),
+    };
+    Ok(vec![context.store.put(object.finish())?, context.store.put(registrations)?])
 }
 
 fn has_something_to_register(object: &Editor) -> bool {

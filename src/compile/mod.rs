@@ -29,6 +29,7 @@ use sources::Source;
 use crate::archive::{Contents, Member};
 use crate::context::Context;
 use crate::digest::Digest;
+use crate::elf::Registrations;
 use crate::error::Result;
 use crate::jobs::{Backlog, Priority};
 use crate::manifest::{Host, Library, Unit, Variant};
@@ -126,6 +127,18 @@ impl<'a> Compiler<'a> {
         Ok(contents)
     }
 
+    /// Each source's id and name, and the blob of what its host object registers.
+    pub fn registrations(&self) -> Result<Vec<(&str, &str, Digest)>> {
+        let mut found = Vec::new();
+        for (index, source) in self.sources.iter().enumerate() {
+            if !self.context.config.device_only {
+                let object = self.host(index, Priority::Critical)?;
+                found.push((&*source.id, &*source.shown, object.registrations));
+            }
+        }
+        Ok(found)
+    }
+
     pub fn device_code(&self, summaries: &Summaries) -> Result<DeviceCode> {
         let (context, targets) = (self.context, 0..self.passes.target_count());
         let passes: Vec<Vec<_>> = self
@@ -214,15 +227,12 @@ impl<'a> Compiler<'a> {
         if entries().next().is_some() && !entries().any(|symbol| symbol.needs_host()) {
             return Ok(Some(host));
         }
-        let facts = self.host(index, Priority::Critical)?.facts(store)?;
-        host.registers = facts.registers;
+        let object = self.host(index, Priority::Critical)?;
+        let registrations: Registrations = store.read_json(object.registrations)?;
+        host.registers = object.registers;
         for name in entries().filter(|symbol| symbol.needs_host()).map(|symbol| &symbol.name) {
-            // On the device, a static variable's name has a suffix.
-            let list = match facts.variables.get(name.split('.').next().unwrap_or(name)) {
-                Some(true) => &mut host.writes,
-                Some(false) => &mut host.reads,
-                None => continue,
-            };
+            let Some(registered) = registrations.get(name) else { continue };
+            let list = if registered.writable { &mut host.writes } else { &mut host.reads };
             list.extend((!list.contains(name)).then(|| name.clone()));
         }
         Ok(Some(host))

@@ -171,7 +171,7 @@ fn keep_ir(context: &Context, target: &Target, text: &str) -> Result<Vec<Digest>
         target: target.clone(),
         ir: store.put(text)?,
         summary: store.put(Summary::of(&module).serialize_json())?,
-        wavefront: module.wavefront(),
+        wavefront: module.wavefront(target.processor()),
         code_object_version: module.code_object_version(),
     };
     Ok(vec![store.put(variant.serialize_json())?, variant.ir, variant.summary])

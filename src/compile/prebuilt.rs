@@ -68,7 +68,7 @@ pub(super) fn disassemble(
     bitcode: &Path,
     shown: &str,
 ) -> Result<String> {
-    let command = context.toolchain.tool("llvm-dis").path(bitcode).args(["-o", "-"]);
+    let command = context.toolchain.print_bitcode(bitcode);
     let printed = context.run(
         step,
         &command,
@@ -109,7 +109,7 @@ pub(super) fn device_code(
     })
 }
 
-/// Gives the blobs that `keep` makes of the object without its device code.
+/// Gives the blobs that `keep` makes of the object.
 pub(super) fn host_object(
     context: &Context,
     source: &Source,
@@ -120,23 +120,5 @@ pub(super) fn host_object(
         .step(format!("read {} for host", source.shown))
         .input("the object", object)
         .input("its name", Digest::of(&source.symbol));
-    context.store.blobs(&step, || {
-        let scratch = context.store.scratch()?;
-        let stripped = scratch.join("host.o");
-        let command = context.toolchain.tool("llvm-objcopy").args([
-            "--wildcard",
-            "-R",
-            "__CLANG_OFFLOAD_BUNDLE__*",
-            "-R",
-            ".llvm.offloading",
-        ]);
-        let command = command.path(&context.store.path(object)).path(&stripped);
-        context.run(
-            &step,
-            &command,
-            ErrorKind::Input,
-            &format!("cannot read the host code in {}", source.shown),
-        )?;
-        keep(&stripped)
-    })
+    context.store.blobs(&step, || keep(&context.store.path(object)))
 }

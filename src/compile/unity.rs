@@ -11,6 +11,7 @@ use crate::ir::{Binding, Kind, Symbol};
 use crate::manifest::Library;
 use crate::paths;
 use crate::summaries::Summaries;
+use crate::symbol_name::demangle;
 
 /// Replaces the relocatable sources that have no flags of their own with one that includes them.
 pub(super) fn combine(
@@ -83,7 +84,7 @@ pub(super) fn check_statics(
     for (member, names) in members.iter().zip(context.jobs.map(members, statics)?) {
         for name in names {
             if let Some(first) = owners.insert(name.clone(), &member.shown) {
-                let name = context.demangle(&[&name])?.concat();
+                let name = demangle(&name);
                 return Err(Error::input(format!(
                     "a unity build would make one variable of the static `{name}`"
                 ))

@@ -1,132 +1,208 @@
-//! Renames and adds symbols in an object. New tables go at its end, so nothing else moves.
+//! Changes the symbols of an object that a compiler made, and empties its unwanted sections.
+//!
+//! Sections keep their numbers and contents, so relocations, groups and debug information stay
+//! valid without being understood.
 
-use object::elf::{self, FileHeader64, SectionHeader64, Sym64};
+use std::borrow::Cow;
+
+use object::elf::{self, FileHeader64, Rela64, SectionHeader64, Sym64};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{LittleEndian as LE, pod};
 
 use super::{Place, add_string, append, hidden_symbol};
 
-pub(crate) struct Editor<'a> {
-    original: &'a [u8],
-    headers_at: usize,
-    sections: Vec<SectionHeader64<LE>>,
-    section_names: Vec<&'a [u8]>,
+pub(super) struct Section<'a> {
+    pub header: SectionHeader64<LE>,
+    pub name: &'a [u8],
+    pub contents: Cow<'a, [u8]>,
+}
+
+#[derive(Clone)]
+pub(super) struct Symbol<'a> {
+    pub entry: Sym64<LE>,
+    /// As in the original object.
+    pub name: &'a [u8],
+    /// The number of the section that it lies in.
+    pub section: Option<usize>,
+}
+
+/// An object whose symbols and sections can be changed.
+pub struct Editor<'a> {
+    header: FileHeader64<LE>,
+    pub(super) sections: Vec<Section<'a>>,
+    pub(super) symbols: Vec<Symbol<'a>>,
     symbol_table: usize,
-    symbols: Vec<Sym64<LE>>,
-    names: Vec<&'a [u8]>,
     string_table: usize,
-    strings: Vec<u8>,
+}
+
+impl Section<'_> {
+    /// None, unless it is a section of relocations.
+    pub fn relocations(&self) -> &[Rela64<LE>] {
+        let is_relocations = self.header.sh_type(LE) == elf::SHT_RELA;
+        pod::slice_from_all_bytes(&self.contents).ok().filter(|_| is_relocations).unwrap_or(&[])
+    }
 }
 
 impl<'a> Editor<'a> {
     /// `None` if this is not a relocatable x86-64 object with symbols.
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
         let header = FileHeader64::<LE>::parse(bytes).ok()?;
-        let sections = header.sections(LE, bytes).ok()?;
-        let symbols = sections.symbols(LE, bytes, elf::SHT_SYMTAB).ok()?;
-        let strings = sections.section(symbols.string_section()).ok()?.data(LE, bytes).ok()?;
-        let usable = header.e_type(LE) == elf::ET_REL && header.e_machine(LE) == elf::EM_X86_64;
+        let table = header.sections(LE, bytes).ok()?;
+        let symbols = table.symbols(LE, bytes, elf::SHT_SYMTAB).ok()?;
+        let section = |header: &SectionHeader64<LE>| {
+            let is_null = header.sh_type(LE) == elf::SHT_NULL;
+            let contents = if is_null { &[] } else { header.data(LE, bytes).ok()? };
+            let name = table.section_name(LE, header).ok()?;
+            Some(Section { header: *header, name, contents: contents.into() })
+        };
+        let symbol = |(index, entry): (_, &Sym64<LE>)| {
+            let name = entry.name(LE, symbols.strings()).ok()?;
+            let section = symbols.symbol_section(LE, entry, index).ok()?.map(|index| index.0);
+            Some(Symbol { entry: *entry, name, section })
+        };
+        let sections: Vec<_> = table.iter().map(section).collect::<Option<_>>()?;
+        let contents_size: usize = sections.iter().map(|section| section.contents.len()).sum();
+        let usable = header.e_type(LE) == elf::ET_REL
+            && header.e_machine(LE) == elf::EM_X86_64
+            && !symbols.is_empty()
+            && contents_size <= bytes.len();
         usable.then_some(Self {
-            original: bytes,
-            headers_at: header.e_shoff(LE) as usize,
-            sections: sections.iter().copied().collect(),
-            section_names: sections
-                .iter()
-                .map(|section| sections.section_name(LE, section).ok())
-                .collect::<Option<_>>()?,
+            header: *header,
+            sections,
+            symbols: symbols.enumerate().map(symbol).collect::<Option<_>>()?,
             symbol_table: symbols.section().0,
-            symbols: symbols.iter().copied().collect(),
-            names: symbols
-                .iter()
-                .map(|symbol| symbol.name(LE, symbols.strings()).ok())
-                .collect::<Option<_>>()?,
             string_table: symbols.string_section().0,
-            strings: strings.to_vec(),
         })
     }
 
     /// The numbers and sizes of the sections of this name.
-    pub fn sections_named(&self, name: &str) -> Vec<(usize, u64)> {
-        let named =
-            (0..self.sections.len()).filter(|&index| self.section_names[index] == name.as_bytes());
-        named.map(|index| (index, self.sections[index].sh_size(LE))).collect()
+    pub(crate) fn sections_named(&self, name: &str) -> Vec<(usize, u64)> {
+        let named = self.sections.iter().enumerate().filter(|(_, it)| it.name == name.as_bytes());
+        named.map(|(index, section)| (index, section.header.sh_size(LE))).collect()
     }
 
     /// The global symbols whose names begin with `prefix`.
     pub fn globals(&self, prefix: &str) -> Vec<usize> {
-        let matches = |&index: &usize| {
-            !self.symbols[index].is_local() && self.names[index].starts_with(prefix.as_bytes())
+        let matches = |symbol: &Symbol| {
+            !symbol.entry.is_local() && symbol.name.starts_with(prefix.as_bytes())
         };
-        (0..self.names.len()).filter(matches).collect()
+        (0..self.symbols.len()).filter(|&index| matches(&self.symbols[index])).collect()
     }
 
     /// Whether it defines a symbol, of any binding, with `text` in its name.
-    pub fn defines_any(&self, text: &str) -> bool {
-        let has_text = |symbol: &usize| String::from_utf8_lossy(self.names[*symbol]).contains(text);
-        (0..self.names.len())
-            .filter(|&symbol| self.is_defined(symbol))
-            .any(|symbol| has_text(&symbol))
+    pub(crate) fn defines_any(&self, text: &str) -> bool {
+        let mut defined = self.symbols.iter().filter(|symbol| !symbol.entry.is_undefined(LE));
+        defined.any(|symbol| String::from_utf8_lossy(symbol.name).contains(text))
     }
 
+    /// Whether this object defines the symbol with this number.
     pub fn is_defined(&self, symbol: usize) -> bool {
-        !self.symbols[symbol].is_undefined(LE)
+        !self.symbols[symbol].entry.is_undefined(LE)
     }
 
-    /// The variables that it defines, each with whether it can be written.
-    pub fn variables(&self) -> impl Iterator<Item = (String, bool)> {
-        let objects = self.symbols.iter().zip(&self.names);
-        objects
-            .filter(|(symbol, _)| symbol.st_type() == elf::STT_OBJECT && !symbol.is_undefined(LE))
-            .map(|(symbol, name)| {
-                let index = usize::from(symbol.st_shndx(LE));
-                // A section whose number is too large for this field counts as writable.
-                let read_only = index < usize::from(elf::SHN_LORESERVE)
-                    && self.sections.get(index).is_some_and(|section| {
-                        section.sh_flags(LE) & u64::from(elf::SHF_WRITE) == 0
-                            || self.section_names[index].starts_with(b".data.rel.ro")
-                    });
-                (String::from_utf8_lossy(name).into_owned(), !read_only)
-            })
+    fn add_string(&mut self, text: &str) -> u32 {
+        add_string(self.sections[self.string_table].contents.to_mut(), text)
     }
 
     /// Renames a symbol and hides it.
-    pub fn rename(&mut self, symbol: usize, name: &str) {
-        self.symbols[symbol].st_name.set(LE, add_string(&mut self.strings, name));
-        self.symbols[symbol].st_other = elf::STV_HIDDEN;
+    pub(crate) fn rename(&mut self, symbol: usize, name: &str) {
+        let name = self.add_string(name);
+        self.symbols[symbol].entry.st_name.set(LE, name);
+        self.symbols[symbol].entry.st_other = elf::STV_HIDDEN;
     }
 
     /// Gives an existing symbol a new name and a definition.
-    pub fn define(&mut self, symbol: usize, name: &str, place: Place) {
-        self.symbols[symbol] =
-            hidden_symbol(add_string(&mut self.strings, name), elf::STB_GLOBAL, place);
+    pub(crate) fn define(&mut self, symbol: usize, name: &str, place: Place) {
+        self.symbols[symbol].entry = hidden_symbol(self.add_string(name), elf::STB_GLOBAL, place);
+        self.symbols[symbol].section = place.section();
     }
 
-    pub fn add(&mut self, name: &str, place: Place) {
-        self.symbols.push(hidden_symbol(
-            add_string(&mut self.strings, name),
-            elf::STB_GLOBAL,
-            place,
-        ));
+    pub(crate) fn add(&mut self, name: &str, place: Place) {
+        let entry = hidden_symbol(self.add_string(name), elf::STB_GLOBAL, place);
+        self.symbols.push(Symbol { entry, name: b"", section: place.section() });
     }
 
-    pub fn finish(mut self) -> Vec<u8> {
-        let mut file = self.original.to_vec();
-        append(&mut file, &mut self.sections[self.string_table], &self.strings);
-        append(
-            &mut file,
-            &mut self.sections[self.symbol_table],
-            pod::bytes_of_slice(&self.symbols),
-        );
-        // An object with very many sections has a second table that runs beside the symbols.
-        for section in
-            self.sections.iter_mut().filter(|section| section.sh_type(LE) == elf::SHT_SYMTAB_SHNDX)
-        {
-            let mut numbers = section.data(LE, self.original).unwrap_or_default().to_vec();
-            numbers.resize(self.symbols.len() * 4, 0);
-            append(&mut file, section, &numbers);
+    /// Lets another object's definition take the place of each one that `chosen` accepts.
+    pub fn weaken(&mut self, chosen: impl Fn(&[u8]) -> bool) {
+        self.rebind(elf::STB_WEAK, chosen);
+    }
+
+    /// Keeps other objects from seeing each definition that `chosen` accepts.
+    pub fn localize(&mut self, chosen: impl Fn(&[u8]) -> bool) {
+        self.rebind(elf::STB_LOCAL, chosen);
+        // ELF wants the local symbols first, so all that refers to a symbol needs its new number.
+        let mut order: Vec<_> = (0..self.symbols.len()).collect();
+        order.sort_by_key(|&old| !self.symbols[old].entry.is_local());
+        let mut new_numbers = vec![0; order.len()];
+        (0..).zip(&order).for_each(|(new, &old)| new_numbers[old] = new);
+        let renumber = |old: u32| new_numbers.get(old as usize).copied().unwrap_or_default();
+        self.symbols = order.iter().map(|&old| self.symbols[old].clone()).collect();
+        for section in &mut self.sections {
+            match section.header.sh_type(LE) {
+                elf::SHT_GROUP => {
+                    section.header.sh_info.set(LE, renumber(section.header.sh_info(LE)))
+                }
+                elf::SHT_RELA => {
+                    let mut relocations = section.relocations().to_vec();
+                    for it in &mut relocations {
+                        it.set_r_info(
+                            LE,
+                            false,
+                            renumber(it.r_sym(LE, false)),
+                            it.r_type(LE, false),
+                        );
+                    }
+                    section.contents = pod::bytes_of_slice(&relocations).to_vec().into();
+                }
+                _ => {}
+            }
         }
-        let headers = pod::bytes_of_slice(&self.sections);
-        file[self.headers_at..][..headers.len()].copy_from_slice(headers);
+        let locals = self.symbols.iter().filter(|symbol| symbol.entry.is_local()).count();
+        self.sections[self.symbol_table].header.sh_info.set(LE, locals as u32);
+    }
+
+    fn rebind(&mut self, binding: u8, chosen: impl Fn(&[u8]) -> bool) {
+        for Symbol { entry, name, .. } in &mut self.symbols {
+            if !entry.is_local() && !entry.is_undefined(LE) && chosen(name) {
+                entry.set_st_info(binding, entry.st_type());
+            }
+        }
+    }
+
+    /// Leaves an empty, nameless section in place of each whose name `chosen` accepts.
+    pub fn empty_sections(&mut self, chosen: impl Fn(&[u8]) -> bool) {
+        for section in self.sections.iter_mut().filter(|section| chosen(section.name)) {
+            section.header.sh_name.set(LE, 0);
+            section.header.sh_type.set(LE, elf::SHT_PROGBITS);
+            section.header.sh_flags.set(LE, elf::SHF_EXCLUDE.into());
+            (section.name, section.contents) = (b"", Cow::default());
+        }
+    }
+
+    /// The changed object.
+    pub fn finish(mut self) -> Vec<u8> {
+        let entries: Vec<_> = self.symbols.iter().map(|symbol| symbol.entry).collect();
+        self.sections[self.symbol_table].contents = pod::bytes_of_slice(&entries).to_vec().into();
+        let mut file = vec![0; size_of::<FileHeader64<LE>>()];
+        for Section { header, contents, .. } in &mut self.sections {
+            match header.sh_type(LE) {
+                elf::SHT_NULL | elf::SHT_NOBITS => {}
+                // An object with very many sections gives their numbers in a table of its own.
+                elf::SHT_SYMTAB_SHNDX => {
+                    let number = |symbol: &Symbol| match symbol.entry.st_shndx(LE) {
+                        elf::SHN_XINDEX => symbol.section.unwrap_or_default() as u32,
+                        _ => 0,
+                    };
+                    let numbers = self.symbols.iter().flat_map(|it| number(it).to_le_bytes());
+                    append(&mut file, header, &numbers.collect::<Vec<_>>());
+                }
+                _ => append(&mut file, header, contents),
+            }
+        }
+        file.resize(file.len().next_multiple_of(align_of::<u64>()), 0);
+        self.header.e_shoff.set(LE, file.len() as u64);
+        file[..size_of::<FileHeader64<LE>>()].copy_from_slice(pod::bytes_of(&self.header));
+        self.sections.iter().for_each(|section| file.extend(pod::bytes_of(&section.header)));
         file
     }
 }

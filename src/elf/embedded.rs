@@ -4,11 +4,16 @@ use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
 
+use super::offload_binary;
 use crate::arch::Target;
 
 const BUNDLE_SECTION: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__hip";
 const NEW_DRIVER_SECTION: &[u8] = b".llvm.offloading";
-const NEW_DRIVER_MAGIC: &[u8] = b"\x10\xff\x10\xad\x01\0\0\0";
+
+/// Whether a section of this name belongs to relocatable device code.
+pub(crate) fn holds_bitcode(section: &[u8]) -> bool {
+    section.starts_with(b"__CLANG_OFFLOAD_BUNDLE__") || section == NEW_DRIVER_SECTION
+}
 
 /// The bitcode for each target; none in a plain object. An error says what is wrong with the file.
 pub(crate) fn embedded_bitcode(bytes: &[u8]) -> Result<Vec<(Target, &[u8])>, String> {
@@ -33,32 +38,8 @@ pub(crate) fn embedded_bitcode(bytes: &[u8]) -> Result<Vec<(Target, &[u8])>, Str
             let target = name.find("gfx").and_then(|at| Target::parse(&name[at..]));
             found.push((target.ok_or(format!("its section {name} is for no AMD GPU"))?, data));
         } else if name == NEW_DRIVER_SECTION {
-            found.extend(
-                offload_binaries(data)
-                    .ok_or("its section .llvm.offloading is damaged, or of an unknown version")?,
-            );
+            found.extend(offload_binary::images(data)?);
         }
     }
     Ok(found)
-}
-
-/// The new driver's container: binaries one after another, each with one image and named strings.
-fn offload_binaries(mut rest: &[u8]) -> Option<Vec<(Target, &[u8])>> {
-    let number = |bytes: &[u8], at: usize| {
-        usize::try_from(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?)).ok()
-    };
-    let mut found = Vec::new();
-    while !rest.is_empty() {
-        let size =
-            number(rest, 8).filter(|&size| size > 0 && rest.starts_with(NEW_DRIVER_MAGIC))?;
-        let binary = rest.get(..size)?;
-        let string = |at: usize| binary.get(at..)?.split(|&byte| byte == 0).next();
-        let entry = binary.get(number(binary, 16)?..)?;
-        let mut pairs = binary.get(number(entry, 8)?..)?.chunks_exact(16).take(number(entry, 16)?);
-        let arch = pairs.find(|pair| number(pair, 0).and_then(string) == Some(b"arch"))?;
-        let target = Target::parse(std::str::from_utf8(string(number(arch, 8)?)?).ok()?)?;
-        found.push((target, binary.get(number(entry, 24)?..)?.get(..number(entry, 32)?)?));
-        rest = rest.get(size.next_multiple_of(8)..).unwrap_or_default();
-    }
-    Some(found)
 }

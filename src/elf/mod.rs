@@ -1,19 +1,22 @@
 //! What we do with x86-64 objects: find bitcode in one, rename in one, and write a new one.
 //!
-//! `llvm-objcopy` cannot set a symbol's visibility before LLVM 19, and the writer in `object`
+//! `llvm-objcopy` is not among the tools that a build may need, and the writer in `object`
 //! would double the time that every user spends compiling that crate.
 
 mod edit;
 mod embedded;
+mod offload_binary;
+mod registered;
 #[cfg(test)]
 mod tests;
 mod write;
 
-pub(crate) use edit::Editor;
-pub(crate) use embedded::embedded_bitcode;
+pub use edit::Editor;
+pub(crate) use embedded::{embedded_bitcode, holds_bitcode};
 use object::LittleEndian as LE;
 use object::elf::{SectionHeader64, Sym64};
 use object::endian::{U16, U32, U64};
+pub(crate) use registered::{ENTRIES, ENTRY_SIZE, MANAGED_SUFFIX, Registered, Registrations};
 pub(crate) use write::{NewObject, NewSection};
 
 /// Where a global symbol is. All of ours are hidden, so that no shared library exports one
@@ -23,6 +26,15 @@ pub(crate) enum Place {
     Undefined,
     Absolute,
     In { section: usize, offset: u64 },
+}
+
+impl Place {
+    fn section(self) -> Option<usize> {
+        match self {
+            Self::In { section, .. } => Some(section),
+            Self::Undefined | Self::Absolute => None,
+        }
+    }
 }
 
 fn hidden_symbol(name: u32, binding: u8, place: Place) -> Sym64<LE> {

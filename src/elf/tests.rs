@@ -7,27 +7,27 @@ use super::*;
 
 const TARGETS: [&str; 3] = ["gfx90a", "gfx1030", "gfx942:xnack-"];
 
-fn offload_binary(target: &str, code: &[u8]) -> Vec<u8> {
-    const STRINGS: usize = 88;
+fn offload_binary(version: usize, target: &str, code: &[u8]) -> Vec<u8> {
+    const STRINGS: usize = 96;
     let strings = format!("arch\0{target}\0");
     let code_at = STRINGS + strings.len();
     let size = (code_at + code.len()).next_multiple_of(8);
-    let header = [0x1_ad10_ff10, size, 32, 40];
+    let header = [version << 32 | 0xad10_ff10, size, 32, if version == 1 { 40 } else { 1 }];
     let entry = [0, 72, 1, code_at, code.len()];
-    let numbers = [&header[..], &entry, &[STRINGS, STRINGS + 5]].concat();
+    let numbers = [&header[..], &entry, &[STRINGS, STRINGS + 5, target.len()]].concat();
     let mut bytes: Vec<_> = numbers.iter().flat_map(|number| number.to_le_bytes()).collect();
     bytes.extend([strings.as_bytes(), code].concat());
     bytes.resize(size, 0);
     bytes
 }
 
-/// An object with code in both drivers' formats, and what is in it.
+/// An object with code in the old driver's format and both versions of the new one's, and what is in it.
 fn random_object(random: &mut Rng) -> (Vec<u8>, Vec<(String, Vec<u8>)>) {
     let mut code = |target: &str| {
         (target.to_owned(), (0..random.usize(..40)).map(|_| random.u8(..)).collect::<Vec<_>>())
     };
     let codes = TARGETS.map(&mut code);
-    let binaries = codes[1..].iter().flat_map(|(target, code)| offload_binary(target, code));
+    let binaries = (1..=2).flat_map(|it| offload_binary(it, &codes[it].0, &codes[it].1));
     let mut object = NewObject::new();
     let mut add =
         |name, contents| object.section(NewSection { name, flags: 0, align: 8, contents }, None);
@@ -45,7 +45,7 @@ fn codes(object: &[u8]) -> Result<Vec<(String, Vec<u8>)>, String> {
 
 fn edited(object: &[u8], name: &str) -> Option<Vec<u8>> {
     let mut editor = Editor::parse(object)?;
-    editor.variables().for_each(drop);
+    editor.registrations();
     editor.globals("__hip_fatbin").into_iter().for_each(|symbol| editor.rename(symbol, name));
     editor.add("added", Place::Absolute);
     Some(editor.finish())

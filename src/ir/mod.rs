@@ -125,14 +125,13 @@ impl Module {
     }
 
     /// The wavefront size that the module's own functions were compiled for.
-    pub fn wavefront(&self) -> Option<u32> {
+    pub fn wavefront(&self, processor: &str) -> Option<u32> {
         let own = |global: &&Global| global.form == Form::Function && global.binding.is_exported();
         let header = self.header(self.globals.iter().rfind(own)?);
         let group = references(header).find(|reference| reference.sigil == Sigil::Attributes)?;
         let features = self.at(self.attributes.get(group.number())?);
         // Older compilers name the size only where it is not the default, which is 32 from gfx10 on.
-        let narrow =
-            features.contains("\"target-cpu\"=\"gfx1") && !features.contains("+wavefrontsize64");
+        let narrow = processor.starts_with("gfx1") && !features.contains("+wavefrontsize64");
         Some(if narrow { 32 } else { 64 })
     }
 

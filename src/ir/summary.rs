@@ -217,7 +217,9 @@ fn describe(module: &Module, global: &Global, marked_used: bool) -> Option<Symbo
         }
         Form::Variable => {
             let kind = if has("global") { Kind::Variable } else { Kind::Constant };
-            (kind, has("externally_initialized") && binding != Binding::Local)
+            // From clang 23, only the list of used symbols marks a registered `const` variable.
+            let for_the_host = has("externally_initialized") || marked_used;
+            (kind, for_the_host && binding != Binding::Local)
         }
     };
     let entry = entry && binding.is_defined();

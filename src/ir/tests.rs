@@ -61,7 +61,10 @@ fn a_summary_sees_through_local_functions_and_strings() {
     assert_eq!((kernel.kind, &kernel.uses[..]), (Kind::Kernel, &[0, 1, 6][..]));
     assert_eq!(kernel.calls, Some(vec!["float(*,i32)".to_owned()]));
     assert_eq!(table.takes, kernel.calls);
-    assert_eq!((module().wavefront(), module().code_object_version()), (Some(64), Some(5)));
+    assert_eq!(
+        (module().wavefront("gfx1030"), module().code_object_version()),
+        (Some(64), Some(5))
+    );
 }
 
 #[test]

@@ -11,6 +11,7 @@ use crate::context::Call;
 use crate::digest::Digest;
 use crate::error::{ErrorKind, Result};
 use crate::plan::{self, Unit};
+use crate::symbol_name::demangle;
 
 fn publish_fatbin(call: Call, name: &str, blob: Digest) -> Result<Option<PathBuf>> {
     let path = call.package.out_dir.join(format!("{name}.hipfb"));
@@ -94,7 +95,7 @@ impl<'a> Linker<'a> {
         let (slice, shared) = plan::standalone(units, library, target)
             .map_err(|problem| refusal(context, library, &problem))?;
         if let Some(variable) = shared {
-            let (name, variable) = (&library.name, context.demangle(&[variable])?.concat());
+            let (name, variable) = (&library.name, demangle(variable));
             context.report.warn(format!(
                 "hip-build: the code emitted for `{name}` has its own copy of the variable `{variable}`, and does not share it with linked kernels"
             ));

@@ -5,6 +5,7 @@ mod codegen;
 mod emit;
 mod refusal;
 pub(crate) mod symbols;
+mod verify;
 mod wrapper;
 
 use std::collections::{BTreeSet, HashMap};
@@ -14,6 +15,7 @@ use std::sync::{Arc, Mutex};
 use codegen::Compiled;
 pub(crate) use emit::emit_placeholders;
 pub(crate) use refusal::refusal;
+pub(crate) use verify::{Linked, Registrant, verify};
 use wrapper::Wrapper;
 
 use crate::arch::Target;
@@ -24,26 +26,40 @@ use crate::context::Context;
 use crate::digest::Digest;
 use crate::error::{IoContext, Result};
 use crate::ir::Module;
+use crate::jobs::lock;
 use crate::manifest::{self, Library};
 use crate::paths;
-use crate::plan::{self, Code, Image, Unit};
+use crate::plan::{self, Code, Image, Reason, Unit};
+use crate::symbol_name::demangle;
 
 pub(crate) struct Linker<'a> {
     context: &'a Context<'a>,
     library: &'a Library,
     flags: &'a LinkFlags,
     imported: Mutex<HashMap<Digest, Arc<Module>>>,
+    linked: Mutex<Vec<Linked>>,
 }
 
 impl<'a> Linker<'a> {
     pub fn new(context: &'a Context<'a>, library: &'a Library, flags: &'a LinkFlags) -> Self {
-        Self { context, library, flags, imported: Mutex::default() }
+        Self { context, library, flags, imported: Mutex::default(), linked: Mutex::default() }
+    }
+
+    /// The images that were made for the program, to be checked against their host objects.
+    pub fn into_linked(self) -> Vec<Linked> {
+        std::mem::take(&mut lock(&self.linked))
+    }
+
+    fn note_linked(&self, serves: Vec<String>, code: &[(&Target, Digest)]) {
+        let code_objects = code.iter().map(|&(target, blob)| (target.clone(), blob)).collect();
+        lock(&self.linked).push(Linked { serves, code_objects });
     }
 
     pub fn ordinary_images(&self, sources: &[OrdinaryCode]) -> Result<Vec<Member>> {
         self.context.jobs.map(sources, |source| {
             let code: Vec<_> =
                 self.library.targets.iter().zip(source.code_objects.iter().copied()).collect();
+            self.note_linked(vec![source.id.clone()], &code);
             let wrapper =
                 || Wrapper { image_symbols: vec![source.symbol.clone()], ..Wrapper::default() };
             let blob = self.wrap(Digest::of(&source.symbol), &code, wrapper)?;
@@ -94,11 +110,11 @@ impl<'a> Linker<'a> {
             |(code, slice)| self.compile(slice, &code.target, code.slices.len() == 1),
         )?;
 
-        let (mut compiled, mut reasons) = (compiled.into_iter(), self.reasons(images)?.into_iter());
+        let mut compiled = compiled.into_iter();
         let mut pieces = Vec::new();
         for image in images {
             let slices: Vec<_> = image.code.iter().zip(compiled.by_ref()).collect();
-            let reasons = reasons.by_ref().take(image.reasons.len()).collect();
+            let reasons = image.reasons.iter().map(|reason| self.describe(reason)).collect();
             pieces.push((image, image.record(name(image, &slices), reasons), slices));
         }
         let objects = jobs.map(&pieces, |(image, record, slices)| {
@@ -107,21 +123,17 @@ impl<'a> Linker<'a> {
                 Ok((&code.target, self.join(&image.serves, &code.target, slices)?))
             };
             let code = with_code.map(join).collect::<Result<Vec<_>>>()?;
+            self.note_linked(record.units.clone(), &code);
             record.has_code.then(|| self.object(image, record, &code, has_definitions)).transpose()
         })?;
         let records = pieces.into_iter().map(|(_, record, _)| record).collect();
         Ok((records, objects.into_iter().flatten().collect()))
     }
 
-    fn reasons(&self, images: &[Image]) -> Result<Vec<String>> {
-        let reasons = || images.iter().flat_map(|image| &image.reasons);
-        let symbols = self.context.demangle(
-            &reasons().map(|reason| reason.symbol().unwrap_or_default()).collect::<Vec<_>>(),
-        )?;
-        let texts: Vec<_> =
-            reasons().zip(symbols).map(|(reason, symbol)| reason.describe(&symbol)).collect();
-        texts.iter().for_each(|text| self.context.explain(|| format!("merged {text}")));
-        Ok(texts)
+    fn describe(&self, reason: &Reason) -> String {
+        let text = reason.describe(&demangle(reason.symbol().unwrap_or_default()));
+        self.context.explain(|| format!("merged {text}"));
+        text
     }
 
     fn object(

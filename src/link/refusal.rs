@@ -7,11 +7,11 @@ use crate::context::Context;
 use crate::error::Error;
 use crate::manifest::Library;
 use crate::plan::Problem;
+use crate::symbol_name::demangle;
 
 pub(crate) fn refusal(context: &Context, library: &Library, problem: &Problem) -> Error {
     let symbol = problem.symbol().unwrap_or_default();
-    let name =
-        context.demangle(&[symbol]).map_or_else(|_| symbol.to_owned(), |names| names.concat());
+    let name = demangle(symbol);
     let error = problem.to_error(library, &name);
     let Problem::Undefined { user, .. } = problem else { return error };
 

@@ -19,8 +19,9 @@ use crate::paths;
 /// Older versions write typed pointers, which our reader of LLVM IR does not know.
 const OLDEST_CLANG: u32 = 15;
 
-/// The LLVM tools that every build needs. They must come from clang's own installation.
-const REQUIRED_TOOLS: [&str; 5] = ["lld", "llvm-link", "llvm-dis", "llvm-ar", "llvm-cxxfilt"];
+/// The LLVM tools that every build needs. They must come from clang's own installation, and AMD's
+/// packages have few others.
+const REQUIRED_TOOLS: [&str; 2] = ["lld", "llvm-link"];
 
 /// A HIP installation: clang, its LLVM tools, the headers, the runtime and the device libraries.
 ///
@@ -156,6 +157,12 @@ impl Toolchain {
 
     pub(crate) fn tool(&self, name: &str) -> Command {
         Command::new(self.llvm_bin_dir.join(name))
+    }
+
+    /// The command that prints a bitcode file as text.
+    pub(crate) fn print_bitcode(&self, file: &Path) -> Command {
+        // From a plain input, `llvm-link` would leave out the inline definitions that nothing uses.
+        self.tool("llvm-link").args(["-S", "-o", "-", "/dev/null", "--override"]).path(file)
     }
 
     /// What two crates must share for one to link the other's bitcode.

@@ -116,7 +116,7 @@ fn only_our_own_temporary_files_are_removed_or_kept() {
     let long = "link --temp-dir=kept --mode=lib --output=out.a --keep-temp --verbose liba.a";
     let told = hip(&scratch, long).succeeds().stderr;
     let kept = format!("kept/{}", listing(&scratch.path("kept"))[0]);
-    assert_mentions(told, [&kept, "1 object for gfx90a", "hip-build: linked", "llvm-ar"]);
+    assert_mentions(told, [&kept, "1 object for gfx90a", "hip-build: linked", "Archiving"]);
     assert!(scratch.path(kept).join("uber.o").exists());
     assert_eq!(results(&scratch, "out.a", &["answer"]).values(), [42]);
 }

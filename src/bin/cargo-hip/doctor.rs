@@ -12,10 +12,7 @@ use crate::terminal::{self, BAD, GOOD, HEADING, PLAIN, Page, WARNING};
 use crate::{Result, environment, inspect};
 
 /// The tools that only some builds need, each with what needs it.
-const OPTIONAL_TOOLS: [(&str, &str); 2] = [
-    ("llvm-objcopy", "`rdc_archive`, `rdc_object` and `cargo hip link`"),
-    ("clang-offload-bundler", "`compress`"),
-];
+const OPTIONAL_TOOLS: [(&str, &str); 1] = [("clang-offload-bundler", "`compress`")];
 const TRIAL_FUNCTION: &str = "__device__ float twice(float x) { return 2 * x; }";
 const TRIAL_KERNEL: &str = r#"__device__ float twice(float);
 extern "C" __global__ void trial(float* x) { x[threadIdx.x] = twice(sinf(*x)); }
@@ -121,7 +118,7 @@ impl Report {
         self.add("toolchain", Status::Ok, text);
         for (tool, users) in OPTIONAL_TOOLS {
             if !found.llvm_bin_dir.join(tool).exists() {
-                let help = "help: install this clang's llvm and clang-tools packages, or rocm-llvm";
+                let help = "help: install this clang's clang-tools package, or rocm-llvm";
                 self.add("tools", Status::Warning, format!("no {tool}, for {users}\n{help}"));
             }
         }

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use hip_build::internal::demangle_with_suffix as demangle;
 use object::elf::{EM_AMDGPU, SHF_WRITE};
 use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
 use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use serde::{Deserialize, Serialize};
 
 const METADATA_NOTE: (&[u8], u32) = (b"AMDGPU", 32);
-/// A mangled name can expand exponentially.
-const LONGEST_NAME: usize = 64 << 10;
 /// What compilers add for their own use.
 const BOOKKEEPING: [&str; 5] =
     ["__hip_cuid_", "__clang_gpu_used_external", "_ZN17__HIP_Coordinates", "__oclc_", "llvm."];
@@ -151,26 +150,4 @@ fn variables<'a>(file: &ElfFile64<'a, LE>) -> Result<BTreeMap<&'a [u8], (u64, bo
         found.insert(name, (symbol.size(), writable));
     }
     Ok(found)
-}
-
-/// Keeps a suffix such as `.static.<hash>`, which tells equal names apart.
-fn demangle(symbol: &str) -> String {
-    let (mangled, suffix) = symbol.split_at(symbol.find('.').unwrap_or(symbol.len()));
-    let demangled = || {
-        let mut name = Bounded(String::new());
-        // Without this test, a variable named `i` would be the type `int`.
-        let parsed = cpp_demangle::Symbol::new(Some(mangled).filter(|m| m.starts_with("_Z"))?);
-        parsed.ok()?.structured_demangle(&mut name, &Default::default()).ok()?;
-        Some(name.0 + suffix)
-    };
-    demangled().unwrap_or_else(|| symbol.to_owned())
-}
-
-struct Bounded(String);
-
-impl fmt::Write for Bounded {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0 += text;
-        if self.0.len() > LONGEST_NAME { Err(fmt::Error) } else { Ok(()) }
-    }
 }

@@ -79,8 +79,7 @@ fn list_bitcode(toolchain: &Toolchain, bitcode: &[u8], code: &mut Code, shown: &
     let mut file = tempfile::NamedTempFile::new()?;
     file.write_all(bitcode)?;
     let failure = format!("the bitcode in {shown} is damaged, or from a newer compiler");
-    let args = [file.path().into(), "-o".into(), "-".into()];
-    let ir = internal::run(&toolchain.llvm_bin_dir().join("llvm-dis"), &args, &failure)?;
+    let ir = internal::print_bitcode(toolchain, file.path(), &failure)?;
     let (kernels, variables) = internal::kernels_and_variables(ir);
     kernels.into_iter().for_each(|symbol| code.add_kernel(Kernel { symbol, ..Kernel::default() }));
     variables.iter().for_each(|symbol| code.add_variable(symbol, None, None));

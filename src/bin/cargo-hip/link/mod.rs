@@ -3,21 +3,22 @@
 mod archs;
 mod files;
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use files::{Destination, WorkFolder};
-use hip_build::internal::{self, Digest, Target};
+use hip_build::internal::{self, Digest, Editor, Target};
 use hip_build::{HipBuild, Toolchain};
 use object::{Object as _, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 
 use crate::terminal::{self, count};
 use crate::{Result, environment};
 
-/// Symbols that tie crates together or name a unit. Nothing outside an output may see them, or
+/// The starts of symbols that tie crates together or name a unit. Nothing outside an output may see them, or
 /// two outputs with a device function of one name would not link.
-const PRIVATE_SYMBOLS: [&str; 2] = ["hip_build_*", "__hip_cuid_*"];
+const PRIVATE_SYMBOLS: [&str; 2] = ["hip_build_", "__hip_cuid_"];
 
 /// Device-link RDC archives into one object that a plain C++ compiler can link
 ///
@@ -170,35 +171,37 @@ impl Link<'_> {
 
     /// Gives the file to put in the output's place.
     fn join(&self, archives: &[PathBuf]) -> Result<PathBuf> {
-        let [object, library, weak] =
-            ["uber.o", "libERDC.a", "weak-symbols"].map(|name| self.folder.join(name));
-        let inputs = archives.iter().map(PathBuf::as_path);
-        let files: Vec<_> = [&*object].into_iter().chain(inputs).collect();
-        self.tool("lld", &["-flavor", "gnu", "-r", "--whole-archive", "-o"], &files)?;
+        let [object, library] = ["uber.o", "libERDC.a"].map(|name| self.folder.join(name));
+        let mut args: Vec<OsString> =
+            ["-flavor", "gnu", "-r", "--whole-archive", "-o"].map(Into::into).to_vec();
+        args.extend([&object].into_iter().chain(archives).map(Into::into));
+        let lld = self.toolchain.llvm_bin_dir().join("lld");
+        if self.args.verbose {
+            let args = args.join(" ".as_ref());
+            terminal::status("Running", format!("{} {}", lld.display(), args.to_string_lossy()));
+        }
+        internal::run(&lld, &args, "cannot join the host objects")?;
 
-        let functions = self.objects.iter().flat_map(|object| &object.shareable_functions);
-        fs::write(&weak, functions.flat_map(|name| [name, "\n"]).collect::<String>())?;
-        let mut options = vec!["--wildcard", "--remove-section=__CLANG_OFFLOAD_BUNDLE__*"];
-        options.extend(PRIVATE_SYMBOLS.iter().flat_map(|pattern| ["--localize-symbol", pattern]));
-        options.push("--weaken-symbols");
-        self.tool("llvm-objcopy", &options, &[&weak, &object])?;
+        let joined = self.with_final_symbols(&fs::read(&object)?)?;
+        fs::write(&object, &joined)?;
         if self.args.mode == Mode::Obj {
             return Ok(object);
         }
-        self.tool("llvm-ar", &["qcsD"], &[&library, &object])?;
+        if self.args.verbose {
+            terminal::status("Archiving", library.display());
+        }
+        internal::write_archive(&library, vec![("uber.o".to_owned(), joined)])?;
         Ok(library)
     }
 
-    fn tool(&self, name: &str, options: &[&str], files: &[&Path]) -> Result<()> {
-        let program = self.toolchain.llvm_bin_dir().join(name);
-        let args: Vec<OsString> =
-            options.iter().map(Into::into).chain(files.iter().map(Into::into)).collect();
-        if self.args.verbose {
-            let args = args.join(" ".as_ref());
-            let command = format!("{} {}", program.display(), args.to_string_lossy());
-            terminal::status("Running", command);
-        }
-        internal::run(&program, &args, "cannot join the host objects")?;
-        Ok(())
+    /// Lets the joined object meet another output in one program.
+    fn with_final_symbols(&self, joined: &[u8]) -> Result<Vec<u8>> {
+        let mut editor = Editor::parse(joined).ok_or("lld did not make an x86-64 object")?;
+        let functions = self.objects.iter().flat_map(|object| &object.shareable_functions);
+        let shareable: HashSet<_> = functions.map(String::as_bytes).collect();
+        editor.empty_sections(internal::holds_bitcode);
+        editor.weaken(|name| shareable.contains(name));
+        editor.localize(|name| PRIVATE_SYMBOLS.iter().any(|it| name.starts_with(it.as_bytes())));
+        Ok(editor.finish())
     }
 }

@@ -1,0 +1,141 @@
+//! What a host object tells the HIP runtime about its kernels and variables.
+//!
+//! When a program starts, each host object *registers* them: it gives the runtime the name that
+//! each has in the image. The runtime aborts if the image lacks such a variable. We read these
+//! names from the object itself, because no rule about what clang registers holds for all versions.
+
+use std::collections::{BTreeMap, HashMap};
+
+use nanoserde::{DeJson, SerJson};
+use object::LittleEndian as LE;
+use object::elf::{self, Rela64};
+use object::read::elf::{SectionHeader, Sym};
+
+use super::edit::{Editor, Symbol};
+
+/// The section in which the new offload driver lists what to register. `register.c` has the layout
+/// of an entry, from which the constants below are taken.
+pub(crate) const ENTRIES: &str = "llvm_offload_entries";
+pub(crate) const ENTRY_SIZE: usize = 56;
+const LANGUAGE_AT: usize = 10;
+const FLAGS_AT: usize = 12;
+const NAME_AT: usize = 24;
+const SIZE_AT: usize = 32;
+const LANGUAGE_OPENMP: u8 = 1;
+const KIND_MASK: u8 = 7;
+const KIND_GLOBAL: u8 = 0;
+const KIND_MANAGED: u8 = 1;
+const FLAG_EXTERN: u8 = 1 << 3;
+
+/// Older drivers make the calls in one of these functions, depending on what was inlined.
+const CONSTRUCTORS: [&[u8]; 2] = [b"__hip_module_ctor", b"__hip_register_globals"];
+
+/// Ends the name of the symbol that holds a `__managed__` variable's first value.
+pub(crate) const MANAGED_SUFFIX: &str = ".managed";
+
+/// What is registered under one name.
+#[derive(Clone, Debug, Default, PartialEq, SerJson, DeJson)]
+pub struct Registered {
+    /// A variable's size in bytes, where the object shows it. It means nothing for a kernel.
+    pub size: Option<u64>,
+    pub managed: bool,
+    /// Whether host code sees it as anything but `const`.
+    pub writable: bool,
+}
+
+/// By the name in the image.
+pub type Registrations = BTreeMap<String, Registered>;
+
+impl Editor<'_> {
+    pub(crate) fn registrations(&self) -> Registrations {
+        // The host has a stand-in for each variable, of the same type and so the same size.
+        let stand_ins: HashMap<_, _> = (self.symbols.iter())
+            .filter(|symbol| symbol.entry.st_type() == elf::STT_OBJECT && symbol.section.is_some())
+            .map(|symbol| (symbol.name, symbol))
+            .collect();
+        // A sanitiser puts guard bytes after each variable, and counts them in its symbol.
+        let padded = !self.globals("__asan_").is_empty() || !self.globals("__hwasan_").is_empty();
+        let describe = |name: &str| {
+            // On the device, a static variable's name has a suffix.
+            let host_name = name.split_once(".static.").map_or(name, |(start, _)| start);
+            let value = stand_ins.get(format!("{host_name}{MANAGED_SUFFIX}").as_bytes());
+            let stand_in = value.or(stand_ins.get(host_name.as_bytes()));
+            Registered {
+                size: stand_in.filter(|_| !padded).map(|symbol| symbol.entry.st_size(LE)),
+                managed: value.is_some(),
+                writable: stand_in.is_none_or(|symbol| self.is_writable(symbol)),
+            }
+        };
+        let mut found = Registrations::new();
+        for name in self.names_in_constructor() {
+            found.insert(name.clone(), describe(&name));
+        }
+        for (name, entry) in self.table_entries() {
+            let kind = entry[FLAGS_AT] & KIND_MASK;
+            let only_declared = kind == KIND_MANAGED && entry[FLAGS_AT] & FLAG_EXTERN != 0;
+            if entry[LANGUAGE_AT] != LANGUAGE_OPENMP && !only_declared {
+                let size = entry[SIZE_AT..].first_chunk().map(|bytes| u64::from_le_bytes(*bytes));
+                let size = size.filter(|_| matches!(kind, KIND_GLOBAL | KIND_MANAGED));
+                let registered =
+                    Registered { size, managed: kind == KIND_MANAGED, ..describe(&name) };
+                found.insert(name, registered);
+            }
+        }
+        found
+    }
+
+    fn is_writable(&self, symbol: &Symbol) -> bool {
+        symbol.section.and_then(|index| self.sections.get(index)).is_none_or(|section| {
+            section.header.sh_flags(LE) & u64::from(elf::SHF_WRITE) != 0
+                && !section.name.starts_with(b".data.rel.ro")
+        })
+    }
+
+    fn relocations_of(&self, section: usize) -> impl Iterator<Item = &Rela64<LE>> {
+        let applies = move |it: &&super::edit::Section| it.header.sh_info(LE) as usize == section;
+        self.sections.iter().filter(applies).flat_map(|section| section.relocations())
+    }
+
+    /// The only strings that the constructor mentions are the names that it registers.
+    fn names_in_constructor(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for function in self.symbols.iter().filter(|symbol| CONSTRUCTORS.contains(&symbol.name)) {
+            let start = function.entry.st_value(LE);
+            let code = start..start.saturating_add(function.entry.st_size(LE));
+            let relocations = function.section.into_iter().flat_map(|it| self.relocations_of(it));
+            let mentions = relocations.filter(|it| code.contains(&it.r_offset.get(LE)));
+            let is_string = |it: &&Rela64<LE>| self.points_to_string(it).unwrap_or(false);
+            names.extend(mentions.filter(is_string).filter_map(|it| self.string_at(it)));
+        }
+        names
+    }
+
+    /// Each entry of the new driver's table, with the name that it points to.
+    fn table_entries(&self) -> Vec<(String, &[u8])> {
+        let mut entries = Vec::new();
+        for (table, _) in self.sections_named(ENTRIES) {
+            entries.extend(self.relocations_of(table).filter_map(|relocation| {
+                let start = (relocation.r_offset.get(LE) as usize).checked_sub(NAME_AT)?;
+                let entry = self.sections[table].contents.get(start..)?.get(..ENTRY_SIZE)?;
+                (start % ENTRY_SIZE == 0).then(|| Some((self.string_at(relocation)?, entry)))?
+            }));
+        }
+        entries
+    }
+
+    fn points_to_string(&self, relocation: &Rela64<LE>) -> Option<bool> {
+        let symbol = self.symbols.get(relocation.r_sym(LE, false) as usize)?;
+        let flags = self.sections.get(symbol.section?)?.header.sh_flags(LE);
+        Some(flags & u64::from(elf::SHF_STRINGS) != 0)
+    }
+
+    fn string_at(&self, relocation: &Rela64<LE>) -> Option<String> {
+        let symbol = self.symbols.get(relocation.r_sym(LE, false) as usize)?;
+        // The processor counts a relative address from the end of its four bytes.
+        let bias = if relocation.r_type(LE, false) == elf::R_X86_64_PC32 { 4 } else { 0 };
+        let offset = relocation.r_addend.get(LE).checked_add(bias)?;
+        let start = symbol.entry.st_value(LE).checked_add_signed(offset)? as usize;
+        let bytes = self.sections.get(symbol.section?)?.contents.get(start..)?;
+        Some(String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next()?).into_owned())
+    }
+}
