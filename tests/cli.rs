@@ -9,6 +9,7 @@ mod cli {
     mod bad_input;
     mod cache;
     mod doctor;
+    mod few_tools;
     mod inspect;
     mod link;
     mod tree;

@@ -2,6 +2,7 @@
 
 mod architectures;
 mod layouts;
+mod roots;
 mod skipping;
 #[path = "../standalone/mod.rs"]
 mod standalone;
