@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::arch::Target;
+use crate::formats::target::Target;
 
 /// The files that [`compile`](crate::HipBuild::compile) made, so that nobody repeats the naming rules.
 ///

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use crate::cargo::Report;
-use crate::config::{ArchRequest, Config, Output};
-use crate::env::Env;
-use crate::{Artifacts, Error, script};
+use crate::Artifacts;
+use crate::Error;
+use crate::cargo::report::Report;
+use crate::script;
+use crate::settings::env::Env;
+use crate::settings::request::{ArchRequest, Output, Request};
 
 /// Describes a library of HIP code, in the manner of `cc::Build`.
 ///
@@ -20,7 +22,7 @@ use crate::{Artifacts, Error, script};
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct HipBuild {
-    config: Config,
+    request: Request,
 }
 
 /// Sources and linking.
@@ -30,14 +32,14 @@ impl HipBuild {
         Self::default()
     }
 
-    fn set(&mut self, change: impl FnOnce(&mut Config)) -> &mut Self {
-        change(&mut self.config);
+    fn set(&mut self, change: impl FnOnce(&mut Request)) -> &mut Self {
+        change(&mut self.request);
         self
     }
 
     /// Adds an ordinary source, whose device code neither calls nor serves any other file.
     pub fn source(&mut self, path: impl AsRef<Path>) -> &mut Self {
-        self.set(|config| config.sources.push((path.as_ref().into(), false)))
+        self.set(|request| request.sources.push((path.as_ref().into(), false)))
     }
 
     /// Adds ordinary sources.
@@ -49,7 +51,7 @@ impl HipBuild {
     /// called by other files and crates. A file that is also an ordinary source is compiled once,
     /// this way.
     pub fn rdc_source(&mut self, path: impl AsRef<Path>) -> &mut Self {
-        self.set(|config| config.sources.push((path.as_ref().into(), true)))
+        self.set(|request| request.sources.push((path.as_ref().into(), true)))
     }
 
     /// Adds relocatable sources.
@@ -59,7 +61,7 @@ impl HipBuild {
 
     /// Makes every source relocatable.
     pub fn rdc(&mut self, rdc: bool) -> &mut Self {
-        self.set(|config| config.all_rdc = rdc)
+        self.set(|request| request.all_rdc = rdc)
     }
 
     /// Adds a static archive that another build system compiled with `-fgpu-rdc`. Members without
@@ -69,7 +71,7 @@ impl HipBuild {
     /// hip_build::HipBuild::new().rdc_archive("cmake-build/libsolver.a").compile("solver");
     /// ```
     pub fn rdc_archive(&mut self, path: impl AsRef<Path>) -> &mut Self {
-        self.set(|config| config.prebuilt.push(path.as_ref().into()))
+        self.set(|request| request.prebuilt.push(path.as_ref().into()))
     }
 
     /// Adds an object that another build system compiled with `-fgpu-rdc`.
@@ -85,35 +87,35 @@ impl HipBuild {
     /// hip_build::HipBuild::new().rdc_source("hip/map.hip").early_rdc(false).compile("map");
     /// ```
     pub fn early_rdc(&mut self, early: bool) -> &mut Self {
-        self.set(|config| config.deferred = !early)
+        self.set(|request| request.deferred = !early)
     }
 
     /// Replaces `_earlyrdc` in the names of the archives.
     pub fn early_rdc_suffix(&mut self, suffix: &str) -> &mut Self {
-        self.set(|config| config.suffix = Some(suffix.into()))
+        self.set(|request| request.suffix = Some(suffix.into()))
     }
 
     /// Links all relocatable code that this crate sees into one image, as clang's own link does.
     /// Any edit then relinks all of it.
     pub fn whole_program(&mut self, whole: bool) -> &mut Self {
-        self.set(|config| config.whole_program = whole)
+        self.set(|request| request.whole_program = whole)
     }
 
     /// Compiles the relocatable sources as one translation unit, but for any with a
     /// [`file_flag`](Self::file_flag). `HIP_BUILD_UNITY` overrides this.
     pub fn unity(&mut self, unity: bool) -> &mut Self {
-        self.set(|config| config.unity = unity)
+        self.set(|request| request.unity = unity)
     }
 
     /// Links a shared library from the toolchain's library folder, such as `hipblas`.
     pub fn link_lib(&mut self, name: &str) -> &mut Self {
-        self.set(|config| config.link_libs.push(name.into()))
+        self.set(|request| request.link_libs.push(name.into()))
     }
 
     /// Links a bitcode library into each source as it is compiled. The file is looked for in the
     /// package, then among ROCm's device libraries. It may have no mutable variables.
     pub fn device_lib(&mut self, path: impl AsRef<Path>) -> &mut Self {
-        self.set(|config| config.device_libs.push((None, path.as_ref().into())))
+        self.set(|request| request.device_libs.push((None, path.as_ref().into())))
     }
 
     /// Like [`device_lib`](Self::device_lib), for one architecture only.
@@ -126,12 +128,12 @@ impl HipBuild {
     /// build.source("hip/clouds.hip").compile("clouds");
     /// ```
     pub fn device_lib_for_arch(&mut self, arch: &str, path: impl AsRef<Path>) -> &mut Self {
-        self.set(|config| config.device_libs.push((Some(arch.into()), path.as_ref().into())))
+        self.set(|request| request.device_libs.push((Some(arch.into()), path.as_ref().into())))
     }
 
     /// Whether to link ROCm's own device libraries. They are linked by default.
     pub fn default_device_libs(&mut self, link: bool) -> &mut Self {
-        self.set(|config| config.no_default_device_libs = !link)
+        self.set(|request| request.no_default_device_libs = !link)
     }
 }
 
@@ -141,7 +143,7 @@ impl HipBuild {
     /// Adds a target id: `gfx90a`, `gfx90a:xnack-`, `gfx11-generic`, or `native` for this
     /// machine's GPUs.
     pub fn arch(&mut self, arch: &str) -> &mut Self {
-        self.set(|config| config.archs.push(ArchRequest::Required(arch.into())))
+        self.set(|request| request.archs.push(ArchRequest::Required(arch.into())))
     }
 
     /// Adds target ids.
@@ -151,12 +153,12 @@ impl HipBuild {
 
     /// Adds a target id, unless the toolchain does not know it.
     pub fn arch_if_supported(&mut self, arch: &str) -> &mut Self {
-        self.set(|config| config.archs.push(ArchRequest::IfSupported(arch.into())))
+        self.set(|request| request.archs.push(ArchRequest::IfSupported(arch.into())))
     }
 
     /// Adds the target ids that the environment variable `name` lists, if it is set.
     pub fn arch_from_env(&mut self, name: &str) -> &mut Self {
-        self.set(|config| config.archs.push(ArchRequest::FromVariable(name.into())))
+        self.set(|request| request.archs.push(ArchRequest::FromVariable(name.into())))
     }
 }
 
@@ -164,7 +166,7 @@ impl HipBuild {
 impl HipBuild {
     /// Adds a folder of headers for this library alone.
     pub fn include(&mut self, folder: impl AsRef<Path>) -> &mut Self {
-        self.set(|config| config.includes.push(folder.as_ref().into()))
+        self.set(|request| request.includes.push(folder.as_ref().into()))
     }
 
     /// Adds folders of headers.
@@ -174,7 +176,7 @@ impl HipBuild {
 
     /// Adds a folder of headers for this library and every dependent. Needs a `links` key.
     pub fn export_include(&mut self, folder: impl AsRef<Path>) -> &mut Self {
-        self.set(|config| config.exported_includes.push(folder.as_ref().into()))
+        self.set(|request| request.exported_includes.push(folder.as_ref().into()))
     }
 
     /// Defines a macro for this library alone.
@@ -183,7 +185,7 @@ impl HipBuild {
     /// hip_build::HipBuild::new().define("TILE", "16").define("NDEBUG", None);
     /// ```
     pub fn define<'a>(&mut self, name: &str, value: impl Into<Option<&'a str>>) -> &mut Self {
-        self.set(|config| config.defines.push((name.into(), value.into().map(Into::into))))
+        self.set(|request| request.defines.push((name.into(), value.into().map(Into::into))))
     }
 
     /// Defines a macro for this library and every dependent. Needs a `links` key.
@@ -192,12 +194,14 @@ impl HipBuild {
         name: &str,
         value: impl Into<Option<&'a str>>,
     ) -> &mut Self {
-        self.set(|config| config.exported_defines.push((name.into(), value.into().map(Into::into))))
+        self.set(|request| {
+            request.exported_defines.push((name.into(), value.into().map(Into::into)))
+        })
     }
 
     /// Adds one compiler argument for host and device code.
     pub fn flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
-        self.set(|config| config.flags.push(flag.as_ref().into()))
+        self.set(|request| request.flags.push(flag.as_ref().into()))
     }
 
     /// Adds compiler arguments for host and device code.
@@ -207,12 +211,12 @@ impl HipBuild {
 
     /// Adds one compiler argument for device code.
     pub fn device_flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
-        self.set(|config| config.device_flags.push(flag.as_ref().into()))
+        self.set(|request| request.device_flags.push(flag.as_ref().into()))
     }
 
     /// Adds one compiler argument for host code.
     pub fn host_flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
-        self.set(|config| config.host_flags.push(flag.as_ref().into()))
+        self.set(|request| request.host_flags.push(flag.as_ref().into()))
     }
 
     /// Adds one compiler argument for one source.
@@ -221,34 +225,34 @@ impl HipBuild {
     /// hip_build::HipBuild::new().source("hip/fft.hip").file_flag("hip/fft.hip", "-ffast-math");
     /// ```
     pub fn file_flag(&mut self, source: impl AsRef<Path>, flag: impl AsRef<str>) -> &mut Self {
-        self.set(|config| config.file_flags.push((source.as_ref().into(), flag.as_ref().into())))
+        self.set(|request| request.file_flags.push((source.as_ref().into(), flag.as_ref().into())))
     }
 
     /// The language standard, such as `c++20`. The default is `gnu++17` on every toolchain.
     pub fn std(&mut self, standard: &str) -> &mut Self {
-        self.set(|config| config.standard = Some(standard.into()))
+        self.set(|request| request.standard = Some(standard.into()))
     }
 
     /// The optimisation level of host and device code. By default host code follows Cargo's
     /// profile, and device code is at level 3 in every profile.
     pub fn opt_level(&mut self, level: u32) -> &mut Self {
-        self.set(|config| config.opt_level = Some(level))
+        self.set(|request| request.opt_level = Some(level))
     }
 
     /// Debug information for host and device code. By default host code follows Cargo's profile,
     /// and device code has none.
     pub fn debug(&mut self, debug: bool) -> &mut Self {
-        self.set(|config| config.debug = Some(debug))
+        self.set(|request| request.debug = Some(debug))
     }
 
     /// The version of the code object format, 4 or later. The default is the compiler's.
     pub fn code_object_version(&mut self, version: u32) -> &mut Self {
-        self.set(|config| config.code_object_version = Some(version))
+        self.set(|request| request.code_object_version = Some(version))
     }
 
     /// The clang to use. `HIP_BUILD_CLANG` overrides it.
     pub fn compiler(&mut self, clang: impl AsRef<Path>) -> &mut Self {
-        self.set(|config| config.compiler = Some(clang.as_ref().into()))
+        self.set(|request| request.compiler = Some(clang.as_ref().into()))
     }
 }
 
@@ -263,27 +267,27 @@ impl HipBuild {
     /// HipBuild::new().source("hip/scale.hip").device_only(true).emit(Output::Fatbin).compile("scale");
     /// ```
     pub fn emit(&mut self, output: Output) -> &mut Self {
-        self.set(|config| config.outputs.push(output))
+        self.set(|request| request.outputs.push(output))
     }
 
     /// Compiles no host code and links no library. Every source is then relocatable.
     pub fn device_only(&mut self, device_only: bool) -> &mut Self {
-        self.set(|config| config.device_only = device_only)
+        self.set(|request| request.device_only = device_only)
     }
 
     /// Compresses fat binaries. Needs clang 18 or later, and a runtime from ROCm 6.2 or later.
     pub fn compress(&mut self, compress: bool) -> &mut Self {
-        self.set(|config| config.compress = compress)
+        self.set(|request| request.compress = compress)
     }
 
     /// Where outputs go. The default is `OUT_DIR`, so this is needed outside a build script.
     pub fn out_dir(&mut self, folder: impl AsRef<Path>) -> &mut Self {
-        self.set(|config| config.out_dir = Some(folder.as_ref().into()))
+        self.set(|request| request.out_dir = Some(folder.as_ref().into()))
     }
 
     /// Whether to print directives for Cargo, as by default. If not, warnings go to standard error.
     pub fn cargo_metadata(&mut self, print: bool) -> &mut Self {
-        self.set(|config| config.quiet = !print)
+        self.set(|request| request.quiet = !print)
     }
 
     /// With `false`, no toolchain is looked for and nothing is built or linked. Exports and the
@@ -293,19 +297,19 @@ impl HipBuild {
     /// hip_build::HipBuild::new().enabled(cfg!(feature = "hip")).source("hip/fill.hip").compile("fill");
     /// ```
     pub fn enabled(&mut self, enabled: bool) -> &mut Self {
-        self.set(|config| config.disabled = !enabled)
+        self.set(|request| request.disabled = !enabled)
     }
 
     /// Builds the library and tells Cargo how to link it. On failure, prints the error and exits.
     pub fn compile(&self, name: &str) -> Artifacts {
         let report = Report::default();
-        match script::run(&self.config, name, &Env::snapshot(), &report) {
+        match script::run(&self.request, name, &Env::snapshot(), &report) {
             Ok(artifacts) => {
-                report.print(!self.config.quiet);
+                report.print(!self.request.quiet);
                 artifacts
             }
             Err(error) => {
-                report.print_failure(&error, !self.config.quiet);
+                report.print_failure(&error, !self.request.quiet);
                 std::process::exit(1)
             }
         }
@@ -315,8 +319,8 @@ impl HipBuild {
     /// has an example.
     pub fn try_compile(&self, name: &str) -> Result<Artifacts, Error> {
         let report = Report::default();
-        let result = script::run(&self.config, name, &Env::snapshot(), &report);
-        report.print(!self.config.quiet);
+        let result = script::run(&self.request, name, &Env::snapshot(), &report);
+        report.print(!self.request.quiet);
         result
     }
 }

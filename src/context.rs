@@ -4,23 +4,23 @@ use std::path::Path;
 use std::time::Instant;
 
 use crate::cache::{Files, Step, Store};
-use crate::cargo::{Directive, Report};
-use crate::command::{Command, Printed};
-use crate::config::Config;
-use crate::digest::Digest;
-use crate::env::Env;
+use crate::cargo::manifest::Library;
+use crate::cargo::package::Package;
+use crate::cargo::report::{Directive, Report};
 use crate::error::{ErrorKind, Result};
-use crate::jobs::{Jobs, Priority};
-use crate::manifest::Library;
-use crate::package::Package;
-use crate::paths::Roots;
+use crate::formats::digest::Digest;
+use crate::settings::env::Env;
+use crate::settings::request::Request;
+use crate::sys::command::{Command, Printed};
+use crate::sys::jobs::{Jobs, Priority};
+use crate::sys::paths::Roots;
 use crate::toolchain::Toolchain;
 
 /// One call of `compile`.
 #[derive(Clone, Copy)]
 pub(crate) struct Call<'a> {
     pub env: &'a Env,
-    pub config: &'a Config,
+    pub request: &'a Request,
     pub package: &'a Package,
     pub report: &'a Report,
     pub store: &'a Store,
@@ -63,7 +63,7 @@ impl<'a> std::ops::Deref for Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(call: Call<'a>, library: &Library) -> Result<Self> {
         let toolchain =
-            Toolchain::locate(call.env, call.config.compiler.as_deref(), Some(call.store))?;
+            Toolchain::locate(call.env, call.request.compiler.as_deref(), Some(call.store))?;
         toolchain.watched_paths().iter().for_each(|path| call.watch(path));
         let mut roots = Roots::default();
         let exporters = call.received.iter().filter(|other| !other.includes.is_empty());
@@ -75,7 +75,7 @@ impl<'a> Context<'a> {
         Ok(Self {
             toolchain_identity: toolchain.identity(call.store)?,
             verbose: call.env.switch("HIP_BUILD_VERBOSE")?.unwrap_or(false),
-            jobs: Jobs::new(call.env),
+            jobs: Jobs::new(call.env.unwatched("NUM_JOBS").and_then(|jobs| jobs.parse().ok())),
             files: Files::default(),
             call,
             toolchain,
@@ -138,6 +138,6 @@ impl<'a> Context<'a> {
         kind: ErrorKind,
         failure: &str,
     ) -> Result<Printed> {
-        self.perform(step, Priority::Critical, || command.run(kind, failure))
+        self.perform(step, Priority::Critical, || command.run_text(kind, failure))
     }
 }

@@ -5,23 +5,26 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::cache::shared::{self, SharedCache};
-use crate::command::Command;
-use crate::config::Config;
-use crate::env::Env;
+use crate::cargo::manifest;
 use crate::error::{Error, ErrorKind, Result};
-use crate::ir::{Kind, Module, Summary};
+use crate::formats::archive;
+use crate::formats::elf;
+use crate::formats::ir::{Kind, Module, Summary};
+use crate::settings::env::Env;
+use crate::settings::request::Request;
+use crate::sys::command::Command;
 use crate::toolchain::Toolchain;
-use crate::{arch, elf, manifest, objects};
+use crate::toolchain::targets;
 
-pub use crate::elf::Editor;
-pub use crate::objects::write_archive;
-pub use crate::symbol_name::demangle_with_suffix;
+pub use crate::formats::archive::write_archive;
+pub use crate::formats::elf::Editor;
+pub use crate::formats::symbol_name::demangle_with_suffix;
 
-pub type Digest = crate::digest::Digest;
+pub type Digest = crate::formats::digest::Digest;
 pub type Image = manifest::Image;
 pub type Library = manifest::Library;
 pub type Manifest = manifest::Manifest;
-pub type Target = arch::Target;
+pub type Target = crate::formats::target::Target;
 pub type Unit = manifest::Unit;
 
 pub fn live_images(libraries: &[Library]) -> Vec<(&Library, &Image)> {
@@ -33,9 +36,9 @@ pub fn for_each_object(
     path: &Path,
     mut visit: impl FnMut(&str, &[u8]) -> std::result::Result<(), String>,
 ) -> Result<()> {
-    objects::for_each(path, &path.to_string_lossy(), &mut |object| {
+    archive::for_each(path, &path.to_string_lossy(), &mut |object| {
         visit(object.name, object.bytes)
-            .map_err(|problem| objects::unreadable(object.name, problem))
+            .map_err(|problem| archive::unreadable(object.name, problem))
     })
 }
 
@@ -49,7 +52,7 @@ pub fn holds_bitcode(section: &[u8]) -> bool {
 
 /// A bitcode file as text. An error begins with `failure`.
 pub fn print_bitcode(toolchain: &Toolchain, file: &Path, failure: &str) -> Result<String> {
-    Ok(toolchain.print_bitcode(file).run(ErrorKind::Input, failure)?.stdout)
+    Ok(toolchain.print_bitcode(file).run_text(ErrorKind::Input, failure)?.stdout)
 }
 
 pub fn parse_size(text: &str) -> Option<u64> {
@@ -74,7 +77,7 @@ pub fn words(name: &str) -> Result<Vec<String>> {
 
 /// The targets of a crate that names none and receives none.
 pub fn default_targets(toolchain: &Toolchain) -> Result<Vec<Target>> {
-    arch::choose(&Env::snapshot(), &Config::default(), Vec::new(), Some(toolchain))
+    targets::choose(&Env::snapshot(), &Request::default(), Vec::new(), Some(toolchain))
 }
 
 /// Runs a program and gives its standard output. An error begins with `failure`.
@@ -84,7 +87,7 @@ pub fn run(program: &Path, args: &[OsString], failure: &str) -> Result<String> {
         arg.to_str().map(str::to_owned).ok_or_else(unusable)
     };
     let args = args.iter().map(text).collect::<Result<Vec<_>>>()?;
-    Ok(Command::new(program).args(args).run(ErrorKind::Io, failure)?.stdout)
+    Ok(Command::new(program).args(args).run_text(ErrorKind::Io, failure)?.stdout)
 }
 
 /// The kernels, then the variables, that a module of LLVM IR defines.

@@ -20,47 +20,31 @@
 //! the machine has a GPU. Start at [`HipBuild`]. The manual is in the package's `docs` folder.
 
 #![warn(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::disallowed_methods)]
-#![allow(clippy::question_mark, reason = "nanoserde's derive trips it")]
 
-mod arch;
-mod archive;
 mod artifacts;
 mod builder;
 mod cache;
 mod cargo;
-mod command;
 mod compile;
-mod config;
 mod context;
-mod digest;
-mod elf;
-mod env;
 mod error;
+mod formats;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod internal;
-mod ir;
-mod jobs;
 mod link;
-mod manifest;
-mod objects;
-mod os;
-mod package;
-mod paths;
 mod pipeline;
 mod plan;
-mod runtime;
 mod script;
-mod summaries;
-mod symbol_name;
+mod settings;
+mod sys;
 mod toolchain;
 
-pub use arch::local_gpus;
 pub use artifacts::Artifacts;
 pub use builder::HipBuild;
-pub use config::Output;
 pub use error::{Error, ErrorKind};
-pub use toolchain::Toolchain;
+pub use settings::request::Output;
+pub use toolchain::{Toolchain, local_gpus};
 
 /// Has `cargo test` compile the examples in the manual.
 #[cfg(doctest)]

@@ -3,48 +3,51 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
 
-use crate::arch::{self, Target};
-use crate::archive::{self, Contents};
 use crate::artifacts::Artifacts;
+use crate::cargo::manifest::{self, Library};
+use crate::cargo::package;
+use crate::compile::summaries::Summaries;
 use crate::compile::{Compiler, DeviceCode};
 use crate::context::{Call, Context};
 use crate::error::{Error, Result};
+use crate::formats::target::Target;
+use crate::link::archives::{self, Contents};
+use crate::link::host_libraries;
 use crate::link::{self, Linked, Linker, Registrant};
-use crate::manifest::{self, Library};
-use crate::plan::{self, LiveImage, Request};
-use crate::summaries::Summaries;
-use crate::{package, paths, runtime};
+use crate::plan::{self, LiveImage};
+use crate::sys::paths;
+use crate::toolchain::targets;
 
 /// Fills in `library` and `artifacts`.
 pub(crate) fn build(call: Call, library: &mut Library, artifacts: &mut Artifacts) -> Result<()> {
-    if !call.config.has_code() && !call.config.outputs.is_empty() {
+    if !call.request.has_code() && !call.request.outputs.is_empty() {
         let error =
             Error::input(format!("`{}` has no device code of its own to emit", library.name));
         return Err(error.help("add a source, or remove `emit`"));
     }
-    let defers = call.config.deferred && call.package.has_links;
-    let links_now = !defers && !call.config.device_only;
+    let defers = call.request.deferred && call.package.has_links;
+    let links_now = !defers && !call.request.device_only;
     let receives_code = links_now && call.received.iter().any(|library| !library.units.is_empty());
-    if !call.config.has_code() && !receives_code && call.config.link_libs.is_empty() {
-        return archive::remove_all(call, library);
+    if !call.request.has_code() && !receives_code && call.request.link_libs.is_empty() {
+        return archives::remove_all(call, library);
     }
     package::check_rust_target(call.env)?;
     let context = &Context::new(call, library)?;
     library.toolchain = context.toolchain.description();
-    if call.config.has_code() || receives_code {
-        library.targets = arch::choose(
+    if call.request.has_code() || receives_code {
+        library.targets = targets::choose(
             call.env,
-            call.config,
+            call.request,
             inherited_targets(call.received),
             Some(&context.toolchain),
         )?;
         artifacts.archs = library.targets.iter().map(Target::to_string).collect();
         let contents = compile_and_link(context, library, links_now, artifacts)?;
-        archive::write_all(context, library, contents, artifacts)?;
+        archives::write_all(context, library, contents, artifacts)?;
     }
     library.archives = artifacts.archives.iter().map(|path| paths::text(path)).collect();
     library.device_archive = artifacts.device_archive.as_deref().map(paths::text);
-    runtime::link(context, artifacts)
+    host_libraries::link(context, artifacts)
 }
 
 /// The targets that all received device code can serve, or failing any, all that it has.
@@ -79,7 +82,7 @@ fn compile_and_link(
             device.ordinary.iter().map(|code| paths::text(&code.path)).collect();
 
         let start = Instant::now();
-        let imports = links_now || !context.config.outputs.is_empty();
+        let imports = links_now || !context.request.outputs.is_empty();
         let records = visible_units(library, if imports { context.received } else { &[] }, &device);
         let loaded = summaries.load_all(context, &records)?;
         let for_outputs = loaded.units(&records);
@@ -144,11 +147,11 @@ fn plan_images<'a>(
     start: Instant,
 ) -> Result<Vec<plan::Image<'a>>> {
     let everywhere = context.env.switch("HIP_BUILD_WHOLE_PROGRAM")?.unwrap_or(false);
-    let whole_program = context.config.whole_program || everywhere && !context.package.has_links;
+    let whole_program = context.request.whole_program || everywhere && !context.package.has_links;
     let live = manifest::live_images(context.received)
         .into_iter()
         .map(|(library, record)| LiveImage { library, record });
-    let request = Request { units, live: live.collect(), library, whole_program };
+    let request = plan::Request { units, live: live.collect(), library, whole_program };
     let images =
         plan::plan(&request).map_err(|problem| link::refusal(context, library, &problem))?;
     context.explain(|| {

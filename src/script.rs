@@ -4,20 +4,23 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use nanoserde::SerJson;
+use crate::formats::json;
 
 use crate::artifacts::Artifacts;
 use crate::cache::Store;
 use crate::cache::shared::SharedCache;
-use crate::cargo::{Directive, Report};
-use crate::config::Config;
+use crate::cargo::manifest::{self, Library, Manifest};
+use crate::cargo::package::{Package, check_name};
+use crate::cargo::report::{Directive, Report};
+use crate::compile;
 use crate::context::Call;
-use crate::env::Env;
 use crate::error::{Error, ErrorKind, Result};
-use crate::jobs::lock;
-use crate::manifest::{self, Library, Manifest};
-use crate::package::{Package, check_name};
-use crate::{compile, link, paths, pipeline};
+use crate::link;
+use crate::pipeline;
+use crate::settings::env::Env;
+use crate::settings::request::Request;
+use crate::sys::lock;
+use crate::sys::paths;
 
 /// No such library exists, so a skipped build passes `cargo check` and fails any link.
 const SKIPPED_LIBRARY: &str =
@@ -26,50 +29,50 @@ const SKIPPED_LIBRARY: &str =
 /// What this process has built so far, by output folder. A file could be a leftover of another run.
 static EARLIER_CALLS: Mutex<BTreeMap<PathBuf, Vec<Library>>> = Mutex::new(BTreeMap::new());
 
-pub(crate) fn run(config: &Config, name: &str, env: &Env, report: &Report) -> Result<Artifacts> {
-    let result = receive_build_publish(config, name, env, report);
+pub(crate) fn run(request: &Request, name: &str, env: &Env, report: &Report) -> Result<Artifacts> {
+    let result = receive_build_publish(request, name, env, report);
     env.watched().into_iter().for_each(|name| report.add(Directive::WatchVariable(name)));
     result
 }
 
 fn receive_build_publish(
-    config: &Config,
+    request: &Request,
     name: &str,
     env: &Env,
     report: &Report,
 ) -> Result<Artifacts> {
     let name = name.strip_prefix("lib").and_then(|name| name.strip_suffix(".a")).unwrap_or(name);
     check_name("a library's name", name)?;
-    let package = Package::current(env, config)?;
+    let package = Package::current(env, request)?;
     let dependencies = manifest::receive(env, &package.name)?;
-    let mut own = earlier_calls(&package, config, name)?;
+    let mut own = earlier_calls(&package, request, name)?;
     let mut library = Library {
         depth: dependencies.iter().map(|dependency| dependency.depth + 1).max().unwrap_or(0),
         call: own.len() as u32,
-        ..describe(&package, config, name)?
+        ..describe(&package, request, name)?
     };
     let received: Vec<_> = own.iter().cloned().chain(dependencies).collect();
 
     let store =
         Store::open(&package.work_dir().join("store").join(name), SharedCache::from_env(env)?)?;
     library.blobs = paths::text(store.folder());
-    let call = Call { env, config, package: &package, report, store: &store, received: &received };
+    let call = Call { env, request, package: &package, report, store: &store, received: &received };
     let mut artifacts =
         Artifacts { include_dirs: compile::include_dirs(call, &library)?, ..Artifacts::default() };
     let skipped = env.switch("HIP_BUILD_SKIP")?.unwrap_or(false) || env.get("DOCS_RS").is_some();
-    library.disabled = config.disabled || skipped;
+    library.disabled = request.disabled || skipped;
     if !library.disabled {
         pipeline::build(call, &mut library, &mut artifacts).map_err(|error| {
             // If the script carries on, we do not know all the files whose change could help.
             if !matches!(error.kind(), ErrorKind::Toolchain | ErrorKind::Architecture) {
                 call.rerun_next_time();
             }
-            error.suspect_disk(&package.out_dir)
+            blame_full_disk(error, &package.out_dir)
         })?;
-    } else if !config.disabled {
+    } else if !request.disabled {
         skip(call, name, &mut artifacts)?;
     }
-    artifacts.is_interface = !config.has_code() && artifacts.archives.is_empty();
+    artifacts.is_interface = !request.has_code() && artifacts.archives.is_empty();
     artifacts.manifest = publish(call, &library)?;
     // A skipped `cargo check` shares its folder with the real build, whose work must stay.
     if !library.disabled {
@@ -80,10 +83,23 @@ fn receive_build_publish(
     Ok(artifacts)
 }
 
-fn earlier_calls(package: &Package, config: &Config, name: &str) -> Result<Vec<Library>> {
+fn blame_full_disk(error: Error, folder: &std::path::Path) -> Error {
+    // A failed tool removes its output, so a disk that was full has about that much room again.
+    const LOW_DISK_SPACE: u64 = 64 << 20;
+    match crate::sys::os::free_space(folder).filter(|&free| free < LOW_DISK_SPACE) {
+        Some(free_bytes) => Error::of(crate::error::SystemCause::OnFullDisk {
+            error,
+            folder: folder.into(),
+            free_bytes,
+        }),
+        None => error,
+    }
+}
+
+fn earlier_calls(package: &Package, request: &Request, name: &str) -> Result<Vec<Library>> {
     let mut earlier = lock(&EARLIER_CALLS).get(&package.out_dir).cloned().unwrap_or_default();
     if let Some(same) = earlier.iter().position(|library| library.name == name) {
-        if package.in_build_script() && !config.quiet {
+        if package.in_build_script() && !request.quiet {
             return Err(Error::input(format!("this script calls `compile(\"{name}\")` twice"))
                 .help("give each library its own name, or use one `compile` for all the sources"));
         }
@@ -94,8 +110,8 @@ fn earlier_calls(package: &Package, config: &Config, name: &str) -> Result<Vec<L
 }
 
 /// The library's name and exports, which need no toolchain.
-fn describe(package: &Package, config: &Config, name: &str) -> Result<Library> {
-    let exports = !config.exported_includes.is_empty() || !config.exported_defines.is_empty();
+fn describe(package: &Package, request: &Request, name: &str) -> Result<Library> {
+    let exports = !request.exported_includes.is_empty() || !request.exported_defines.is_empty();
     if exports && package.in_build_script() && !package.has_links {
         let links = &package.name;
         return Err(Error::input(format!("`{links}` exports headers or defines, but has no `links` key, so no dependent can receive them"))
@@ -117,14 +133,14 @@ fn describe(package: &Package, config: &Config, name: &str) -> Result<Library> {
         name: name.to_owned(),
         root: paths::text(&package.root),
         out_dir: paths::text(package.cargo_out_dir.as_ref().unwrap_or(&package.out_dir)),
-        includes: config.exported_includes.iter().map(folder).collect::<Result<_>>()?,
-        defines: config.exported_defines.iter().map(compile::definition).collect::<Result<_>>()?,
+        includes: request.exported_includes.iter().map(folder).collect::<Result<_>>()?,
+        defines: request.exported_defines.iter().map(compile::definition).collect::<Result<_>>()?,
         ..Library::default()
     })
 }
 
 fn skip(call: Call, name: &str, artifacts: &mut Artifacts) -> Result<()> {
-    if call.config.has_code() || call.received.iter().any(|library| !library.units.is_empty()) {
+    if call.request.has_code() || call.received.iter().any(|library| !library.units.is_empty()) {
         call.report.add(Directive::LinkShared(SKIPPED_LIBRARY.to_owned()));
     }
     link::emit_placeholders(call, name, artifacts)
@@ -134,7 +150,7 @@ fn publish(call: Call, library: &Library) -> Result<PathBuf> {
     let libraries = [library].into_iter().chain(call.received).cloned().collect();
     let manifest = Manifest::new(&call.package.name, libraries);
     let path = call.package.work_dir().join("manifest.json");
-    call.store.publish(call.store.put(manifest.serialize_json())?, &path)?;
+    call.store.publish(call.store.put(json(&manifest))?, &path)?;
 
     let list = |items: Vec<&String>| items.into_iter().cloned().collect::<Vec<_>>().join(":");
     let libraries = || manifest.libraries.iter();

@@ -7,10 +7,10 @@ use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use super::{Step, Store};
-use crate::digest::Digest;
 use crate::error::{IoContext, Result};
-use crate::jobs::lock;
-use crate::os;
+use crate::formats::digest::Digest;
+use crate::sys::lock;
+use crate::sys::os;
 
 /// On some file systems, two writes this close together can get the same time.
 const CLOCK_STEP: Duration = Duration::from_secs(2);

@@ -6,8 +6,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::Step;
-use crate::digest::Digest;
 use crate::error::{IoContext, Result};
+use crate::formats::digest::Digest;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Outcome {

@@ -17,13 +17,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub(crate) use files::{Files, Stamp};
 use index::{Index, Outcome};
-use nanoserde::DeJson;
+use serde::de::DeserializeOwned;
 use shared::SharedCache;
 
-use crate::digest::Digest;
 use crate::error::{Error, IoContext, Result};
-use crate::jobs::lock;
-use crate::{os, paths};
+use crate::formats::digest::Digest;
+use crate::sys::lock;
+use crate::sys::os;
+use crate::sys::paths;
 
 /// Part of every key. Raise the number when a step gives another result for the same inputs.
 const EDITION: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
@@ -121,7 +122,7 @@ impl Store {
         fs::read_to_string(self.path(blob)).cannot("read", &self.path(blob))
     }
 
-    pub fn read_json<T: DeJson>(&self, blob: Digest) -> Result<T> {
+    pub fn read_json<T: DeserializeOwned>(&self, blob: Digest) -> Result<T> {
         read_json(&self.path(blob))
     }
 
@@ -268,8 +269,8 @@ impl Store {
 }
 
 /// Reads a blob of this store or of a dependency's.
-pub(crate) fn read_json<T: DeJson>(path: &Path) -> Result<T> {
-    let value = fs::read_to_string(path).ok().and_then(|text| T::deserialize_json(&text).ok());
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let value = fs::read_to_string(path).ok().and_then(|text| serde_json::from_str(&text).ok());
     value.ok_or_else(|| {
         Error::input(format!("{} is missing or damaged", path.display()))
             .help("run `cargo clean` and build again")

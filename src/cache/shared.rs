@@ -13,10 +13,10 @@ use std::time::SystemTime;
 
 use super::index::Outcome;
 use super::{lock_file, unique_name};
-use crate::digest::Digest;
-use crate::env::Env;
 use crate::error::{Error, IoContext, Result};
-use crate::paths;
+use crate::formats::digest::Digest;
+use crate::settings::env::Env;
+use crate::sys::paths;
 
 pub(crate) const DEFAULT_LIMIT: u64 = 5 << 30;
 
@@ -42,7 +42,7 @@ impl SharedCache {
                 "HIP_BUILD_CACHE_DIR is the relative path {}, and each package builds in another folder",
                 folder.display()
             ))
-            .help("give an absolute path, or set `relative = true` for it in .cargo/config.toml"));
+            .help("give an absolute path, or set `relative = true` for it in .cargo/request.toml"));
         }
         let limit = env.get("HIP_BUILD_CACHE_SIZE").map(|size| {
             parse_size(size).ok_or_else(|| {

@@ -4,15 +4,16 @@ use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
 
+use super::flags;
 use super::headers::{Read, Tracker};
-use super::{depfile, flags};
 use crate::cache::Step;
-use crate::command::Command;
 use crate::context::Context;
-use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, IoContext, Result};
-use crate::jobs::Priority;
-use crate::paths;
+use crate::formats::depfile;
+use crate::formats::digest::Digest;
+use crate::sys::command::Command;
+use crate::sys::jobs::Priority;
+use crate::sys::paths;
 
 /// Words in a compiler's message that does not lead to its fix, and that fix.
 const ADVICE: [(&[&str], &str); 3] = [
@@ -108,7 +109,10 @@ impl<'a> Clang<'a> {
         let command = command.args(["-Xclang", "-dependency-file", "-Xclang"]).path(&depfile);
         let command = command.arg("-o").path(job.output).args(["-x", "hip"]).path(job.input);
         let (start, printed) = context.perform(job.step, job.priority, || {
-            Ok((SystemTime::now(), command.run(ErrorKind::Compile, &job.failure).map_err(advise)?))
+            Ok((
+                SystemTime::now(),
+                command.run_text(ErrorKind::Compile, &job.failure).map_err(advise)?,
+            ))
         })?;
 
         let files = depfile::parse(&fs::read_to_string(&depfile).cannot("read", &depfile)?);

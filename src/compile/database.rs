@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use nanoserde::SerJson;
+use crate::formats::json;
 
 use super::pass::Passes;
 use super::sources::{Origin, Source};
+use crate::cargo::manifest::Library;
 use crate::context::Context;
 use crate::error::Result;
-use crate::manifest::Library;
-use crate::paths;
+use crate::sys::paths;
 
 /// Each source gets its host pass, in which clang checks device code too.
 pub(super) fn write(
@@ -23,12 +23,8 @@ pub(super) fn write(
         let arguments = [paths::text(context.toolchain.clang())]
             .into_iter()
             .chain(recipe.flags.iter().cloned());
-        let arguments =
-            arguments.map(|argument| argument.serialize_json()).collect::<Vec<_>>().join(",");
-        format!(
-            r#"{{"directory":{},"arguments":[{arguments},"#,
-            paths::text(&package.root).serialize_json()
-        )
+        let arguments = arguments.map(|argument| json(&argument)).collect::<Vec<_>>().join(",");
+        format!(r#"{{"directory":{},"arguments":[{arguments},"#, json(&paths::text(&package.root)))
     });
     let files = sources.iter().flat_map(|source| match &source.origin {
         Origin::File => std::slice::from_ref(source),
@@ -36,8 +32,8 @@ pub(super) fn write(
         Origin::Prebuilt { .. } => &[],
     });
     let entry = |source: &Source| {
-        let flags: String = source.flags.iter().map(|flag| flag.serialize_json() + ",").collect();
-        let file = paths::text(&source.path).serialize_json();
+        let flags: String = source.flags.iter().map(|flag| json(&flag) + ",").collect();
+        let file = json(&paths::text(&source.path));
         format!(
             r#"{}{flags}"-c","-x","hip",{file}],"file":{file}}}"#,
             start[usize::from(source.rdc)]

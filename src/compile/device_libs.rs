@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::arch::Target;
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
-use crate::ir::{Binding, Kind, Module, Summary};
-use crate::paths;
-use crate::symbol_name::demangle;
+use crate::formats::ir::{Binding, Kind, Module, Summary};
+use crate::formats::symbol_name::demangle;
+use crate::formats::target::Target;
+use crate::sys::paths;
 
 /// The flags that link the user's libraries for `target`. `defaults` are ROCm's own.
 pub(super) fn flags(
@@ -16,7 +16,7 @@ pub(super) fn flags(
     defaults: &[String],
 ) -> Result<Vec<String>> {
     let mut files = Vec::new();
-    for (arch, given) in &context.config.device_libs {
+    for (arch, given) in &context.request.device_libs {
         let only_for = arch.as_deref().map(|arch| {
             Target::parse(arch.trim()).ok_or_else(|| {
                 Error::new(

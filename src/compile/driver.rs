@@ -3,10 +3,10 @@
 use std::sync::Mutex;
 
 use super::flags;
-use crate::arch::Target;
-use crate::command::Command;
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
+use crate::formats::target::Target;
+use crate::sys::command::Command;
 use crate::toolchain::driver_jobs;
 
 /// The linker's options that take their value as a separate argument.
@@ -50,7 +50,7 @@ impl LinkFlags {
     }
 
     pub fn for_target(&self, context: &Context, target: &Target) -> Result<Vec<String>> {
-        let mut known = crate::jobs::lock(&self.known);
+        let mut known = crate::sys::lock(&self.known);
         if let Some((_, flags)) = known.iter().find(|(other, _)| other == target) {
             return Ok(flags.clone());
         }
@@ -114,9 +114,9 @@ fn dry_run(context: &Context, device_flags: &[String], target: &Target) -> Resul
         .args([&format!("--offload-arch={target}"), "--cuda-device-only", "--no-gpu-bundle-output"])
         .args(["-###", "-c", "-x", "hip", "/dev/null"]);
     let failure = format!("clang refuses to compile for {target} with these flags");
-    let result = command.run(ErrorKind::Toolchain, &failure).map(|printed| printed.stderr);
+    let result = command.run_text(ErrorKind::Toolchain, &failure).map(|printed| printed.stderr);
     // Older versions succeed under `-###` even after an error.
-    let printed = result.as_deref().unwrap_or_else(Error::message);
+    let printed = result.clone().unwrap_or_else(|error| error.message());
     let errors: Vec<_> = printed.lines().filter(|line| line.contains(": error: ")).collect();
     let refusal =
         errors.first().and_then(|first| REFUSALS.iter().find(|(sign, ..)| first.contains(sign)));

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::cargo::manifest::Library;
 use crate::context::{Call, Context};
-use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::manifest::Library;
-use crate::paths;
+use crate::formats::digest::Digest;
+use crate::sys::paths;
 
 /// Variables through which clang's behaviour changes behind its command line.
 const COMPILER_VARIABLES: [&str; 5] =
@@ -61,19 +61,19 @@ pub(super) struct Flags {
 
 impl Flags {
     pub fn new(context: &Context, library: &Library) -> Result<Self> {
-        let (config, env) = (context.config, context.env);
+        let (request, env) = (context.request, context.env);
         let from_env = env.words("HIP_BUILD_FLAGS")?;
         for (flags, origin) in [
-            (&config.flags, "`flag`"),
-            (&config.host_flags, "`host_flag`"),
-            (&config.device_flags, "`device_flag`"),
+            (&request.flags, "`flag`"),
+            (&request.host_flags, "`host_flag`"),
+            (&request.device_flags, "`device_flag`"),
             (&from_env, "HIP_BUILD_FLAGS"),
         ] {
             flags.iter().try_for_each(|flag| check(flag, origin))?;
         }
 
         let mut common = context.toolchain.clang_flags().to_vec();
-        let standard = config.standard.as_deref().unwrap_or("gnu++17").trim().to_ascii_lowercase();
+        let standard = request.standard.as_deref().unwrap_or("gnu++17").trim().to_ascii_lowercase();
         common.push(format!("-std={}", standard.trim_start_matches("-std=")));
         // Each pass gets flags that only the other has a use for.
         common.extend(["-fPIC", "-Wno-unused-command-line-argument"].map(String::from));
@@ -88,31 +88,31 @@ impl Flags {
             .rev()
             .chain([library])
             .flat_map(|library| library.defines.iter().cloned());
-        let own = config.defines.iter().map(definition).collect::<Result<Vec<_>>>()?;
+        let own = request.defines.iter().map(definition).collect::<Result<Vec<_>>>()?;
         common.extend(exported.chain(own).map(|definition| format!("-D{definition}")));
 
         let profile = |name| env.unwatched(name).filter(|_| context.package.in_build_script());
         let level = |default: &str| {
             format!(
                 "-O{}",
-                config.opt_level.map_or(default.to_owned(), |level| level.min(3).to_string())
+                request.opt_level.map_or(default.to_owned(), |level| level.min(3).to_string())
             )
         };
-        let debug = |default: bool| config.debug.unwrap_or(default).then(|| "-g".to_owned());
+        let debug = |default: bool| request.debug.unwrap_or(default).then(|| "-g".to_owned());
         let mut host =
             vec![level(profile("OPT_LEVEL").unwrap_or("3")), "-ffunction-sections".into()];
         host.extend(debug(profile("DEBUG").is_some_and(|debug| debug != "false")));
         let mut device = vec![level("3")];
         device.extend(debug(false));
-        device.extend(config.no_default_device_libs.then(|| "-nogpulib".to_owned()));
-        device.extend(config.code_object_version.map(code_object_flag).transpose()?);
+        device.extend(request.no_default_device_libs.then(|| "-nogpulib".to_owned()));
+        device.extend(request.code_object_version.map(code_object_flag).transpose()?);
 
         let side = |defaults: &[String], own: &[String]| {
-            [&common, defaults, &config.flags, own, &from_env].concat()
+            [&common, defaults, &request.flags, own, &from_env].concat()
         };
         Ok(Self {
-            host: side(&host, &config.host_flags),
-            device: side(&device, &config.device_flags),
+            host: side(&host, &request.host_flags),
+            device: side(&device, &request.device_flags),
         })
     }
 }
@@ -165,7 +165,7 @@ pub(super) fn digest(context: &Context, flags: &[String]) -> Result<Digest> {
 
 /// The folders searched for headers, nearest first and each once.
 pub(crate) fn include_dirs(call: Call, library: &Library) -> Result<Vec<PathBuf>> {
-    let own = call.config.includes.iter().map(|folder| paths::absolute(folder));
+    let own = call.request.includes.iter().map(|folder| paths::absolute(folder));
     let exported = [library].into_iter().chain(call.received).flat_map(|library| &library.includes);
     let mut folders = Vec::new();
     for folder in own.chain(exported.map(|folder| Ok(folder.into()))) {

@@ -10,10 +10,10 @@ use std::time::SystemTime;
 
 use crate::cache::Step;
 use crate::context::Context;
-use crate::digest::Digest;
 use crate::error::Result;
-use crate::jobs::lock;
-use crate::paths;
+use crate::formats::digest::Digest;
+use crate::sys::lock;
+use crate::sys::paths;
 
 pub(super) struct Headers {
     pub paths: Vec<PathBuf>,

@@ -8,15 +8,15 @@
 use std::fs;
 use std::path::Path;
 
-use nanoserde::SerJson;
+use crate::formats::json;
 
 use super::sources::Source;
-use crate::command::Command;
 use crate::context::Context;
-use crate::digest::Digest;
-use crate::elf::{self, ENTRIES, ENTRY_SIZE, Editor, Place};
 use crate::error::{Error, ErrorKind, IoContext, Result};
-use crate::link::symbols;
+use crate::formats::digest::Digest;
+use crate::formats::elf::{self, ENTRIES, ENTRY_SIZE, Editor, Place};
+use crate::formats::host_symbols;
+use crate::sys::command::Command;
 
 const REGISTRATION: &str = include_str!("register.c");
 
@@ -81,20 +81,20 @@ pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<V
         [fatbin] if handle_fits && !object.is_defined(fatbin) => {
             object.rename(fatbin, &source.symbol);
             for handle in handles {
-                object.rename(handle, &symbols::handle(&source.symbol));
+                object.rename(handle, &host_symbols::handle(&source.symbol));
             }
             true
         }
         [] if handles.is_empty() && !has_something_to_register(&object) => false,
         _ => return Err(unrecognised()),
     };
-    object.add(&symbols::host(&source.symbol), Place::Absolute);
+    object.add(&host_symbols::host(&source.symbol), Place::Absolute);
     if source.rdc {
         // From a `staticlib`, the claims would otherwise be linked only with an image.
         object.add(&source.definitions, Place::Undefined);
     }
     let registrations = match registers {
-        true => object.registrations().serialize_json(),
+        true => json(&object.registrations()),
         false => NO_IMAGE.to_owned(),
     };
     Ok(vec![context.store.put(object.finish())?, context.store.put(registrations)?])
@@ -128,6 +128,6 @@ fn with_registration(context: &Context, object: &Path) -> Result<Vec<u8>> {
         .args(["-flavor", "gnu", "-r", "-o"])
         .path(&joined)
         .path(object);
-    command.path(&context.store.path(registration)).run(ErrorKind::Link, failure)?;
+    command.path(&context.store.path(registration)).run_text(ErrorKind::Link, failure)?;
     fs::read(&joined).cannot("read", &joined)
 }

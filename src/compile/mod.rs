@@ -2,7 +2,6 @@
 
 mod clang;
 mod database;
-mod depfile;
 mod device_libs;
 mod driver;
 mod flags;
@@ -13,6 +12,7 @@ mod prebuilt;
 mod precompiled;
 mod prelude;
 mod sources;
+pub(crate) mod summaries;
 mod unity;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -26,15 +26,15 @@ use host::HostObject;
 use pass::Passes;
 use sources::Source;
 
-use crate::archive::{Contents, Member};
+use crate::cargo::manifest::{Host, Library, Unit, Variant};
+use crate::compile::summaries::Summaries;
 use crate::context::Context;
-use crate::digest::Digest;
-use crate::elf::Registrations;
 use crate::error::Result;
-use crate::jobs::{Backlog, Priority};
-use crate::manifest::{Host, Library, Unit, Variant};
-use crate::paths;
-use crate::summaries::Summaries;
+use crate::formats::digest::Digest;
+use crate::formats::elf::Registrations;
+use crate::link::archives::{Contents, Member};
+use crate::sys::jobs::{Backlog, Priority};
+use crate::sys::paths;
 
 /// An ordinary source's device code, which clang has linked already.
 pub(crate) struct OrdinaryCode {
@@ -97,7 +97,7 @@ impl<'a> Compiler<'a> {
 
     /// Runs the host passes in the gaps of `work`, and adds their objects to what it gives.
     pub fn with_host_passes(&self, work: impl FnOnce() -> Result<Contents>) -> Result<Contents> {
-        if self.context.config.device_only {
+        if self.context.request.device_only {
             return work();
         }
         let mut order: Vec<_> = (0..self.sources.len()).collect();
@@ -131,7 +131,7 @@ impl<'a> Compiler<'a> {
     pub fn registrations(&self) -> Result<Vec<(&str, &str, Digest)>> {
         let mut found = Vec::new();
         for (index, source) in self.sources.iter().enumerate() {
-            if !self.context.config.device_only {
+            if !self.context.request.device_only {
                 let object = self.host(index, Priority::Critical)?;
                 found.push((&*source.id, &*source.shown, object.registrations));
             }
@@ -184,7 +184,7 @@ impl<'a> Compiler<'a> {
         summaries: &Summaries,
     ) -> Result<DevicePass> {
         let mut result = DevicePass::default();
-        if source.rdc || !self.context.config.outputs.is_empty() {
+        if source.rdc || !self.context.request.outputs.is_empty() {
             let variant = result.variant.insert(self.passes.relocatable(source, target)?);
             // So the summaries of fresh sources are ready before an edited one has compiled.
             summaries.own(self.context, variant)?;
@@ -216,7 +216,7 @@ impl<'a> Compiler<'a> {
         summaries: &Summaries,
     ) -> Result<Option<Host>> {
         let (store, source) = (self.context.store, &self.sources[index]);
-        if !source.rdc || self.context.config.device_only {
+        if !source.rdc || self.context.request.device_only {
             return Ok(None);
         }
         let loaded = variants.iter().map(|variant| summaries.own(self.context, variant));

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use nanoserde::SerJson;
+use crate::formats::json;
 
 use super::clang::{Clang, Job, Recipe};
 use super::driver::{self, LinkFlags};
@@ -13,14 +13,14 @@ use super::host::{self, HostObject};
 use super::precompiled::Precompiled;
 use super::sources::{Origin, Source};
 use super::{device_libs, prebuilt, unity};
-use crate::arch::Target;
 use crate::cache::Step;
+use crate::cargo::manifest::{Library, Variant};
 use crate::context::Context;
-use crate::digest::Digest;
 use crate::error::{IoContext, Result};
-use crate::ir::{self, Module, Summary};
-use crate::jobs::Priority;
-use crate::manifest::{Library, Variant};
+use crate::formats::digest::Digest;
+use crate::formats::ir::{self, Module, Summary};
+use crate::formats::target::Target;
+use crate::sys::jobs::Priority;
 
 pub(super) struct Passes<'a> {
     clang: Clang<'a>,
@@ -170,9 +170,9 @@ fn keep_ir(context: &Context, target: &Target, text: &str) -> Result<Vec<Digest>
     let variant = Variant {
         target: target.clone(),
         ir: store.put(text)?,
-        summary: store.put(Summary::of(&module).serialize_json())?,
+        summary: store.put(json(&Summary::of(&module)))?,
         wavefront: module.wavefront(target.processor()),
         code_object_version: module.code_object_version(),
     };
-    Ok(vec![store.put(variant.serialize_json())?, variant.ir, variant.summary])
+    Ok(vec![store.put(json(&variant))?, variant.ir, variant.summary])
 }

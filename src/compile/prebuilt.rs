@@ -4,31 +4,31 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::sources::{Origin, Source, existing_file};
-use crate::arch::Target;
-use crate::archive::Member;
 use crate::cache::Step;
+use crate::cargo::manifest::Library;
 use crate::context::Context;
-use crate::digest::Digest;
-use crate::elf;
 use crate::error::{Error, ErrorKind, Result};
-use crate::manifest::Library;
-use crate::objects::{self, Object};
-use crate::paths;
+use crate::formats::archive::{self, Object};
+use crate::formats::digest::Digest;
+use crate::formats::elf;
+use crate::formats::target::Target;
+use crate::link::archives::Member;
+use crate::sys::paths;
 
 /// The members with relocatable device code, and the plain ones, in order and without repeats.
 pub(super) fn read_all(context: &Context, library: &Library) -> Result<(Vec<Source>, Vec<Member>)> {
     let (mut sources, mut plain) = (Vec::new(), Vec::new());
     let (mut contents, mut names) = (HashSet::new(), HashSet::new());
-    for given in &context.config.prebuilt {
+    for given in &context.request.prebuilt {
         let path = existing_file(context, given, "object or archive")?;
         context.watch(&path);
-        objects::for_each(
+        archive::for_each(
             &path,
             &context.package.show(&path),
             &mut |Object { name, file, bytes }| {
                 context.watch(&paths::absolute(file)?);
                 let bitcode = elf::embedded_bitcode(bytes).map_err(|problem| {
-                    objects::unreadable(name, problem).help(
+                    archive::unreadable(name, problem).help(
                         "give an x86-64 object or static archive, compiled with `-fgpu-rdc -c`",
                     )
                 })?;

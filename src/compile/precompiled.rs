@@ -12,10 +12,10 @@ use super::prelude::Prelude;
 use super::sources::Source;
 use crate::cache::Step;
 use crate::context::Context;
-use crate::digest::Digest;
 use crate::error::{IoContext, Result};
-use crate::jobs::Priority;
-use crate::paths;
+use crate::formats::digest::Digest;
+use crate::sys::jobs::Priority;
+use crate::sys::paths;
 
 /// For each prelude, how many sources must use it before it saves more than it costs.
 const BREAK_EVEN: [usize; 2] = [3, 2];

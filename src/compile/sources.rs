@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::arch::Target;
+use crate::cargo::manifest::Library;
 use crate::context::Context;
-use crate::digest::Digest;
 use crate::error::{Error, IoContext, Result};
-use crate::link::symbols;
-use crate::manifest::Library;
-use crate::paths;
+use crate::formats::digest::Digest;
+use crate::formats::host_symbols;
+use crate::formats::target::Target;
+use crate::sys::paths;
 
 #[derive(Clone)]
 pub(super) enum Origin {
@@ -53,16 +53,16 @@ impl Source {
 
     pub fn new(library: &Library, path: PathBuf, shown: String, origin: Origin) -> Self {
         let id = format!("{:016x}", Digest::of_all([&library.id, &shown]).short());
-        let symbol = symbols::image(library.label(), &shown, &id);
-        let definitions = symbols::definitions(&library.id);
+        let symbol = host_symbols::image(library.label(), &shown, &id);
+        let definitions = host_symbols::definitions(&library.id);
         Self { path, shown, id, symbol, definitions, rdc: true, flags: Vec::new(), size: 0, origin }
     }
 }
 
 pub(super) fn list(context: &Context, library: &Library) -> Result<Vec<Source>> {
-    let config = context.config;
+    let request = context.request;
     let (mut sources, mut positions) = (Vec::<Source>::new(), HashMap::new());
-    for (given, rdc) in &config.sources {
+    for (given, rdc) in &request.sources {
         let path = existing_file(context, given, "source")?;
         let position =
             *positions.entry(path.canonicalize().cannot("read", &path)?).or_insert(sources.len());
@@ -75,9 +75,9 @@ pub(super) fn list(context: &Context, library: &Library) -> Result<Vec<Source>> 
                 ..Source::new(library, path, shown, Origin::File)
             });
         }
-        sources[position].rdc |= *rdc || config.all_rdc || config.device_only;
+        sources[position].rdc |= *rdc || request.all_rdc || request.device_only;
     }
-    for (path, flag) in &config.file_flags {
+    for (path, flag) in &request.file_flags {
         let position =
             path.canonicalize().ok().and_then(|path| positions.get(&path)).ok_or_else(|| {
                 Error::input(format!(

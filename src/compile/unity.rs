@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::pass::Passes;
 use super::sources::{Origin, Source};
+use crate::cargo::manifest::Library;
+use crate::compile::summaries::Summaries;
 use crate::context::Context;
-use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::ir::{Binding, Kind, Symbol};
-use crate::manifest::Library;
-use crate::paths;
-use crate::summaries::Summaries;
-use crate::symbol_name::demangle;
+use crate::formats::digest::Digest;
+use crate::formats::ir::{Binding, Kind, Symbol};
+use crate::formats::symbol_name::demangle;
+use crate::sys::paths;
 
 /// Replaces the relocatable sources that have no flags of their own with one that includes them.
 pub(super) fn combine(
@@ -19,7 +19,7 @@ pub(super) fn combine(
     library: &Library,
     sources: Vec<Source>,
 ) -> Result<Vec<Source>> {
-    let wanted = context.env.switch("HIP_BUILD_UNITY")?.unwrap_or(context.config.unity);
+    let wanted = context.env.switch("HIP_BUILD_UNITY")?.unwrap_or(context.request.unity);
     let combinable = |source: &Source| source.rdc && source.flags.is_empty();
     if !wanted || sources.iter().filter(|source| combinable(source)).count() < 2 {
         return Ok(sources);

@@ -1,10 +1,10 @@
 //! Fat binaries: the code objects for several targets in clang's offload bundle format.
 
-use crate::arch::Target;
 use crate::context::Context;
-use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, IoContext, Result};
-use crate::paths;
+use crate::formats::digest::Digest;
+use crate::formats::target::Target;
+use crate::sys::paths;
 
 const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const HOST_ID: &str = "host-x86_64-unknown-linux-gnu-";
@@ -17,7 +17,7 @@ fn id(target: &Target) -> String {
 }
 
 pub(super) fn bundle(context: &Context, code_objects: &[(&Target, Digest)]) -> Result<Vec<u8>> {
-    if context.config.compress {
+    if context.request.compress {
         return compressed(context, code_objects);
     }
     let mut entries = vec![(HOST_ID.to_owned(), Vec::new())];

@@ -6,13 +6,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Linker;
-use crate::arch::Target;
-use crate::command::Command;
-use crate::digest::Digest;
 use crate::error::{ErrorKind, IoContext, Result};
-use crate::ir::{self, Module};
-use crate::jobs::{Priority, lock};
+use crate::formats::digest::Digest;
+use crate::formats::ir::{self, Module};
+use crate::formats::target::Target;
 use crate::plan::{Part, Slice, Unit};
+use crate::sys::command::Command;
+use crate::sys::jobs::Priority;
+use crate::sys::lock;
 
 /// A slice's machine code.
 #[derive(Clone, Copy)]
@@ -70,8 +71,8 @@ impl Linker<'_> {
             });
             let failure = format!("cannot link the device code of {name} for {target}");
             let printed = context.perform(&step, Priority::Critical, || {
-                assemble.run(ErrorKind::Link, &failure)?;
-                link.run(ErrorKind::Link, &failure)
+                assemble.run_text(ErrorKind::Link, &failure)?;
+                link.run_text(ErrorKind::Link, &failure)
             })?;
             let code = context.store.put_file(&scratch.join("code"))?;
             Ok(vec![code, context.store.put(printed.stderr)?])

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use super::codegen::read_ir;
 use super::{Linker, bundle, refusal};
-use crate::arch::{self, Target};
 use crate::artifacts::Artifacts;
-use crate::config::Output;
 use crate::context::Call;
-use crate::digest::Digest;
 use crate::error::{ErrorKind, Result};
+use crate::formats::digest::Digest;
+use crate::formats::symbol_name::demangle;
+use crate::formats::target::Target;
 use crate::plan::{self, Unit};
-use crate::symbol_name::demangle;
+use crate::settings::request::Output;
+use crate::toolchain::targets;
 
 fn publish_fatbin(call: Call, name: &str, blob: Digest) -> Result<Option<PathBuf>> {
     let path = call.package.out_dir.join(format!("{name}.hipfb"));
@@ -35,12 +36,12 @@ fn publish_each(
 
 /// Gives `include_bytes!` something to read in a skipped build, which cannot be linked.
 pub(crate) fn emit_placeholders(call: Call, name: &str, artifacts: &mut Artifacts) -> Result<()> {
-    let targets = arch::choose(call.env, call.config, Vec::new(), None).unwrap_or_default();
+    let targets = targets::choose(call.env, call.request, Vec::new(), None).unwrap_or_default();
     artifacts.archs = targets.iter().map(Target::to_string).collect();
     let empty = call.store.put("")?;
     let each =
         |extension| publish_each(call, name, extension, &targets, &vec![empty; targets.len()]);
-    for output in &call.config.outputs {
+    for output in &call.request.outputs {
         match output {
             Output::Fatbin => artifacts.fatbin = publish_fatbin(call, name, empty)?,
             Output::CodeObjects => artifacts.code_objects = each("hsaco")?,
@@ -56,7 +57,7 @@ impl<'a> Linker<'a> {
         'a: 'u,
     {
         let (context, library) = (self.context, self.library);
-        let wanted = |output| context.config.outputs.contains(&output);
+        let wanted = |output| context.request.outputs.contains(&output);
         let own: Vec<_> = units.iter().filter(|unit| unit.library.id == library.id).collect();
         let publish_each = |blobs: &[Digest], extension| {
             publish_each(**context, &library.name, extension, &library.targets, blobs)

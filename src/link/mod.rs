@@ -1,10 +1,11 @@
 //! Carries out a plan: makes each image, and the host object that carries it.
 
+pub(crate) mod archives;
 mod bundle;
 mod codegen;
 mod emit;
+pub(crate) mod host_libraries;
 mod refusal;
-pub(crate) mod symbols;
 mod verify;
 mod wrapper;
 
@@ -18,19 +19,20 @@ pub(crate) use refusal::refusal;
 pub(crate) use verify::{Linked, Registrant, verify};
 use wrapper::Wrapper;
 
-use crate::arch::Target;
-use crate::archive::Member;
 use crate::cache::Step;
+use crate::cargo::manifest::{self, Library};
 use crate::compile::{LinkFlags, OrdinaryCode};
 use crate::context::Context;
-use crate::digest::Digest;
 use crate::error::{IoContext, Result};
-use crate::ir::Module;
-use crate::jobs::lock;
-use crate::manifest::{self, Library};
-use crate::paths;
+use crate::formats::digest::Digest;
+use crate::formats::host_symbols;
+use crate::formats::ir::Module;
+use crate::formats::symbol_name::demangle;
+use crate::formats::target::Target;
+use crate::link::archives::Member;
 use crate::plan::{self, Code, Image, Reason, Unit};
-use crate::symbol_name::demangle;
+use crate::sys::lock;
+use crate::sys::paths;
 
 pub(crate) struct Linker<'a> {
     context: &'a Context<'a>,
@@ -85,7 +87,7 @@ impl<'a> Linker<'a> {
         });
         let blob = self.wrap(Digest::of_all(names), &[], || {
             let mut wrapper = Wrapper {
-                provides: Some(symbols::definitions(&self.library.id)),
+                provides: Some(host_symbols::definitions(&self.library.id)),
                 ..Wrapper::default()
             };
             claims.iter().for_each(|(target, claims)| wrapper.claims.add(target, claims));
@@ -151,8 +153,8 @@ impl<'a> Linker<'a> {
             .iter()
             .filter(|unit| unit.summaries.iter().any(|summary| summary.has_managed_variable()));
         let mut needs: Vec<_> =
-            managed.filter_map(symbol).map(|image| symbols::host(&image)).collect();
-        needs.extend(has_definitions.then(|| symbols::definitions(&self.library.id)));
+            managed.filter_map(symbol).map(|image| host_symbols::host(&image)).collect();
+        needs.extend(has_definitions.then(|| host_symbols::definitions(&self.library.id)));
         let replaces: BTreeSet<_> = record.replaces.iter().map(|(_, name)| *name).collect();
 
         let names = image_symbols.iter().chain(&needs).map(String::as_bytes);
@@ -187,7 +189,7 @@ impl<'a> Linker<'a> {
         );
         let step =
             Step::new("wrapper").input("its symbols", contents).input("its code", code_digest);
-        let step = step.input("its compression", Digest::of([u8::from(context.config.compress)]));
+        let step = step.input("its compression", Digest::of([u8::from(context.request.compress)]));
         context.store.file(&step, |path| {
             let bundle = if code.is_empty() { Vec::new() } else { bundle::bundle(context, code)? };
             fs::write(path, Wrapper { bundle, ..wrapper() }.write()?).cannot("write", path)

@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use crate::cargo::manifest::Library;
 use crate::context::Context;
 use crate::error::Error;
-use crate::manifest::Library;
+use crate::formats::symbol_name::demangle;
 use crate::plan::Problem;
-use crate::symbol_name::demangle;
 
 pub(crate) fn refusal(context: &Context, library: &Library, problem: &Problem) -> Error {
     let symbol = problem.symbol().unwrap_or_default();
@@ -49,7 +49,7 @@ pub(crate) fn refusal(context: &Context, library: &Library, problem: &Problem) -
             "`{}` was built with `enabled(false)`; enable it, or disable this crate too",
             disabled.label()
         ))
-    } else if context.config.no_default_device_libs && symbol.starts_with("__oc") {
+    } else if context.request.no_default_device_libs && symbol.starts_with("__oc") {
         error.help("it is in ROCm's device libraries: remove `default_device_libs(false)`, or add the library with `device_lib`")
     } else {
         let error = error.help("add the source that defines it to `rdc_sources`, or depend on a crate that has it and a `links` key");

@@ -8,14 +8,14 @@ use std::collections::HashMap;
 use object::read::elf::ElfFile64;
 use object::{LittleEndian as LE, Object, ObjectSymbol};
 
-use crate::arch::Target;
 use crate::cache::{self, Step};
+use crate::cargo::manifest::Library;
 use crate::context::Context;
-use crate::digest::Digest;
-use crate::elf::{MANAGED_SUFFIX, Registered, Registrations};
 use crate::error::{Error, ErrorKind, Result};
-use crate::manifest::Library;
-use crate::symbol_name::demangle;
+use crate::formats::digest::Digest;
+use crate::formats::elf::{MANAGED_SUFFIX, Registered, Registrations};
+use crate::formats::symbol_name::demangle;
+use crate::formats::target::Target;
 
 /// Ends the name of the descriptor through which the runtime starts a kernel.
 const KERNEL_SUFFIX: &str = ".kd";

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use object::elf::{R_X86_64_64, R_X86_64_PC32, SHF_ALLOC, SHF_WRITE, STB_GLOBAL, STB_WEAK};
 
 use super::bundle::ALIGNMENT;
-use super::symbols;
-use crate::arch::Target;
-use crate::digest::Digest;
-use crate::elf::{NewObject, NewSection, Place};
 use crate::error::{Error, ErrorKind, Result};
+use crate::formats::digest::Digest;
+use crate::formats::elf::{NewObject, NewSection, Place};
+use crate::formats::host_symbols;
+use crate::formats::target::Target;
 use crate::plan::{Claim, Claims};
 
 /// Claims by the name of their host symbol.
@@ -19,7 +19,7 @@ pub(super) struct HostClaims(BTreeMap<String, Claim>);
 impl HostClaims {
     pub fn add(&mut self, target: &Target, claims: &Claims) {
         for (symbol, claim) in claims {
-            self.0.entry(symbols::claim(symbol, target.processor())).or_insert(*claim);
+            self.0.entry(host_symbols::claim(symbol, target.processor())).or_insert(*claim);
         }
     }
 }
@@ -44,9 +44,9 @@ impl Wrapper {
         let mut object = NewObject::new();
         let read_only =
             |name, align, contents| NewSection { name, flags: SHF_ALLOC, align, contents };
-        let group = self.name.map(|name| object.group(&symbols::group(name)));
+        let group = self.name.map(|name| object.group(&host_symbols::group(name)));
         for &replaced in self.replaces.iter().filter(|&&replaced| Some(replaced) != self.name) {
-            let group = object.group(&symbols::group(replaced));
+            let group = object.group(&host_symbols::group(replaced));
             object.section(read_only(".rodata.hip_build", 1, vec![0]), Some(group));
         }
         // The handle, then one word for each relocation.
@@ -72,7 +72,7 @@ impl Wrapper {
                 object.section(read_only(".hip_fatbin", ALIGNMENT as u64, self.bundle), group);
             for name in &self.image_symbols {
                 object.symbol(name, STB_GLOBAL, Place::In { section, offset: 0 });
-                object.symbol(&symbols::handle(name), STB_GLOBAL, in_data(0));
+                object.symbol(&host_symbols::handle(name), STB_GLOBAL, in_data(0));
             }
         }
         self.provides.map(|name| object.symbol(&name, STB_GLOBAL, in_data(0)));

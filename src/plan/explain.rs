@@ -1,10 +1,10 @@
 //! The planner's merges and refusals, in words.
 
 use super::Unit;
-use crate::arch::Target;
+use crate::cargo::manifest::Library;
 use crate::error::{Error, ErrorKind};
-use crate::ir::{Kind, Symbol};
-use crate::manifest::Library;
+use crate::formats::ir::{Kind, Symbol};
+use crate::formats::target::Target;
 
 #[derive(Clone, Copy)]
 pub(super) enum Cause<'a> {

@@ -12,10 +12,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 pub(crate) use explain::{Problem, Reason};
 use program::Program;
 
-use crate::arch::{self, Target};
-use crate::digest::Digest;
-use crate::ir::{Role, Summary};
-use crate::manifest::{self, Library, Variant};
+use crate::cargo::manifest::{self, Library, Variant};
+use crate::formats::digest::Digest;
+use crate::formats::ir::{Role, Summary};
+use crate::formats::target::Target;
 
 /// A relocatable source, with all that the planner may know of it.
 pub(crate) struct Unit<'a> {
@@ -256,7 +256,7 @@ fn check_targets<'a>(
         }
     }
     let targets: Vec<_> = targets.iter().copied().cloned().collect();
-    let Some((a, b)) = arch::conflict(&targets) else { return Ok(()) };
+    let Some((a, b)) = crate::formats::target::conflict(&targets) else { return Ok(()) };
     let owner = |target| {
         serves.iter().map(|unit| unit.library).find(|library| library.targets.contains(target))
     };

@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{Claim, Claims, Problem, Unit};
-use crate::arch::Target;
-use crate::digest::Digest;
-use crate::ir::{Binding, Kind, Symbol};
+use crate::formats::digest::Digest;
+use crate::formats::ir::{Binding, Kind, Symbol};
+use crate::formats::target::Target;
 
 /// A definition: a unit's number in link order, and a symbol's in its summary.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -132,7 +132,7 @@ impl<'a, 'p> Program<'a, 'p> {
     pub fn roots(&self, unit: usize) -> impl Iterator<Item = Node> {
         let host = self.units[unit].record.host.as_ref();
         let is_root = move |symbol: &Symbol| {
-            let registered = |host: &crate::manifest::Host| {
+            let registered = |host: &crate::cargo::manifest::Host| {
                 host.reads.contains(&symbol.name) || host.writes.contains(&symbol.name)
             };
             symbol.entry && (!symbol.needs_host() || host.is_none_or(registered))

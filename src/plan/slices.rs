@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::program::{Identity, Node, Program};
 use super::ties::Sets;
 use super::{Part, Problem, Slice};
-use crate::ir::{Binding, Role};
+use crate::formats::ir::{Binding, Role};
 
 /// The one slice that defines a root or a variable.
 struct Home {

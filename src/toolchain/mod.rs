@@ -1,20 +1,23 @@
 //! The HIP compiler and the folders that belong to it.
 
+mod gpus;
 mod probe;
 mod search;
+pub(crate) mod targets;
 
 use std::path::{Path, PathBuf};
 
+pub use gpus::local_gpus;
 use probe::Probe;
 pub(crate) use probe::driver_jobs;
 use search::Search;
 
 use crate::cache::Store;
-use crate::command::Command;
-use crate::digest::Digest;
-use crate::env::Env;
 use crate::error::{Error, ErrorKind, Result};
-use crate::paths;
+use crate::formats::digest::Digest;
+use crate::settings::env::Env;
+use crate::sys::command::Command;
+use crate::sys::paths;
 
 /// Older versions write typed pointers, which our reader of LLVM IR does not know.
 const OLDEST_CLANG: u32 = 15;

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::error;
 use crate::cache::{Stamp, Step, Store};
-use crate::command::Command;
-use crate::digest::Digest;
 use crate::error::{ErrorKind, IoContext, Result};
+use crate::formats::digest::Digest;
+use crate::sys::command::Command;
 
 /// A compiler can be hundreds of megabytes. Its build id lies within this many bytes.
 const IDENTIFYING_BYTES: u64 = 16 << 10;
@@ -28,11 +28,12 @@ impl Probe {
             let command = Command::new(clang).args(args);
             let run = || {
                 let failure = format!("{} does not work as a HIP compiler", clang.display());
-                let printed = command.run(ErrorKind::Toolchain, &failure).map_err(|error| {
-                    error.help(
-                        "name ROCm's clang++ in HIP_BUILD_CLANG, or unset it to search for one",
-                    )
-                })?;
+                let printed =
+                    command.run_text(ErrorKind::Toolchain, &failure).map_err(|error| {
+                        error.help(
+                            "name ROCm's clang++ in HIP_BUILD_CLANG, or unset it to search for one",
+                        )
+                    })?;
                 Ok(printed.stdout + &printed.stderr)
             };
             let Some(store) = store else { return run() };

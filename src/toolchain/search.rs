@@ -4,10 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::error;
-use crate::command::Command;
-use crate::env::Env;
 use crate::error::{Error, ErrorKind, Result};
-use crate::paths;
+use crate::settings::env::Env;
+use crate::sys::command::Command;
+use crate::sys::paths;
 
 const RUNTIME_HEADER: &str = "include/hip/hip_runtime.h";
 const INSTALL: &str = "install ROCm (on Debian or Ubuntu: `apt install hipcc libamdhip64-dev`), \
@@ -129,8 +129,10 @@ impl<'a> Search<'a> {
         let hipcc_root = hipcc.and_then(|hipcc| Some(hipcc.parent()?.parent()?.to_owned()));
         // A wheel's own hipcc is a launcher, so its root has to be asked for.
         let wheel = self.env.program("rocm-sdk").and_then(|sdk| {
-            let printed =
-                Command::new(sdk).args(["path", "--root"]).run(ErrorKind::Toolchain, "").ok()?;
+            let printed = Command::new(sdk)
+                .args(["path", "--root"])
+                .run_text(ErrorKind::Toolchain, "")
+                .ok()?;
             Some(PathBuf::from(printed.stdout.trim()))
         });
         roots.extend(wheel.map(|root| (root, "rocm-sdk is on PATH")));

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::arch::Target;
-use crate::digest::Digest;
-use crate::ir::{Binding, Kind, Summary, Symbol};
-use crate::manifest::{Host, Library, Unit, Variant};
+use crate::cargo::manifest::{Host, Library, Unit, Variant};
+use crate::formats::digest::Digest;
+use crate::formats::ir::{Binding, Kind, Summary, Symbol};
+use crate::formats::target::Target;
 
 pub struct Random(pub u64);
 

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use graph::{Graph, Random, program_name};
 
 use super::*;
-use crate::ir::Kind;
+use crate::formats::ir::Kind;
 
 const GRAPHS: u64 = 1500;
 

@@ -7,7 +7,7 @@
 use std::slice::ChunksExact;
 use std::str;
 
-use crate::arch::Target;
+use crate::formats::target::Target;
 
 const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 const ALIGNMENT: usize = 8;

@@ -1,13 +1,20 @@
-//! The one error type: a cause, details, and what to change.
+//! Every error that a build can end in. Code elsewhere says what happened, as a value. The words,
+//! with the advice on what to change, are all in this folder.
+//!
+//! To add an error, add a variant to the enum of its stage.
+
+mod compile;
+mod link;
+mod system;
 
 use std::fmt;
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
-use crate::os;
-
-/// A failed tool removes its output, so a disk that was full has about that much room again.
-const LOW_DISK_SPACE: u64 = 64 << 20;
+pub use compile::*;
+pub use link::*;
+pub use system::*;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -16,9 +23,21 @@ pub(crate) type Result<T> = std::result::Result<T, Error>;
 /// `Debug` prints like `Display`, so `unwrap` in a build script stays readable.
 #[derive(Clone)]
 pub struct Error {
-    kind: ErrorKind,
-    message: String,
+    cause: Arc<Cause>,
     help: Vec<String>,
+}
+
+/// What went wrong, by the stage that found it.
+#[derive(Debug, thiserror::Error)]
+pub enum Cause {
+    #[error(transparent)]
+    System(#[from] SystemCause),
+    #[error(transparent)]
+    Compile(#[from] CompileCause),
+    #[error(transparent)]
+    Link(#[from] LinkCause),
+    #[error("{1}")]
+    Text(ErrorKind, String),
 }
 
 /// The broad cause of an [`Error`].
@@ -50,8 +69,16 @@ pub enum ErrorKind {
 }
 
 impl Error {
+    pub(crate) fn of(cause: impl Into<Cause>) -> Self {
+        Self { cause: Arc::new(cause.into()), help: Vec::new() }
+    }
+
+    pub(crate) fn cause(&self) -> &Cause {
+        &self.cause
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), help: Vec::new() }
+        Self::of(Cause::Text(kind, message.into()))
     }
 
     pub(crate) fn input(message: impl Into<String>) -> Self {
@@ -59,12 +86,9 @@ impl Error {
     }
 
     /// Adds indented lines below the first.
-    pub(crate) fn detail(mut self, detail: impl AsRef<str>) -> Self {
-        for line in detail.as_ref().lines() {
-            self.message.push_str("\n  ");
-            self.message.push_str(line);
-        }
-        self
+    pub(crate) fn detail(self, detail: impl AsRef<str>) -> Self {
+        let text = Cause::Text(self.kind(), self.message() + &indented(detail.as_ref().lines()));
+        Self { cause: Arc::new(text), ..self }
     }
 
     pub(crate) fn details(self, details: impl IntoIterator<Item: AsRef<str>>) -> Self {
@@ -76,32 +100,24 @@ impl Error {
         self
     }
 
-    /// A full disk makes tools fail in ways that do not name it.
-    pub(crate) fn suspect_disk(self, folder: &Path) -> Self {
-        let advised = self.help.iter().any(|help| help.contains("disk space"));
-        match os::free_space(folder).filter(|&free| free < LOW_DISK_SPACE && !advised) {
-            Some(free) => self.help(format!(
-                "only {} KiB of disk space are left in {}: free some and build again",
-                free >> 10,
-                folder.display()
-            )),
-            None => self,
-        }
-    }
-
-    pub(crate) fn message(&self) -> &str {
-        &self.message
+    pub(crate) fn message(&self) -> String {
+        self.cause.to_string()
     }
 
     /// The broad cause, for a script that falls back on some failures only.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        match self.cause() {
+            Cause::System(cause) => cause.kind(),
+            Cause::Compile(cause) => cause.kind(),
+            Cause::Link(cause) => cause.kind(),
+            Cause::Text(kind, _) => *kind,
+        }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)?;
+        self.cause.fmt(f)?;
         self.help.iter().try_for_each(|help| write!(f, "\nhelp: {help}"))
     }
 }
@@ -121,13 +137,17 @@ pub(crate) trait IoContext<T> {
 
 impl<T> IoContext<T> for io::Result<T> {
     fn cannot(self, verb: &str, path: &Path) -> Result<T> {
-        self.map_err(|cause| {
-            let error =
-                Error::new(ErrorKind::Io, format!("cannot {verb} {}: {cause}", path.display()));
-            match cause.kind() {
-                io::ErrorKind::StorageFull => error.help("free some disk space and build again"),
-                _ => error,
-            }
-        })
+        let failed = |cause| SystemCause::File { verb: verb.into(), path: path.into(), cause };
+        self.map_err(|cause| Error::of(failed(cause)))
     }
+}
+
+/// Details, each on a line of its own below a message's first.
+fn indented(lines: impl IntoIterator<Item: AsRef<str>>) -> String {
+    lines.into_iter().fold(String::new(), |text, line| text + "\n  " + line.as_ref())
+}
+
+/// A line of advice, if there is any.
+fn help(advice: Option<impl fmt::Display>) -> String {
+    advice.map(|advice| format!("\nhelp: {advice}")).unwrap_or_default()
 }

@@ -4,13 +4,14 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::artifacts::Artifacts;
+use crate::cargo::manifest::Library;
+use crate::cargo::package::check_name;
 use crate::context::{Call, Context};
-use crate::digest::Digest;
 use crate::error::Result;
-use crate::jobs::Priority;
-use crate::manifest::Library;
-use crate::package::check_name;
-use crate::{objects, paths};
+use crate::formats::archive;
+use crate::formats::digest::Digest;
+use crate::sys::jobs::Priority;
+use crate::sys::paths;
 
 #[derive(Clone)]
 pub(crate) struct Member {
@@ -39,7 +40,7 @@ pub(crate) struct Contents {
 
 /// The base, `_host` and `_device` archives.
 fn names(call: Call, library: &Library) -> Result<[PathBuf; 3]> {
-    let suffix = call.config.suffix.as_deref().unwrap_or("_earlyrdc");
+    let suffix = call.request.suffix.as_deref().unwrap_or("_earlyrdc");
     if !suffix.is_empty() {
         check_name("the suffix of an archive", suffix)?;
     }
@@ -91,7 +92,7 @@ fn write(context: &Context, path: &std::path::Path, members: &[Member]) -> Resul
         context.perform(&step, Priority::Critical, || {
             let read =
                 |member: &Member| Ok((member.name.clone(), context.store.read(member.blob)?));
-            objects::write_archive(draft, members.iter().map(read).collect::<Result<_>>()?)
+            archive::write_archive(draft, members.iter().map(read).collect::<Result<_>>()?)
         })
     })?;
     context.store.publish(blob, path)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use crate::error::{Error, Result};
-use crate::jobs::lock;
+use crate::sys::lock;
 
 pub(crate) struct Env {
     variables: BTreeMap<String, String>,

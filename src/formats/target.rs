@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use nanoserde::{DeJson, SerJson};
+use serde::{Deserialize, Serialize};
 
 /// A target id in clang's canonical spelling: lower case, features in alphabetical order.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, SerJson, DeJson)]
-#[nserde(transparent)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Target(String);
 
 impl Target {

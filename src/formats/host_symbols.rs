@@ -2,8 +2,8 @@
 //!
 //! Crates built by different versions of hip-build must agree on these.
 
-use crate::digest::Digest;
-use crate::paths::identifier;
+use crate::formats::digest::Digest;
+use crate::sys::paths::identifier;
 
 const FIX: &str =
     "call_HipBuild_compile_in_a_crate_that_depends_on_all_its_users__each_needs_a_links_key";
@@ -29,7 +29,7 @@ pub(crate) fn host(image: &str) -> String {
 }
 
 /// A claim on a device symbol.
-pub(super) fn claim(symbol: &str, processor: &str) -> String {
+pub(crate) fn claim(symbol: &str, processor: &str) -> String {
     let unique = Digest::of_all([symbol, processor]).short();
     format!("hip_build__crates_disagree_on__{}__{unique:016x}__{FIX}", identifier(symbol, 60))
 }
@@ -39,6 +39,6 @@ pub(crate) fn definitions(library: &str) -> String {
     format!("hip_build_definitions_{:016x}", Digest::of(library).short())
 }
 
-pub(super) fn group(image: Digest) -> String {
+pub(crate) fn group(image: Digest) -> String {
     format!("hip_build_image_{image}")
 }

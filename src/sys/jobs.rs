@@ -1,16 +1,12 @@
 //! Parallel work, limited by Cargo's jobserver.
 
+use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::thread;
 
-use crate::env::Env;
+use super::lock;
 use crate::error::Result;
-
-/// Locks a mutex whose data stays valid even if another thread panicked.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Host passes are `Spare` work: nothing waits for them, so they fill the gaps between the rest.
 #[derive(Clone, Copy, PartialEq)]
@@ -68,13 +64,12 @@ pub(crate) struct Jobs {
 }
 
 impl Jobs {
-    pub fn new(env: &Env) -> Self {
+    /// `limit` is the most jobs that may run at once. Without one, there is a job for each core.
+    pub fn new(limit: Option<NonZeroUsize>) -> Self {
         static CLIENT: OnceLock<Option<jobserver::Client>> = OnceLock::new();
         // SAFETY: the descriptors that Cargo passes are claimed once and never closed.
         let client = CLIENT.get_or_init(|| unsafe { jobserver::Client::from_env() });
-        let threads = (env.unwatched("NUM_JOBS").and_then(|jobs| jobs.parse().ok()))
-            .or_else(|| thread::available_parallelism().ok())
-            .map_or(1, usize::from);
+        let threads = limit.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
 
         let slots = Arc::new((Mutex::new(Slots::default()), Condvar::new()));
         let shared = Arc::clone(&slots);
@@ -174,7 +169,7 @@ mod tests {
 
     #[test]
     fn results_keep_their_order_and_slots_are_never_exceeded() {
-        let jobs = Jobs::new(&Env::new([("NUM_JOBS", "1")]));
+        let jobs = Jobs::new(NonZeroUsize::new(1));
         let limit = if jobs.jobserver.is_some() { usize::MAX } else { 1 };
         let running = AtomicUsize::new(0);
         let items: Vec<usize> = (0..200).collect();

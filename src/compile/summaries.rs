@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use crate::cache;
+use crate::cargo::manifest::{Library, Unit, Variant};
 use crate::context::Context;
-use crate::digest::Digest;
 use crate::error::Result;
-use crate::ir::Summary;
-use crate::jobs::lock;
-use crate::manifest::{Library, Unit, Variant};
-use crate::{cache, plan};
+use crate::formats::digest::Digest;
+use crate::formats::ir::Summary;
+use crate::plan;
+use crate::sys::lock;
 
 #[derive(Default)]
 pub(crate) struct Summaries(Mutex<HashMap<Digest, Arc<Summary>>>);

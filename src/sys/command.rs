@@ -2,14 +2,12 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ExitStatus, Stdio};
+use std::process::{Child, Stdio};
 use std::sync::OnceLock;
 
-use crate::error::{Error, ErrorKind, IoContext, Result};
-use crate::{os, paths};
-
-const SIGBUS: i32 = 7;
-const SIGKILL: i32 = 9;
+use crate::error::{Cause, Error, ErrorKind, IoContext, Result, ToolFailure};
+use crate::sys::os;
+use crate::sys::paths;
 
 /// We pass what these say as flags. Left in place, a blank one would override clang's search.
 const RESOLVED_VARIABLES: [&str; 3] = ["ROCM_PATH", "HIP_PATH", "HIP_DEVICE_LIB_PATH"];
@@ -55,18 +53,32 @@ impl Command {
         Ok(self.arg(format!("@{}", file.display())))
     }
 
-    /// Runs to the end. A failure becomes an error whose first line is `failure`.
-    pub fn run(&self, kind: ErrorKind, failure: &str) -> Result<Printed> {
+    pub fn run_text(&self, kind: ErrorKind, failure: &str) -> Result<Printed> {
+        self.run(|tool| Cause::Text(kind, format!("{failure}{tool}")))
+    }
+
+    /// Runs to the end. If the program fails, `blame` says what that means.
+    pub fn run<C: Into<Cause>>(&self, blame: impl FnOnce(ToolFailure) -> C) -> Result<Printed> {
+        self.try_run()?.map_err(|failure| Error::of(blame(failure)))
+    }
+
+    /// Like [`Command::run`], for a caller that can go on after a failure. The outer error is that
+    /// the program could not be started.
+    pub fn try_run(&self) -> Result<std::result::Result<Printed, ToolFailure>> {
         let output = self.process()?.output().cannot("run", &self.program)?;
         let printed = Printed {
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
         };
         if output.status.success() {
-            return Ok(printed);
+            return Ok(Ok(printed));
         }
-        let error = Error::new(kind, failure).details([printed.stdout, printed.stderr]);
-        Err(describe_exit(error.detail(format!("command: {self}")), output.status))
+        Ok(Err(ToolFailure {
+            command: self.to_string(),
+            printed: printed.stdout + &printed.stderr,
+            status: output.status,
+            signal: os::signal(output.status),
+        }))
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the one starter")]
@@ -99,20 +111,6 @@ fn doomed_group() -> Result<u32> {
         leader.spawn().cannot("run", shell)
     });
     leader.as_ref().map(Child::id).map_err(Clone::clone)
-}
-
-fn describe_exit(error: Error, status: ExitStatus) -> Error {
-    let error = error.detail(format!("ended with {status}"));
-    // lld maps its output into memory, and so dies this way, also as clang's child.
-    if os::signal(status) == Some(SIGBUS) || error.message().contains("Bus error") {
-        return error.help("check the free disk space: a full disk crashes the linker like this");
-    }
-    match os::signal(status) {
-        Some(SIGKILL) => error
-            .help("it was killed, often for lack of memory: try fewer jobs (`cargo build -j1`)"),
-        Some(_) => error.help("the tool crashed: report the command above to its makers"),
-        None => error,
-    }
 }
 
 impl fmt::Display for Command {

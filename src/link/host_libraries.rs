@@ -4,25 +4,26 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::artifacts::Artifacts;
-use crate::cargo::Directive;
+use crate::cargo::package::check_name;
+use crate::cargo::report::Directive;
 use crate::context::Context;
-use crate::env::Env;
 use crate::error::{Error, IoContext, Result};
-use crate::package::check_name;
-use crate::{os, paths};
+use crate::settings::env::Env;
+use crate::sys::os;
+use crate::sys::paths;
 
 /// The dynamic loader searches these by itself.
 const SYSTEM_FOLDERS: [&str; 3] = ["/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"];
 
 pub(crate) fn link(context: &Context, artifacts: &Artifacts) -> Result<()> {
     let mut shared = Vec::new();
-    for name in &context.config.link_libs {
+    for name in &context.request.link_libs {
         shared.push(rocm_library(context, name)?);
     }
     if !artifacts.archives.is_empty() {
         let flags = [
-            &context.config.flags,
-            &context.config.host_flags,
+            &context.request.flags,
+            &context.request.host_flags,
             &context.env.words("HIP_BUILD_FLAGS")?,
         ];
         let libcxx = flags.into_iter().flatten().any(|flag| flag == "-stdlib=libc++");

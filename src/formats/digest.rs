@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use nanoserde::{DeJson, DeJsonErr, DeJsonState, SerJson, SerJsonState};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest([u8; 16]);
@@ -45,14 +46,14 @@ impl fmt::Display for Digest {
     }
 }
 
-impl SerJson for Digest {
-    fn ser_json(&self, _depth: usize, state: &mut SerJsonState) {
-        state.out.push_str(&format!("\"{self}\""));
+impl Serialize for Digest {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 
-impl DeJson for Digest {
-    fn de_json(state: &mut DeJsonState, input: &mut std::str::Chars) -> Result<Self, DeJsonErr> {
-        Self::parse(&String::de_json(state, input)?).ok_or_else(|| state.err_parse("digest"))
+impl<'de> Deserialize<'de> for Digest {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(<&str>::deserialize(deserializer)?).ok_or_else(|| D::Error::custom("no digest"))
     }
 }

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use crate::env::Env;
 use crate::error::{Error, ErrorKind, Result};
-use crate::paths;
+use crate::settings::env::Env;
+use crate::sys::paths;
 
 /// The kernel driver has a numbered folder here for each CPU and GPU.
 const NODES: &str = "/sys/class/kfd/kfd/topology/nodes";

@@ -8,19 +8,19 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use nanoserde::{DeJson, SerJson};
+use serde::{Deserialize, Serialize};
 
-use crate::arch::Target;
-use crate::digest::Digest;
-use crate::env::Env;
 use crate::error::{Error, IoContext, Result};
+use crate::formats::digest::Digest;
+use crate::formats::target::Target;
+use crate::settings::env::Env;
 
 const FORMAT: u32 = 1;
 
 /// Dependents see it as `DEP_<LINKS>_HIP_BUILD_MANIFEST`.
 pub(crate) const METADATA_KEY: &str = "hip_build_manifest";
 
-#[derive(SerJson, DeJson)]
+#[derive(Serialize, Deserialize)]
 pub struct Manifest {
     format: u32,
     /// The package that wrote it.
@@ -29,14 +29,14 @@ pub struct Manifest {
 }
 
 /// The fields that every format has.
-#[derive(DeJson)]
+#[derive(Deserialize)]
 struct Header {
     format: u32,
     package: String,
 }
 
 /// The result of one `compile`.
-#[derive(Clone, Default, SerJson, DeJson)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Library {
     /// Unique in a program: the package's name and version, and `name`.
     pub id: String,
@@ -65,7 +65,7 @@ pub struct Library {
     pub images: Vec<Image>,
 }
 
-#[derive(Clone, SerJson, DeJson)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Unit {
     pub id: String,
     pub source: String,
@@ -78,7 +78,7 @@ pub struct Unit {
     pub variants: Vec<Variant>,
 }
 
-#[derive(Clone, Default, SerJson, DeJson)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Host {
     /// The host object refers to its image by this name, and by names derived from it.
     pub symbol: String,
@@ -92,7 +92,7 @@ pub struct Host {
 }
 
 /// A unit's device code for one target.
-#[derive(Clone, SerJson, DeJson)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Variant {
     pub target: Target,
     pub ir: Digest,
@@ -101,7 +101,7 @@ pub struct Variant {
     pub code_object_version: Option<u32>,
 }
 
-#[derive(Clone, SerJson, DeJson)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Image {
     /// Names its COMDAT group.
     pub name: Digest,
@@ -150,12 +150,12 @@ impl Manifest {
     /// `reader` is the package that an error should blame.
     pub fn read(path: &Path, reader: &str) -> Result<Self> {
         let text = fs::read_to_string(path).cannot("read the manifest", path)?;
-        let manifest = Self::deserialize_json(&text);
+        let manifest = serde_json::from_str::<Self>(&text);
         let header = match &manifest {
             Ok(manifest) => Some((manifest.format, manifest.package.clone())),
-            Err(_) => {
-                Header::deserialize_json(&text).ok().map(|header| (header.format, header.package))
-            }
+            Err(_) => serde_json::from_str::<Header>(&text)
+                .ok()
+                .map(|header| (header.format, header.package)),
         };
         if let Some((format, writer)) = header.filter(|(format, _)| *format > FORMAT) {
             return Err(Error::input(format!(

@@ -5,7 +5,7 @@ use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
 
 use super::offload_binary;
-use crate::arch::Target;
+use crate::formats::target::Target;
 
 const BUNDLE_SECTION: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__hip";
 const NEW_DRIVER_SECTION: &[u8] = b".llvm.offloading";

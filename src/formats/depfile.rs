@@ -1,7 +1,7 @@
 //! Reads the list of files that clang writes for `make`.
 
 /// The prerequisites in a depfile whose one target has no colon in its name.
-pub(super) fn parse(text: &str) -> Vec<String> {
+pub(crate) fn parse(text: &str) -> Vec<String> {
     let list = text.split_once(':').map_or("", |(_, list)| list).replace("\\\n", " ");
     let (mut files, mut file) = (Vec::new(), String::new());
     for piece in list.trim_end_matches('\n').split(' ') {

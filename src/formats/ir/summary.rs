@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use nanoserde::{DeJson, SerJson};
+use serde::{Deserialize, Serialize};
 
 use super::scan::{indirect_calls, signature, words};
 use super::{Form, Global, Module, Role, extract};
-use crate::digest::Digest;
+use crate::formats::digest::Digest;
 
 /// Weak functions that HIP's and clang's headers put into every unit. All copies do the same.
 const RUNTIME_FUNCTIONS: [&str; 8] = [
@@ -20,7 +20,7 @@ const RUNTIME_FUNCTIONS: [&str; 8] = [
     "malloc",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, SerJson, DeJson)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Kind {
     Kernel,
     Function,
@@ -30,7 +30,7 @@ pub enum Kind {
     Constant,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, SerJson, DeJson)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Binding {
     Local,
     Strong,
@@ -55,7 +55,7 @@ impl Binding {
 }
 
 /// Local functions and constants are no symbols: what they reach counts for their users.
-#[derive(Clone, Debug, PartialEq, SerJson, DeJson)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Symbol {
     pub name: String,
     pub kind: Kind,
@@ -80,7 +80,7 @@ impl Symbol {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, SerJson, DeJson)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub symbols: Vec<Symbol>,
     /// It has constructors or a table of `printf` formats, which a code object holds only once.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use crate::error::Error;
-use crate::jobs::lock;
+use crate::sys::lock;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Directive {
@@ -67,7 +67,8 @@ impl Report {
     /// Cargo shows a failed script's standard error whole, but only one line of `cargo::error`.
     pub fn print_failure(&self, error: &Error, to_cargo: bool) {
         if to_cargo {
-            let headline = error.message().split(['\n', '\r']).next().unwrap_or_default();
+            let message = error.to_string();
+            let headline = message.split(['\n', '\r']).next().unwrap_or_default();
             println!("cargo::error={headline}");
         }
         self.print_warnings();

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::config::Config;
-use crate::env::Env;
 use crate::error::{Error, ErrorKind, Result};
-use crate::paths;
+use crate::settings::env::Env;
+use crate::settings::request::Request;
+use crate::sys::paths;
 
 pub(crate) struct Package {
     /// Empty outside a build script, as is `version`.
@@ -19,11 +19,11 @@ pub(crate) struct Package {
 }
 
 impl Package {
-    pub fn current(env: &Env, config: &Config) -> Result<Self> {
+    pub fn current(env: &Env, request: &Request) -> Result<Self> {
         // Cargo gives `OUT_DIR` to tests and programs too, but `HOST` to build scripts alone.
         let in_script = ["HOST", "TARGET"].iter().all(|name| env.unwatched(name).is_some());
         let from_cargo = |name| env.unwatched(name).filter(|_| in_script);
-        let out_dir = config.out_dir.as_deref().or(env.unwatched("OUT_DIR").map(Path::new));
+        let out_dir = request.out_dir.as_deref().or(env.unwatched("OUT_DIR").map(Path::new));
         let out_dir = out_dir.ok_or_else(|| {
             Error::input("OUT_DIR is not set, so this is not a build script")
                 .help("name a folder with `out_dir`")

@@ -23,7 +23,7 @@ pub(crate) enum ArchRequest {
 
 /// An `Option` is `None` where the script said nothing and a default applies.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Config {
+pub(crate) struct Request {
     /// Each with whether it is relocatable.
     pub sources: Vec<(PathBuf, bool)>,
     pub all_rdc: bool,
@@ -59,7 +59,7 @@ pub(crate) struct Config {
     pub prebuilt: Vec<PathBuf>,
 }
 
-impl Config {
+impl Request {
     pub fn has_code(&self) -> bool {
         !self.sources.is_empty() || !self.prebuilt.is_empty()
     }

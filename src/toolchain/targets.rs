@@ -1,20 +1,16 @@
-//! GPU target ids, and the choice of which to build for.
+//! Chooses the GPU targets of a build.
 
-mod gpus;
-mod target;
-
-pub use gpus::local_gpus;
-pub(crate) use target::{Target, conflict};
-
-use crate::config::{ArchRequest, Config};
-use crate::env::Env;
+use super::gpus;
 use crate::error::{Error, ErrorKind, Result};
+use crate::formats::target::{Target, conflict};
+use crate::settings::env::Env;
+use crate::settings::request::{ArchRequest, Request};
 use crate::toolchain::Toolchain;
 
 const OVERRIDE: &str = "HIP_BUILD_ARCH";
 const ECOSYSTEM_VARIABLES: [&str; 4] =
     ["GPU_TARGETS", "AMDGPU_TARGETS", "PYTORCH_ROCM_ARCH", "HIP_ARCH"];
-const HOW_TO_NAME: &str = "name one with HIP_BUILD_ARCH, for example in .cargo/config.toml:\n\
+const HOW_TO_NAME: &str = "name one with HIP_BUILD_ARCH, for example in .cargo/request.toml:\n\
     \x20   [env]\n\
     \x20   HIP_BUILD_ARCH = \"gfx90a\"";
 
@@ -22,14 +18,14 @@ const HOW_TO_NAME: &str = "name one with HIP_BUILD_ARCH, for example in .cargo/c
 /// Without a toolchain, any processor counts as supported.
 pub(crate) fn choose(
     env: &Env,
-    config: &Config,
+    request: &Request,
     inherited: Vec<Target>,
     toolchain: Option<&Toolchain>,
 ) -> Result<Vec<Target>> {
     let chooser = Chooser { env, toolchain };
     let places: [&dyn Fn() -> Result<Vec<Target>>; 5] = [
         &|| chooser.variable(OVERRIDE),
-        &|| chooser.requested(&config.archs),
+        &|| chooser.requested(&request.archs),
         &|| Ok(inherited.clone()),
         &|| first_named(ECOSYSTEM_VARIABLES.iter().map(|name| chooser.variable(name))),
         &|| chooser.local(),

@@ -6,10 +6,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use nanoserde::{DeJson, SerJson};
 use object::LittleEndian as LE;
 use object::elf::{self, Rela64};
 use object::read::elf::{SectionHeader, Sym};
+use serde::{Deserialize, Serialize};
 
 use super::edit::{Editor, Symbol};
 
@@ -34,7 +34,7 @@ const CONSTRUCTORS: [&[u8]; 2] = [b"__hip_module_ctor", b"__hip_register_globals
 pub(crate) const MANAGED_SUFFIX: &str = ".managed";
 
 /// What is registered under one name.
-#[derive(Clone, Debug, Default, PartialEq, SerJson, DeJson)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Registered {
     /// A variable's size in bytes, where the object shows it. It means nothing for a kernel.
     pub size: Option<u64>,

@@ -1,0 +1,15 @@
+//! Readers and writers of file formats, which the command line shares: bytes in, values out.
+
+pub(crate) mod archive;
+pub(crate) mod depfile;
+pub(crate) mod digest;
+pub(crate) mod elf;
+pub(crate) mod host_symbols;
+pub(crate) mod ir;
+pub(crate) mod symbol_name;
+pub(crate) mod target;
+
+/// One of our own records as JSON.
+pub(crate) fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("our records have only text as the keys of their maps")
+}
