@@ -8,6 +8,7 @@ use crate::standalone::{llvm, refusal};
 use crate::support::crates::{adder, app, counter, math};
 use crate::support::{
     ARCH, OTHER_ARCH, Outcome, Scratch, Workspace, assert_mentions, clang, images, kernels,
+    simulated, toolchain,
 };
 use crate::{CALLS_TWICE, TWICE, load};
 
@@ -158,7 +159,14 @@ fn code_object_version_is_obeyed_or_refused_by_a_toolchain_without_it() {
             assert_mentions(result.unwrap_err(), parts);
             continue;
         }
-        assert_eq!(scratch.run(&result.unwrap(), ["value", "which"]).values(), [42, 910]);
+        let mut program = simulated(scratch.link(&result.unwrap(), ["value", "which"]));
+        let run = Outcome::of(program.env("AMD_LOG_LEVEL", "1"));
+        if version == 5 && toolchain().hip_version().starts_with("5.2.") {
+            // This runtime is older than the format, and refuses plain clang's images too.
+            assert_mentions(run.fails().stderr, ["failed to get code object ISA name"]);
+        } else {
+            assert_eq!(run.succeeds().values(), [42, 910]);
+        }
         let images = images(scratch.path("program"));
         let versions = images.iter().map(|image| image.code_objects[ARCH][ELF_ABI_VERSION] + 2);
         assert_eq!(versions.map(u32::from).collect::<Vec<_>>(), [version; 2]);

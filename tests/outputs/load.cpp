@@ -7,6 +7,7 @@ int hipModuleLoadData(void**, const void*);
 int hipModuleGetFunction(void**, void*, const char*);
 int hipModuleLaunchKernel(void*, int, int, int, int, int, int, int, void*, void**, void**);
 int hipMallocManaged(int**, size_t, unsigned);
+int hipDeviceSynchronize();
 }
 
 #define MUST(call) \
@@ -24,6 +25,7 @@ int main(int count, char** arguments) {
     void* parameters[] = {&result};
     MUST(hipModuleGetFunction(&kernel, module, arguments[i]));
     MUST(hipModuleLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, parameters, nullptr));
+    MUST(hipDeviceSynchronize());
     printf("%s = %d\n", arguments[i], *result);
   }
 }

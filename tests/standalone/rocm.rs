@@ -54,6 +54,20 @@ pub fn replace_link(link: &Path, content: impl AsRef<[u8]>) {
     fs::write(link, content).unwrap();
 }
 
+/// Gives the runtime in an installation's `libraries` a name that no other folder has, so a program
+/// that links to it starts only if the loader searches this one.
+pub fn rename_runtime(libraries: &Path) {
+    const NEW_NAME: &str = "libamdhip64.so.X";
+    let link = libraries.join("libamdhip64.so");
+    let mut library = fs::read(&link).unwrap();
+    // The first mention is the name that the library gives itself. Its version is one digit.
+    let is_name = |text: &[u8]| text.starts_with(b"libamdhip64.so.");
+    let at = library.windows(NEW_NAME.len()).position(is_name).unwrap();
+    library[at..][..NEW_NAME.len()].copy_from_slice(NEW_NAME.as_bytes());
+    replace_link(&link, library);
+    symlink(link, libraries.join(NEW_NAME)).unwrap();
+}
+
 /// `PATH` with these folders first.
 pub fn path_with<const N: usize>(folders: [PathBuf; N]) -> OsString {
     let outer = std::env::var_os("PATH").unwrap();

@@ -76,7 +76,7 @@ pub fn cargo() -> Command {
     command
 }
 
-/// A command whose HIP calls go to the simulator.
+/// A command whose HIP runtime finds the simulated GPU.
 pub fn simulated(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     simulate(&mut command);
@@ -84,9 +84,13 @@ pub fn simulated(program: impl AsRef<OsStr>) -> Command {
 }
 
 pub fn simulate(command: &mut Command) -> &mut Command {
+    if toolchain().hip_version().starts_with("6.4.") {
+        // The comgr of Debian's HIP 6.4 caches what it unpacks, and then hands out one compressed
+        // image in place of another. Plain clang's programs fail in the same way.
+        command.env("AMD_COMGR_CACHE", "0");
+    }
     command
         .env("LD_PRELOAD", prebuilt::simulator())
         .env("LD_LIBRARY_PATH", toolchain().library_dir())
-        .env("GPU_SIM_LLVM_BIN", toolchain().llvm_bin_dir())
         .env("GPU_SIM_TRACE", "1")
 }

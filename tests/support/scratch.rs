@@ -91,7 +91,8 @@ impl Scratch {
         let mut compile = std::process::Command::new("c++");
         Outcome::of(compile.arg("-c").arg(main).arg("-o").arg(&object)).succeeds();
         let mut link = clang();
-        link.args(["-fgpu-rdc", "--hip-link", "-O3", "-fPIC"])
+        // Left to itself, clang 23 looks for the runtime in a folder where Debian does not put it.
+        link.args(["-fgpu-rdc", "--hip-link", "-no-hip-rt", "-O3", "-fPIC"])
             .arg(format!("--offload-arch={ARCH}"));
         link.arg(object).args(["-x", "hip"]).args(flags_and_sources).arg("-o").arg(&program);
         Outcome::of(link.arg("-L").arg(toolchain().library_dir()).arg("-lamdhip64")).succeeds();

@@ -11,10 +11,10 @@ mod support;
 
 use std::process::Command;
 
-use standalone::rocm::{AMD, replace_link};
+use standalone::rocm::{AMD, rename_runtime};
 use standalone::{Project, script};
 use support::crates::{app, caller, math};
-use support::{ARCH, Outcome, Scratch, Workspace, assert_mentions, simulated, toolchain};
+use support::{ARCH, Outcome, Scratch, Workspace, assert_mentions, simulator, toolchain};
 
 #[test]
 fn rust_target_that_cannot_load_the_runtime_is_refused() {
@@ -88,13 +88,10 @@ fn cargo_run_and_cargo_test_find_a_runtime_outside_the_loaders_path() {
     let program = app(["blur"], ["blur"]).file("tests/kernel.rs", test);
     let mut workspace =
         Workspace::of([math(), caller("blur", "math", "twice.h", "twice(21)"), program]);
-    // This installation's runtime is the simulator, so only it can run a kernel.
     let root = AMD.install(&workspace.scratch, "rocm");
-    let preloading = simulated("");
-    let simulator = preloading.get_envs().find(|(name, _)| *name == "LD_PRELOAD").unwrap().1;
-    replace_link(&root.join("lib/libamdhip64.so"), std::fs::read(simulator.unwrap()).unwrap());
-    workspace.env("ROCM_PATH", &root).env("HIP_PATH", "").env("GPU_SIM_TRACE", "1");
-    workspace.env("GPU_SIM_LLVM_BIN", toolchain().llvm_bin_dir());
+    rename_runtime(&root.join(AMD.libraries));
+    workspace.env("ROCM_PATH", &root).env("HIP_PATH", "");
+    workspace.env("LD_PRELOAD", simulator()).env("GPU_SIM_TRACE", "1");
 
     let run = workspace.cargo(["run", "--package", "app"]).succeeds();
     assert_eq!((run.values(), run.registered_images()), (vec![42], 1));

@@ -1,131 +1,81 @@
-//! Loads a code object into device memory.
+//! A code object as the runtime has loaded it. Its first segment holds the ELF headers and the
+//! dynamic symbols, which say where the code is and what the kernels are called.
 
-use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::ops::Range;
 
-use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
-use object::{LittleEndian as LE, Object, ObjectSymbol, ObjectSymbolTable, elf};
-use object::{RelocationFlags, RelocationTarget};
+use object::elf::{self, Dyn64, FileHeader64, ProgramHeader64, Sym64};
+use object::read::elf::{FileHeader, ProgramHeader};
+use object::{LittleEndian as LE, ReadRef};
 
+use crate::Result;
 use crate::isa::Program;
-use crate::kernel::{self, Kernel};
 use crate::memory::Memory;
-use crate::status::Status;
-use crate::{Result, bundle, llvm};
-
-type Elf<'a> = ElfFile64<'a, LE>;
-
-/// The processors that share the modelled instruction set, with their `EF_AMDGPU_MACH`.
-const PROCESSORS: [(&str, u32); 4] =
-    [("gfx900", 0x2c), ("gfx906", 0x2f), ("gfx908", 0x30), ("gfx90a", 0x3f)];
-const NT_AMDGPU_METADATA: u32 = 32;
-const R_AMDGPU_ABS64: u32 = 3;
-const R_AMDGPU_RELATIVE64: u32 = 13;
-
-#[derive(Clone, Copy)]
-pub struct Symbol {
-    pub address: u64,
-    pub size: usize,
-}
 
 pub struct Image {
-    pub base: u64,
-    pub kernels: Vec<Kernel>,
-    /// The dynamic symbols: the runtime sees no others.
-    pub symbols: HashMap<String, Symbol>,
-    /// Whether a thread's three indices arrive in one register.
-    pub packs_thread_index: bool,
-    file: Vec<u8>,
-    program: OnceCell<Program>,
+    base: u64,
+    size: usize,
+    read_only: Vec<Range<u64>>,
+    pub program: Program,
 }
 
 impl Image {
-    pub fn load(file: Vec<u8>, memory: &mut Memory) -> Result<Image> {
-        let elf = Elf::parse(&*file).map_err(|_| Status::InvalidImage)?;
-        let processor = check_processor(&elf)?;
-        let base = map_segments(&elf, memory)?;
-        relocate(&elf, base, memory)?;
-
-        let mut symbols = HashMap::new();
-        for symbol in elf.dynamic_symbols().filter(|symbol| !symbol.is_undefined()) {
-            let (address, size) = (base + symbol.address(), symbol.size() as usize);
-            symbols.insert(symbol.name()?.to_owned(), Symbol { address, size });
-        }
-        let kernels = kernels(&elf)?;
-        let packs_thread_index = processor == "gfx90a";
-        Ok(Image { base, kernels, symbols, packs_thread_index, file, program: OnceCell::new() })
+    /// Lends `body` the image that holds `address`.
+    pub fn with(
+        address: u64,
+        memory: &mut Memory,
+        body: impl FnOnce(&mut Image, &mut Memory) -> Result,
+    ) -> Result {
+        let missing =
+            || format!("a packet names a kernel at {address:#x}, where nothing is loaded");
+        let (base, region) = memory.region(address).ok_or_else(missing)?;
+        let (size, known) = (region.size, region.image.take());
+        let mut image = known.map_or_else(|| Image::read(base, size, memory), Ok)?;
+        memory.read_only.clone_from(&image.read_only);
+        let outcome = body(&mut image, memory);
+        memory.read_only.clear();
+        memory.region(address).ok_or_else(missing)?.1.image = Some(image);
+        outcome
     }
 
-    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
-        self.kernels.iter().find(|kernel| kernel.name == name)
-    }
-
-    pub fn program(&self) -> Result<&Program> {
-        if let Some(program) = self.program.get() {
-            return Ok(program);
-        }
-        let listing = String::from_utf8(llvm::run("llvm-objdump", &["-d"], "", &self.file)?)?;
-        Ok(self.program.get_or_init(|| Program::parse(&listing, self.base)))
-    }
-}
-
-fn check_processor(elf: &Elf) -> Result<&'static str> {
-    let header = elf.elf_header();
-    if header.e_machine(LE) != elf::EM_AMDGPU || header.e_type(LE) != elf::ET_DYN {
-        return Err(Status::InvalidImage.into());
-    }
-    let target = bundle::target();
-    match PROCESSORS.into_iter().find(|(name, _)| *name == bundle::processor(&target)) {
-        Some((name, machine)) if header.e_flags(LE) & 0xff == machine => Ok(name),
-        Some(_) => Err(Status::NoBinaryForGpu.into()),
-        None => Err(format!("{target} is not modelled; set GPU_SIM_ARCH to gfx90a").into()),
-    }
-}
-
-fn map_segments(elf: &Elf, memory: &mut Memory) -> Result<u64> {
-    let segments = elf.elf_program_headers().iter().filter(|it| it.p_type(LE) == elf::PT_LOAD);
-    let end = segments.clone().map(|it| it.p_vaddr(LE) + it.p_memsz(LE)).max().unwrap_or(0);
-    let base = memory.allocate(end as usize, 0)?;
-    for segment in segments {
-        let start = base + segment.p_vaddr(LE);
-        memory.write(start, segment.data(LE, elf.data()).map_err(|()| Status::InvalidImage)?)?;
-        if segment.p_flags(LE) & elf::PF_W == 0 {
-            memory.protect(base, start..start + segment.p_memsz(LE));
-        }
-    }
-    Ok(base)
-}
-
-fn relocate(elf: &Elf, base: u64, memory: &mut Memory) -> Result {
-    for (offset, relocation) in elf.dynamic_relocations().into_iter().flatten() {
-        let target = match (relocation.flags(), relocation.target()) {
-            (RelocationFlags::Elf { r_type: R_AMDGPU_RELATIVE64 }, _) => 0,
-            (RelocationFlags::Elf { r_type: R_AMDGPU_ABS64 }, RelocationTarget::Symbol(index)) => {
-                let table = elf.dynamic_symbol_table().ok_or(Status::InvalidImage)?;
-                let symbol = table.symbol_by_index(index)?;
-                if symbol.is_undefined() {
-                    return Err(format!("an image leaves {} undefined", symbol.name()?).into());
-                }
-                symbol.address()
-            }
-            (kind, _) => return Err(format!("the relocation {kind:?} is not modelled").into()),
+    /// Finds the code, and the segments that are not writable.
+    fn read(base: u64, size: usize, memory: &mut Memory) -> Result<Image> {
+        let Some(segments) = segments(memory.read(base, size)?) else {
+            // The runtime's own copy and fill kernels are bare machine code.
+            let program = Program::new(base, base..base + size as u64);
+            return Ok(Image { base, size, read_only: Vec::new(), program });
         };
-        let value = (base + target).wrapping_add_signed(relocation.addend());
-        memory.write(base + offset, &value.to_le_bytes())?;
+        let loaded = segments.iter().filter(|it| it.p_type(LE) == elf::PT_LOAD);
+        let addresses = |segment: &ProgramHeader64<LE>| -> Range<u64> {
+            let start = base + segment.p_vaddr(LE);
+            start..start + segment.p_memsz(LE)
+        };
+        let code = loaded.clone().find(|it| it.p_flags(LE) & elf::PF_X != 0).map(addresses);
+        let read_only =
+            loaded.filter(|it| it.p_flags(LE) & elf::PF_W == 0).map(addresses).collect();
+        let program = Program::new(base, code.ok_or("an image has no code")?);
+        Ok(Image { base, size, read_only, program })
     }
-    Ok(())
+
+    /// The name of the kernel whose descriptor is at `address`.
+    pub fn kernel_name(&self, address: u64, memory: &mut Memory) -> Option<String> {
+        let bytes = memory.read(self.base, self.size).ok()?;
+        let dynamic = segments(bytes)?.iter().find(|it| it.p_type(LE) == elf::PT_DYNAMIC)?;
+        let count = dynamic.p_memsz(LE) as usize / size_of::<Dyn64<LE>>();
+        let entries: &[Dyn64<LE>] = bytes.read_slice_at(dynamic.p_vaddr(LE), count).ok()?;
+        let table = |tag: u32| {
+            entries.iter().find(|it| it.d_tag.get(LE) == tag.into()).map(|it| it.d_val.get(LE))
+        };
+        // Nothing gives the table's length, but the runtime found the kernel in it.
+        let symbol = (table(elf::DT_SYMTAB)?..)
+            .step_by(size_of::<Sym64<LE>>())
+            .map_while(|at| bytes.read_at::<Sym64<LE>>(at).ok())
+            .find(|symbol| symbol.st_value.get(LE) == address - self.base)?;
+        let start = table(elf::DT_STRTAB)? + u64::from(symbol.st_name.get(LE));
+        let name = bytes.read_bytes_at_until(start..self.size as u64, 0).ok()?;
+        Some(String::from_utf8_lossy(name).trim_end_matches(".kd").to_owned())
+    }
 }
 
-/// A code object that was linked from several pieces has a note for each.
-fn kernels(elf: &Elf) -> Result<Vec<Kernel>> {
-    let mut kernels = Vec::new();
-    for segment in elf.elf_program_headers() {
-        let Some(mut notes) = segment.notes(LE, elf.data())? else { continue };
-        while let Some(note) = notes.next()? {
-            if note.name() == b"AMDGPU" && note.n_type(LE) == NT_AMDGPU_METADATA {
-                kernels.extend(kernel::parse_note(note.desc())?);
-            }
-        }
-    }
-    Ok(kernels)
+fn segments(bytes: &[u8]) -> Option<&[ProgramHeader64<LE>]> {
+    FileHeader64::<LE>::parse(bytes).ok()?.program_headers(LE, bytes).ok()
 }

@@ -1,38 +1,52 @@
-//! A stand-in for `libamdhip64` that interprets a program's gfx90a machine code.
+//! A stand-in for AMD's kernel driver and one GPU, beneath the real HIP runtime.
 //!
 //! ```text
-//! LD_PRELOAD=libgpu_sim.so GPU_SIM_LLVM_BIN=/usr/lib/llvm-15/bin program
+//! LD_PRELOAD=libgpu_sim.so program
 //! ```
 //!
-//! What the real runtime reports with an error code is reported with that code. Anything else that
-//! goes wrong, or that is not modelled, aborts the program with a message.
+//! The real `libamdhip64` and `libhsa-runtime64` register, load and relocate the program's images,
+//! and put packets in queues. From there:
+//!
+//! - `hooks` catches the calls with which they look for the driver.
+//! - `driver` answers their requests for memory, events and queues.
+//! - `queue` takes packets from the queues, as a GPU's command processor does.
+//! - `launch` and `isa` interpret the kernels, the runtime's own copy and fill kernels included.
+//!
+//! A fault in a kernel, and anything that is not modelled, aborts the program with a message.
 
-mod api;
-mod bundle;
+mod descriptor;
+mod disassembler;
+mod driver;
+mod hooks;
 mod image;
 mod isa;
-mod kernel;
 mod launch;
-mod llvm;
+mod libraries;
 mod memory;
-mod runtime;
-mod status;
+mod queue;
+mod target;
+
+use std::sync::{Mutex, MutexGuard};
 
 /// The error is the reason to abort the program.
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn or_abort<T>(result: Result<T>) -> T {
+    result.unwrap_or_else(|error| {
+        // SAFETY: null asks for all streams to be flushed, which keeps what the program printed.
+        unsafe { libc::fflush(std::ptr::null_mut()) };
+        eprintln!("gpu-sim: {error}");
+        std::process::abort()
+    })
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("a panic aborts the program")
+}
 
 /// Reads up to eight bytes as a little-endian number.
 fn little_endian(bytes: &[u8]) -> u64 {
     let mut padded = [0; 8];
     padded[..bytes.len()].copy_from_slice(bytes);
     u64::from_le_bytes(padded)
-}
-
-/// Views the program's memory.
-///
-/// # Safety
-///
-/// The range must stay readable for as long as the slice is used.
-unsafe fn host_bytes<'a>(address: u64, size: u64) -> &'a [u8] {
-    unsafe { std::slice::from_raw_parts(address as *const u8, size as usize) }
 }

@@ -1,72 +1,113 @@
-//! Global memory. A device address is the host address of the same bytes, so managed memory needs
-//! no copies.
+//! The GPU's address space: the parts of the program's memory that the runtime has given it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::Mutex;
 
 use crate::Result;
-use crate::status::Status;
+use crate::image::Image;
 
 /// Fills what a program has not written yet, so that relying on zeros shows.
 pub const POISON: u8 = 0xcd;
-const ALIGNMENT: usize = 4096;
+/// Poisoning more of an allocation would make the host commit memory that may never be used.
+const POISON_LIMIT: usize = 1 << 20;
+const PAGE_SIZE: u64 = 4096;
 
-struct Region {
-    storage: Vec<u8>,
-    /// The aligned part of `storage` that is in use.
-    used: Range<usize>,
-    read_only: Vec<Range<u64>>,
+/// Locked for as long as a kernel runs, so nothing is freed beneath it.
+pub static MEMORY: Mutex<Memory> = Mutex::new(Memory {
+    regions: BTreeMap::new(),
+    shared_pages: BTreeSet::new(),
+    read_only: Vec::new(),
+});
+
+pub struct Region {
+    /// Where the CPU sees the same bytes. It differs from the GPU's address for pinned memory.
+    pub host_address: u64,
+    pub size: usize,
+    /// Whether this is the GPU's own memory and not the host's.
+    pub is_on_gpu: bool,
+    /// The code in it, once one of its kernels has run.
+    pub image: Option<Image>,
 }
 
-#[derive(Default)]
 pub struct Memory {
+    /// By the GPU's address.
     regions: BTreeMap<u64, Region>,
+    /// The program's own pages that the GPU may use. Nothing tells the simulator when the program
+    /// frees one, so it stays here until a region takes its place.
+    shared_pages: BTreeSet<u64>,
+    /// The code and constants of the running kernel's image. Other images stay writable, because
+    /// the runtime sets a `__constant__` variable with a copy kernel of its own.
+    pub read_only: Vec<Range<u64>>,
 }
 
 impl Memory {
-    pub fn allocate(&mut self, size: usize, fill: u8) -> Result<u64> {
-        let capacity = size.saturating_add(ALIGNMENT);
-        let mut storage = Vec::<u8>::new();
-        storage.try_reserve_exact(capacity).map_err(|_| Status::OutOfMemory)?;
-        storage.resize(capacity, fill);
-        let padding = storage.as_ptr().align_offset(ALIGNMENT);
-        let address = storage.as_mut_ptr() as u64 + padding as u64;
-        let region = Region { storage, used: padding..padding + size, read_only: Vec::new() };
+    /// # Safety
+    ///
+    /// The region's host memory must stay accessible for as long as kernels use it.
+    pub unsafe fn insert(&mut self, address: u64, region: Region) {
+        let covered = pages(address..address + region.size as u64);
+        let stale: Vec<u64> = self.shared_pages.range(covered).copied().collect();
+        stale.iter().for_each(|page| _ = self.shared_pages.remove(page));
         self.regions.insert(address, region);
-        Ok(address)
     }
 
-    pub fn allocate_copy(&mut self, bytes: &[u8]) -> Result<u64> {
-        let address = self.allocate(bytes.len(), 0)?;
-        self.write(address, bytes)?;
-        Ok(address)
+    /// # Safety
+    ///
+    /// The memory must stay accessible for as long as kernels use it.
+    pub unsafe fn share(&mut self, addresses: Range<u64>) {
+        self.shared_pages.extend(pages(addresses));
     }
 
-    pub fn free(&mut self, address: u64) -> Result {
-        self.regions.remove(&address).map(drop).ok_or(Status::InvalidValue.into())
+    pub fn remove(&mut self, address: u64) -> Option<Region> {
+        self.regions.remove(&address)
     }
 
-    /// Forbids kernels, but not the host, to write to a part of the allocation at `base`.
-    pub fn protect(&mut self, base: u64, range: Range<u64>) {
-        self.regions.entry(base).and_modify(|region| region.read_only.push(range));
+    /// The region that holds `address`, and where it starts.
+    pub fn region(&mut self, address: u64) -> Option<(u64, &mut Region)> {
+        let (&start, region) = self.regions.range_mut(..=address).next_back()?;
+        (address - start < region.size as u64).then_some((start, region))
     }
 
-    /// The bytes at `address`, if one allocation holds them all and allows the access.
-    pub fn find(&mut self, address: u64, size: usize, kernel_writes: bool) -> Option<&mut [u8]> {
-        let (base, region) = self.regions.range_mut(..=address).next_back()?;
-        if kernel_writes && region.read_only.iter().any(|range| range.contains(&address)) {
+    /// The bytes at `address`, if the GPU has them all and may access them this way.
+    pub fn find(&mut self, address: u64, size: usize, writes: bool) -> Option<&mut [u8]> {
+        let end = address.checked_add(size as u64)?;
+        if writes && self.read_only.iter().any(|it| it.contains(&address)) {
             return None;
         }
-        region.storage[region.used.clone()].get_mut((address - base) as usize..)?.get_mut(..size)
+        let host_address = match self.region(address) {
+            Some((start, region)) => {
+                let fits = end - start <= region.size as u64;
+                fits.then_some(region.host_address + (address - start))?
+            }
+            None => {
+                pages(address..end).all(|it| self.shared_pages.contains(&it)).then_some(address)?
+            }
+        };
+        // SAFETY: `insert` and `share` demand that these bytes be accessible. A program that touches
+        // them while its kernel does has a race on a real GPU too.
+        Some(unsafe { std::slice::from_raw_parts_mut(host_address as _, size) })
     }
 
-    /// The bytes at `address`, for a call from the host.
-    pub fn bytes(&mut self, address: u64, size: usize) -> Result<&mut [u8]> {
-        Ok(self.find(address, size, false).ok_or(Status::InvalidValue)?)
+    pub fn read(&mut self, address: u64, size: usize) -> Result<&[u8]> {
+        match self.find(address, size, false) {
+            Some(bytes) => Ok(bytes),
+            None => Err(format!("the GPU has no {size} bytes at {address:#x}").into()),
+        }
     }
 
-    pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result {
-        self.bytes(address, bytes.len())?.copy_from_slice(bytes);
-        Ok(())
+    /// The driver hands out whole pages of zeros, which would hide small overruns and reads of what
+    /// nobody wrote. This cuts a new allocation on the GPU to the size asked for, and poisons it.
+    pub fn tighten(&mut self, address: u64, size: usize) {
+        let Some(region) = self.regions.get_mut(&address).filter(|it| it.is_on_gpu) else { return };
+        region.size = region.size.min(size);
+        if let Some(bytes) = self.find(address, size.min(POISON_LIMIT), true) {
+            bytes.fill(POISON);
+        }
     }
+}
+
+/// The numbers of the pages that hold these addresses.
+fn pages(addresses: Range<u64>) -> Range<u64> {
+    addresses.start / PAGE_SIZE..addresses.end.div_ceil(PAGE_SIZE)
 }

@@ -1,6 +1,6 @@
 //! Checks the simulator against programs that clang alone built.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use hip_build::Toolchain;
@@ -30,16 +30,25 @@ impl Bench {
     }
 
     fn clang(&self, sources: &[&str], flags: &[&str]) -> Command {
-        let programs = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs");
         let mut clang = self.command(self.toolchain.clang());
         clang.args(self.toolchain.clang_flags()).args(["-std=c++17", "-ffp-contract=off"]);
-        clang.args(sources.iter().map(|source| programs.join(source))).args(flags);
+        clang.args(sources.iter().copied().map(source)).args(flags);
         clang
     }
 
     fn build_program(&self, sources: &[&str], flags: &[&str]) {
         let mut clang = self.clang(sources, flags);
-        clang.args([GFX90A, "--hip-link", "-o", "program", "-lamdhip64", "-lstdc++", "-lm"]);
+        // Left to itself, clang 23 looks for the runtime in a folder where Debian does not put it.
+        clang.args([
+            GFX90A,
+            "--hip-link",
+            "-no-hip-rt",
+            "-o",
+            "program",
+            "-lamdhip64",
+            "-lstdc++",
+            "-lm",
+        ]);
         stdout(clang.arg("-L").arg(self.toolchain.library_dir()));
     }
 
@@ -58,9 +67,12 @@ impl Bench {
         let mut program = self.command(self.folder.path().join("program"));
         program.args(arguments).env("LD_PRELOAD", simulator).env_remove("GPU_SIM_ARCH");
         program.env("LD_LIBRARY_PATH", self.toolchain.library_dir());
-        program.env("GPU_SIM_LLVM_BIN", self.toolchain.llvm_bin_dir());
         program
     }
+}
+
+fn source(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs").join(name)
 }
 
 fn run(command: &mut Command) -> (bool, String, String) {
@@ -83,7 +95,8 @@ fn agrees_with_the_host(sources: &[&str]) {
         // Debian's lld 17 crashes on HIP code at code generation level 0.
         unoptimised.extend(["-Xoffload-linker", "--lto-CGO1"]);
     }
-    for flags in [&["-fgpu-rdc", "-O3"], &unoptimised[..]] {
+    let optimised = ["-O1", "-O2", "-O3"].map(|level| vec!["-fgpu-rdc", level]);
+    for flags in optimised.iter().chain([&unoptimised]) {
         bench.build_program(sources, flags);
         assert_eq!(stdout(&mut bench.simulate(&[])), "ok\n", "with {flags:?}");
     }
@@ -110,6 +123,19 @@ fn blocks_and_shared_memory_agree_with_the_host() {
 }
 
 #[test]
+fn arguments_and_streams_agree_with_the_host() {
+    agrees_with_the_host(&["launches.hip"]);
+}
+
+#[test]
+fn runtime_that_is_opened_with_dlopen_finds_the_gpu() {
+    let bench = Bench::new();
+    bench.build_module("module", "first", &[GFX90A, "-DDEFINE_TOTAL"]);
+    stdout(bench.command("cc").arg(source("late_runtime.c")).args(["-o", "program", "-ldl"]));
+    assert_eq!(stdout(&mut bench.simulate(&[])), "13\n");
+}
+
+#[test]
 fn images_keep_apart_and_faults_stop_the_program() {
     let bench = Bench::new();
     bench.build_program(&["images.hip", "other_image.hip"], &["-O3", "-fgpu-allow-device-init"]);
@@ -125,11 +151,16 @@ fn images_keep_apart_and_faults_stop_the_program() {
         ("modifier", "not modelled: `v_add_f32_e64 v0, v0, v0 mul:2`"),
         ("foreign-call", "outside this image's code"),
         ("overrun", "wild access to 4 bytes of global memory"),
-        ("kernel", "absent_kernelv is registered, but missing from its image"),
-        ("variable", "absent_variable is registered, but missing from its image"),
+        ("overrun", "kernel _Z5storePii: "),
     ] {
         let (success, _, stderr) = run(&mut bench.simulate(&[fault]));
         assert!(!success && stderr.contains(message), "{fault}: {stderr}");
+    }
+
+    // These are for the runtime to find. It aborts or returns an error, depending on its version.
+    for (fault, name) in [("kernel", "absent_kernel"), ("variable", "absent_variable")] {
+        let (success, _, log) = run(bench.simulate(&[fault]).env("AMD_LOG_LEVEL", "1"));
+        assert!(!success && log.contains(name), "{fault}: {log}");
     }
 }
 
@@ -139,7 +170,19 @@ fn modules_load_from_bundles_and_joined_code_objects() {
     bench.build_program(&["loader.hip"], &[]);
 
     let bundle = ["-DDEFINE_TOTAL", "--offload-arch=gfx906", "--offload-arch=gfx90a:xnack-"];
-    let mut variants = vec!["-mcode-object-version=4", "-mcode-object-version=5"];
+    let mut variants = vec!["-mcode-object-version=4"];
+    if bench.toolchain.hip_version().starts_with("5.2.") {
+        // This runtime is older than version 5 of the format.
+        bench.build_module(
+            "bundle",
+            "first",
+            &[&bundle[..], &["-mcode-object-version=5"]].concat(),
+        );
+        let (_, printed, log) = run(bench.simulate(&["bundle", "first"]).env("AMD_LOG_LEVEL", "1"));
+        assert!(log.contains("failed to get code object ISA name"), "{printed}{log}");
+    } else {
+        variants.push("-mcode-object-version=5");
+    }
     if bench.clang_major() >= 19 {
         variants.push("--offload-compress");
     }
@@ -148,8 +191,13 @@ fn modules_load_from_bundles_and_joined_code_objects() {
         let on = |arch| stdout(bench.simulate(&["bundle", "first"]).env("GPU_SIM_ARCH", arch));
         assert_eq!(on("gfx90a"), "133\n", "with {variant}");
         assert_eq!(on("gfx906"), "133\n", "with {variant}");
-        assert_eq!(on("gfx908"), "hipErrorNoBinaryForGpu\n", "with {variant}");
-        assert_eq!(on("gfx90a:xnack+"), "hipErrorNoBinaryForGpu\n", "with {variant}");
+        for arch in ["gfx908", "gfx90a:xnack+"] {
+            // The runtime aborts or returns the error, depending on its version.
+            let (_, printed, log) =
+                run(bench.simulate(&["bundle", "first"]).env("GPU_SIM_ARCH", arch));
+            let said = printed + &log;
+            assert!(said.contains("hipErrorNoBinaryForGpu"), "{arch} with {variant}: {said}");
+        }
     }
 
     // Each piece brings a metadata note of its own.

@@ -3,11 +3,15 @@
 use super::operation::{Operation, Value, operations};
 use super::syntax::{Operand, Place, Statement};
 use super::table::{self, signed_field};
-use super::wave::{LANES, Machine, PRIVATE_BASE, SCRATCH_RESOURCE, SHARED_BASE, Wave};
+use super::wave::{
+    EXEC, LANES, Machine, PRIVATE_BASE, SCRATCH_RESOURCE, SHARED_BASE, Wave, lanes_in,
+};
 use super::{Action, action};
 use crate::{Result, little_endian};
 
 const OFF: Operand = Operand::new(Place::Off, 0);
+/// The bytes of `s_load_dwordx16`.
+const LONGEST_LOAD: usize = 64;
 
 pub fn decode(statement: &mut Statement) -> Option<Action> {
     let (space, name) = statement.mnemonic.split_once('_')?;
@@ -128,8 +132,7 @@ fn atomic(name: &str, wide: bool) -> Option<Operation> {
 
 fn perform(is_scalar: bool, transfers: Vec<(Address, Transfer)>) -> Option<Action> {
     action(move |machine| {
-        let lanes = if is_scalar { vec![0] } else { machine.wave.active_lanes().collect() };
-        for lane in lanes {
+        for lane in lanes_in(if is_scalar { 1 } else { machine.wave.mask(EXEC) }) {
             // A load may overwrite the registers that hold the next address.
             let mut addresses = [0; 2];
             for (slot, (address, _)) in addresses.iter_mut().zip(&transfers) {
@@ -213,7 +216,8 @@ impl Transfer {
     fn run(&self, machine: &mut Machine, lane: usize, address: u64) -> Result {
         match *self {
             Transfer::Load(to, Format { size, signed, half }) => {
-                let bytes = machine.bytes(lane, address, size, false)?.to_vec();
+                let bytes = &mut [0; LONGEST_LOAD][..size];
+                bytes.copy_from_slice(machine.bytes(lane, address, size, false)?);
                 for (index, chunk) in bytes.chunks(4).enumerate() {
                     let mut word = little_endian(chunk);
                     if signed {

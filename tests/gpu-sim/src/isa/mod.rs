@@ -1,4 +1,4 @@
-//! Interprets the text that `llvm-objdump -d` prints for GFX9 machine code.
+//! Interprets GFX9 machine code, from the text that LLVM's disassembler gives for each instruction.
 
 mod access;
 mod alu;
@@ -8,10 +8,10 @@ mod syntax;
 mod table;
 mod wave;
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::ops::Range;
 
 use crate::Result;
+use crate::disassembler::{Disassembly, disassemble};
 use syntax::Statement;
 pub use wave::{LANES, Machine, PRIVATE_BASE, SCRATCH_RESOURCE, SHARED_BASE, State, Wave};
 
@@ -22,50 +22,62 @@ fn action(body: impl Fn(&mut Machine) -> Result + Send + 'static) -> Option<Acti
     Some(Box::new(body))
 }
 
+/// Instructions start at multiples of this.
+const WORD: u64 = 4;
+const LONGEST_INSTRUCTION: u64 = 2 * WORD;
+
 struct Instruction {
     text: String,
     size: u64,
-    /// Decoded when first reached, so that code which never runs need not be modelled.
-    action: OnceCell<Option<Action>>,
+    action: Option<Action>,
 }
 
 /// The code of one image.
 pub struct Program {
+    /// Where the image starts. Messages count from here, as a listing of the image does.
     base: u64,
-    instructions: BTreeMap<u64, Instruction>,
+    code: Range<u64>,
+    /// A slot for each word of code. An instruction is decoded when it is first reached, so code
+    /// that never runs costs nothing and need not be modelled.
+    instructions: Vec<Option<Box<Instruction>>>,
 }
 
 impl Program {
-    /// Reads lines such as `s_mov_b32 s0, 1 // 000000001C00: BE800081`.
-    pub fn parse(listing: &str, base: u64) -> Program {
-        let parse_line = |line: &str| {
-            let (text, comment) = line.strip_prefix('\t')?.split_once("//")?;
-            let (offset, encoding) = comment.split_once(':')?;
-            let is_word = |word: &&str| u32::from_str_radix(word, 16).is_ok();
-            let size = 4 * encoding.split_whitespace().take_while(is_word).count() as u64;
-            let instruction =
-                Instruction { text: text.trim().into(), size, action: OnceCell::new() };
-            Some((base + u64::from_str_radix(offset.trim(), 16).ok()?, instruction))
-        };
-        Program { base, instructions: listing.lines().filter_map(parse_line).collect() }
+    pub fn new(base: u64, code: Range<u64>) -> Program {
+        let instructions = code.clone().step_by(WORD as usize).map(|_| None).collect();
+        Program { base, code, instructions }
     }
 
     /// Runs a wave to its next barrier or its end.
-    pub fn run(&self, machine: &mut Machine) -> Result {
+    pub fn run(&mut self, machine: &mut Machine) -> Result {
+        let base = self.base;
         machine.wave.state = State::Running;
         while machine.wave.state == State::Running {
             let pc = machine.wave.pc;
-            let Some(Instruction { text, size, action }) = self.instructions.get(&pc) else {
-                return Err(format!("jump to {pc:#x}, outside this image's code").into());
-            };
+            let Instruction { text, size, action } = self.fetch(pc, machine)?;
             machine.wave.pc += size;
-            let outcome = match action.get_or_init(|| decode(text)) {
+            let outcome = match action {
                 Some(action) => action(machine),
                 None => Err("instruction not modelled".into()),
             };
-            outcome.map_err(|error| format!("{error}: `{text}` at {:#x}", pc - self.base))?;
+            outcome.map_err(|error| format!("{error}: `{text}` at {:#x}", pc - base))?;
         }
         Ok(())
+    }
+
+    fn fetch(&mut self, pc: u64, machine: &mut Machine) -> Result<&Instruction> {
+        if !self.code.contains(&pc) || pc % WORD != 0 {
+            return Err(format!("jump to {pc:#x}, outside this image's code").into());
+        }
+        match &mut self.instructions[((pc - self.code.start) / WORD) as usize] {
+            Some(instruction) => Ok(instruction),
+            slot => {
+                let available = LONGEST_INSTRUCTION.min(self.code.end - pc);
+                let bytes = machine.memory.read(pc, available as usize)?;
+                let Disassembly { text, size } = disassemble(bytes)?;
+                Ok(slot.insert(Box::new(Instruction { action: decode(&text), text, size })))
+            }
+        }
     }
 }
 

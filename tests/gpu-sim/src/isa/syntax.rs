@@ -45,6 +45,8 @@ impl Operand {
             constant(Place::Float(float))
         } else if let Some(operand) = inside("-", "").or_else(|| inside("neg(", ")")) {
             Some(Operand { negate: true, ..operand })
+        } else if let Some(operand) = inside("lit(", ")") {
+            Some(operand)
         } else if let Some(operand) = inside("|", "|") {
             Some(Operand { absolute: true, ..operand })
         } else if let Some(operand) = inside("sext(", ")") {

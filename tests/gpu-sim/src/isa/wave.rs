@@ -22,6 +22,12 @@ pub const PRIVATE_BASE: u64 = 2 << 48;
 /// Stands for the stack's buffer descriptor. Its base address is zero.
 pub const SCRATCH_RESOURCE: [u32; 4] = [0, 0, 0x5c2a_7c40, 0x5c2a_7c41];
 
+/// The lanes whose bits are set in `mask`.
+pub fn lanes_in(mask: u64) -> impl Iterator<Item = usize> {
+    let end = LANES - mask.leading_zeros() as usize;
+    (0..end).filter(move |lane| mask >> lane & 1 == 1)
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {
     Running,
@@ -79,9 +85,7 @@ impl Wave {
     }
 
     pub fn active_lanes(&self) -> impl Iterator<Item = usize> + use<> {
-        let exec = self.mask(EXEC);
-        let end = LANES - exec.leading_zeros() as usize;
-        (0..end).filter(move |lane| exec >> lane & 1 == 1)
+        lanes_in(self.mask(EXEC))
     }
 
     /// Reads one or two registers, or a constant as `kind` spells it.

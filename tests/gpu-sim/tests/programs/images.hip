@@ -38,4 +38,6 @@ int main(int count, char **arguments) {
     if (asked("kernel")) absent_kernel<<<1, 1>>>();
     if (asked("variable")) HIP(hipMemcpyToSymbol(absent_variable, &count, sizeof count));
 #endif
+    HIP(hipGetLastError());
+    HIP(hipDeviceSynchronize());
 }
