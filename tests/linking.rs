@@ -2,6 +2,8 @@
 
 #[path = "linking/images.rs"]
 mod images;
+#[path = "linking/loading.rs"]
+mod loading;
 #[path = "linking/modes.rs"]
 mod modes;
 #[path = "linking/options.rs"]
