@@ -7,7 +7,9 @@ use crate::Error;
 use crate::cargo::report::Report;
 use crate::script;
 use crate::settings::env::Env;
-use crate::settings::request::{ArchRequest, Output, Request};
+use crate::settings::request::{
+    ArchRequest, Define, DeviceLib, FileFlag, Output, Request, SourceFile,
+};
 
 /// Describes a library of HIP code, in the manner of `cc::Build`.
 ///
@@ -39,7 +41,9 @@ impl HipBuild {
 
     /// Adds an ordinary source, whose device code neither calls nor serves any other file.
     pub fn source(&mut self, path: impl AsRef<Path>) -> &mut Self {
-        self.set(|request| request.sources.push((path.as_ref().into(), false)))
+        self.set(|request| {
+            request.sources.push(SourceFile { path: path.as_ref().into(), rdc: false })
+        })
     }
 
     /// Adds ordinary sources.
@@ -51,7 +55,9 @@ impl HipBuild {
     /// called by other files and crates. A file that is also an ordinary source is compiled once,
     /// this way.
     pub fn rdc_source(&mut self, path: impl AsRef<Path>) -> &mut Self {
-        self.set(|request| request.sources.push((path.as_ref().into(), true)))
+        self.set(|request| {
+            request.sources.push(SourceFile { path: path.as_ref().into(), rdc: true })
+        })
     }
 
     /// Adds relocatable sources.
@@ -115,7 +121,8 @@ impl HipBuild {
     /// Links a bitcode library into each source as it is compiled. The file is looked for in the
     /// package, then among ROCm's device libraries. It may have no mutable variables.
     pub fn device_lib(&mut self, path: impl AsRef<Path>) -> &mut Self {
-        self.set(|request| request.device_libs.push((None, path.as_ref().into())))
+        let library = DeviceLib { path: path.as_ref().into(), arch: None };
+        self.set(|request| request.device_libs.push(library))
     }
 
     /// Like [`device_lib`](Self::device_lib), for one architecture only.
@@ -128,7 +135,8 @@ impl HipBuild {
     /// build.source("hip/clouds.hip").compile("clouds");
     /// ```
     pub fn device_lib_for_arch(&mut self, arch: &str, path: impl AsRef<Path>) -> &mut Self {
-        self.set(|request| request.device_libs.push((Some(arch.into()), path.as_ref().into())))
+        let library = DeviceLib { path: path.as_ref().into(), arch: Some(arch.into()) };
+        self.set(|request| request.device_libs.push(library))
     }
 
     /// Whether to link ROCm's own device libraries. They are linked by default.
@@ -185,7 +193,7 @@ impl HipBuild {
     /// hip_build::HipBuild::new().define("TILE", "16").define("NDEBUG", None);
     /// ```
     pub fn define<'a>(&mut self, name: &str, value: impl Into<Option<&'a str>>) -> &mut Self {
-        self.set(|request| request.defines.push((name.into(), value.into().map(Into::into))))
+        self.set(|request| request.defines.push(Define::new(name, value.into())))
     }
 
     /// Defines a macro for this library and every dependent. Needs a `links` key.
@@ -194,9 +202,7 @@ impl HipBuild {
         name: &str,
         value: impl Into<Option<&'a str>>,
     ) -> &mut Self {
-        self.set(|request| {
-            request.exported_defines.push((name.into(), value.into().map(Into::into)))
-        })
+        self.set(|request| request.exported_defines.push(Define::new(name, value.into())))
     }
 
     /// Adds one compiler argument for host and device code.
@@ -225,7 +231,8 @@ impl HipBuild {
     /// hip_build::HipBuild::new().source("hip/fft.hip").file_flag("hip/fft.hip", "-ffast-math");
     /// ```
     pub fn file_flag(&mut self, source: impl AsRef<Path>, flag: impl AsRef<str>) -> &mut Self {
-        self.set(|request| request.file_flags.push((source.as_ref().into(), flag.as_ref().into())))
+        let flag = FileFlag { source: source.as_ref().into(), flag: flag.as_ref().into() };
+        self.set(|request| request.file_flags.push(flag))
     }
 
     /// The language standard, such as `c++20`. The default is `gnu++17` on every toolchain.

@@ -4,17 +4,20 @@ use std::path::Path;
 use std::time::Instant;
 
 use crate::cache::{Files, Step, Store};
-use crate::cargo::manifest::Library;
-use crate::cargo::package::Package;
+use crate::cargo::manifest::{Identity, Library};
+use crate::cargo::package::{self, Package};
 use crate::cargo::report::{Directive, Report};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Cause, Result, ToolFailure};
 use crate::formats::digest::Digest;
+use crate::formats::target::Target;
+use crate::settings::Settings;
 use crate::settings::env::Env;
 use crate::settings::request::Request;
 use crate::sys::command::{Command, Printed};
 use crate::sys::jobs::{Jobs, Priority};
 use crate::sys::paths::Roots;
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Toolchain, targets};
+use std::collections::BTreeSet;
 
 /// One call of `compile`.
 #[derive(Clone, Copy)]
@@ -24,11 +27,46 @@ pub(crate) struct Call<'a> {
     pub package: &'a Package,
     pub report: &'a Report,
     pub store: &'a Store,
+    /// The library that this call builds.
+    pub library: &'a Identity,
     /// The libraries of dependencies and of earlier calls.
     pub received: &'a [Library],
 }
 
 impl Call<'_> {
+    /// Whether this call links relocatable device code. Otherwise a dependent does, or nobody.
+    pub fn links_now(&self) -> bool {
+        let defers = self.request.deferred && self.package.has_links;
+        !defers && !self.request.device_only
+    }
+
+    pub fn receives_units(&self) -> bool {
+        self.received.iter().any(|library| !library.contents.units.is_empty())
+    }
+
+    /// Whether there is device code to compile or to link.
+    pub fn has_device_code(&self) -> bool {
+        self.request.has_code() || self.links_now() && self.receives_units()
+    }
+
+    /// The targets of a skipped build, as far as they can be known.
+    pub fn targets_without_toolchain(&self) -> Vec<Target> {
+        targets::choose(self.env, self.request, Vec::new(), None).unwrap_or_default()
+    }
+
+    /// The targets that all received device code can serve, or failing any, all that it has.
+    fn inherited_targets(&self) -> Vec<Target> {
+        let contents = self.received.iter().map(|library| &library.contents);
+        let lists: Vec<_> =
+            contents.filter(|it| !it.units.is_empty()).map(|it| &it.targets).collect();
+        let all: BTreeSet<_> = lists.iter().copied().flatten().cloned().collect();
+        let all_serve =
+            |target: &&Target| lists.iter().all(|list| list.iter().any(|own| own.fits(target)));
+        let common: Vec<_> = all.iter().filter(all_serve).cloned().collect();
+        if common.is_empty() { all.into_iter().collect() } else { common }
+    }
+
+    /// Has Cargo run the script again when `path` changes.
     pub fn watch(&self, path: &Path) {
         if !self.package.generates(path) {
             self.report.add(Directive::WatchPath(path.to_owned()));
@@ -44,12 +82,16 @@ impl Call<'_> {
 /// A call that has code to build, and so a toolchain.
 pub(crate) struct Context<'a> {
     call: Call<'a>,
+    pub settings: Settings,
     pub toolchain: Toolchain,
+    /// Its versions, as manifests and messages give them.
+    pub toolchain_name: String,
+    /// Empty if there is no device code.
+    pub targets: Vec<Target>,
     pub jobs: Jobs,
     pub files: Files,
     pub roots: Roots,
     toolchain_identity: Digest,
-    verbose: bool,
 }
 
 impl<'a> std::ops::Deref for Context<'a> {
@@ -61,21 +103,31 @@ impl<'a> std::ops::Deref for Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(call: Call<'a>, library: &Library) -> Result<Self> {
+    pub fn new(call: Call<'a>) -> Result<Self> {
+        package::check_rust_target(call.env)?;
+        let settings = Settings::resolve(call.request, call.env, call.package.has_links)?;
         let toolchain =
             Toolchain::locate(call.env, call.request.compiler.as_deref(), Some(call.store))?;
         toolchain.watched_paths().iter().for_each(|path| call.watch(path));
         let mut roots = Roots::default();
         let exporters = call.received.iter().filter(|other| !other.includes.is_empty());
-        for library in [library].into_iter().chain(exporters) {
+        for library in [call.library].into_iter().chain(exporters.map(|other| &other.identity)) {
             let name = if library.package.is_empty() { "." } else { &library.package };
             roots.add(&library.root, name.to_owned());
             roots.add(&library.out_dir, format!("{name}/$OUT_DIR"));
         }
+        let targets = match call.has_device_code() {
+            true => {
+                targets::choose(call.env, call.request, call.inherited_targets(), Some(&toolchain))?
+            }
+            false => Vec::new(),
+        };
         Ok(Self {
             toolchain_identity: toolchain.identity(call.store)?,
-            verbose: call.env.switch("HIP_BUILD_VERBOSE")?.unwrap_or(false),
-            jobs: Jobs::new(call.env.unwatched("NUM_JOBS").and_then(|jobs| jobs.parse().ok())),
+            toolchain_name: toolchain.description(),
+            jobs: Jobs::new(settings.jobs),
+            settings,
+            targets,
             files: Files::default(),
             call,
             toolchain,
@@ -94,8 +146,9 @@ impl<'a> Context<'a> {
         self.files.digest(self.store, path)
     }
 
+    /// Prints a line under `HIP_BUILD_VERBOSE`.
     pub fn explain(&self, line: impl FnOnce() -> String) {
-        if self.verbose {
+        if self.settings.verbose {
             self.report.warn(format!("hip-build: {}", line()));
         }
     }
@@ -131,13 +184,12 @@ impl<'a> Context<'a> {
     }
 
     /// Runs a step that is one command on the critical path.
-    pub fn run(
+    pub fn run<C: Into<Cause>>(
         &self,
         step: &Step,
         command: &Command,
-        kind: ErrorKind,
-        failure: &str,
+        blame: impl FnOnce(ToolFailure) -> C,
     ) -> Result<Printed> {
-        self.perform(step, Priority::Critical, || command.run_text(kind, failure))
+        self.perform(step, Priority::Critical, || command.run(blame))
     }
 }

@@ -1,32 +1,33 @@
 //! One call of `compile` as Cargo sees it: what it receives, and what it publishes.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-
-use crate::formats::json;
 
 use crate::artifacts::Artifacts;
 use crate::cache::Store;
 use crate::cache::shared::SharedCache;
-use crate::cargo::manifest::{self, Library, Manifest};
+use crate::cargo::manifest::{self, Identity, Library, Manifest};
 use crate::cargo::package::{Package, check_name};
 use crate::cargo::report::{Directive, Report};
-use crate::compile;
 use crate::context::Call;
-use crate::error::{Error, ErrorKind, Result};
-use crate::link;
-use crate::pipeline;
+use crate::error::{Error, ErrorKind, Result, ScriptCause, SystemCause};
+use crate::formats::json;
+use crate::pipeline::{self, Built};
 use crate::settings::env::Env;
 use crate::settings::request::Request;
-use crate::sys::lock;
-use crate::sys::paths;
+use crate::sys::{lock, os, paths};
+use crate::{compile, link, settings};
 
 /// No such library exists, so a skipped build passes `cargo check` and fails any link.
 const SKIPPED_LIBRARY: &str =
     "hip_build_did_not_compile_the_kernels__unset_HIP_BUILD_SKIP_and_DOCS_RS";
 
-/// What this process has built so far, by output folder. A file could be a leftover of another run.
+/// A failed tool removes its output, so a disk that was full has about that much room again.
+const LOW_DISK_SPACE: u64 = 64 << 20;
+
+/// What this process has built so far, by output folder. A later call of `compile` may use the code
+/// of an earlier one. The manifest on disk would not do: it may be left from the script's last run.
 static EARLIER_CALLS: Mutex<BTreeMap<PathBuf, Vec<Library>>> = Mutex::new(BTreeMap::new());
 
 pub(crate) fn run(request: &Request, name: &str, env: &Env, report: &Report) -> Result<Artifacts> {
@@ -43,55 +44,64 @@ fn receive_build_publish(
 ) -> Result<Artifacts> {
     let name = name.strip_prefix("lib").and_then(|name| name.strip_suffix(".a")).unwrap_or(name);
     check_name("a library's name", name)?;
-    let package = Package::current(env, request)?;
+    let package = &Package::current(env, request)?;
     let dependencies = manifest::receive(env, &package.name)?;
-    let mut own = earlier_calls(&package, request, name)?;
-    let mut library = Library {
+    let mut earlier = earlier_calls(package, request, name)?;
+    let store_folder = package.work_dir().join("store").join(name);
+    let store = &Store::open(&store_folder, SharedCache::from_env(env)?)?;
+    let identity = Identity {
         depth: dependencies.iter().map(|dependency| dependency.depth + 1).max().unwrap_or(0),
-        call: own.len() as u32,
-        ..describe(&package, request, name)?
+        call: earlier.len() as u32,
+        blobs: paths::text(store.folder()),
+        ..identify(package, request, name)?
     };
-    let received: Vec<_> = own.iter().cloned().chain(dependencies).collect();
+    let received = &[&earlier[..], &dependencies].concat();
+    let call = Call { env, request, package, report, store, library: &identity, received };
 
-    let store =
-        Store::open(&package.work_dir().join("store").join(name), SharedCache::from_env(env)?)?;
-    library.blobs = paths::text(store.folder());
-    let call = Call { env, request, package: &package, report, store: &store, received: &received };
-    let mut artifacts =
-        Artifacts { include_dirs: compile::include_dirs(call, &library)?, ..Artifacts::default() };
-    let skipped = env.switch("HIP_BUILD_SKIP")?.unwrap_or(false) || env.get("DOCS_RS").is_some();
-    library.disabled = request.disabled || skipped;
-    if !library.disabled {
-        pipeline::build(call, &mut library, &mut artifacts).map_err(|error| {
-            // If the script carries on, we do not know all the files whose change could help.
-            if !matches!(error.kind(), ErrorKind::Toolchain | ErrorKind::Architecture) {
-                call.rerun_next_time();
-            }
-            blame_full_disk(error, &package.out_dir)
-        })?;
-    } else if !request.disabled {
-        skip(call, name, &mut artifacts)?;
-    }
-    artifacts.is_interface = !request.has_code() && artifacts.archives.is_empty();
-    artifacts.manifest = publish(call, &library)?;
+    let include_dirs = compile::include_dirs(call)?;
+    let disabled = settings::is_skipped(env)? || request.disabled;
+    let built = match (disabled, request.disabled) {
+        (false, _) => pipeline::build(call).map_err(|error| after_failure(call, error))?,
+        (true, false) => skip(call)?,
+        (true, true) => Built::default(),
+    };
+
+    let library = Library { identity: identity.clone(), disabled, contents: built.contents };
+    let artifacts = Artifacts {
+        manifest: publish(call, &library)?,
+        is_interface: !request.has_code() && built.archives.for_linker.is_empty(),
+        archs: library.contents.targets.iter().map(ToString::to_string).collect(),
+        archives: built.archives.for_linker,
+        host_archive: built.archives.host,
+        device_archive: built.archives.device,
+        fatbin: built.emitted.fatbin,
+        code_objects: built.emitted.code_objects,
+        bitcode: built.emitted.bitcode,
+        compile_commands: built.compile_commands,
+        include_dirs,
+    };
     // A skipped `cargo check` shares its folder with the real build, whose work must stay.
-    if !library.disabled {
+    if !disabled {
         store.finish()?.into_iter().for_each(|warning| report.warn(warning));
     }
-    own.push(library);
-    lock(&EARLIER_CALLS).insert(package.out_dir.clone(), own);
+    earlier.push(library);
+    lock(&EARLIER_CALLS).insert(package.out_dir.clone(), earlier);
     Ok(artifacts)
 }
 
-fn blame_full_disk(error: Error, folder: &std::path::Path) -> Error {
-    // A failed tool removes its output, so a disk that was full has about that much room again.
-    const LOW_DISK_SPACE: u64 = 64 << 20;
-    match crate::sys::os::free_space(folder).filter(|&free| free < LOW_DISK_SPACE) {
-        Some(free_bytes) => Error::of(crate::error::SystemCause::OnFullDisk {
-            error,
-            folder: folder.into(),
-            free_bytes,
-        }),
+fn after_failure(call: Call, error: Error) -> Error {
+    // The script may catch the error and succeed, and we do not know every file that could mend it.
+    if !matches!(error.kind(), ErrorKind::Toolchain | ErrorKind::Architecture) {
+        call.rerun_next_time();
+    }
+    blame_full_disk(error, &call.package.out_dir)
+}
+
+fn blame_full_disk(error: Error, folder: &Path) -> Error {
+    match os::free_space(folder).filter(|&free| free < LOW_DISK_SPACE) {
+        Some(free_bytes) => {
+            Error::of(SystemCause::OnFullDisk { error, folder: folder.into(), free_bytes })
+        }
         None => error,
     }
 }
@@ -100,8 +110,7 @@ fn earlier_calls(package: &Package, request: &Request, name: &str) -> Result<Vec
     let mut earlier = lock(&EARLIER_CALLS).get(&package.out_dir).cloned().unwrap_or_default();
     if let Some(same) = earlier.iter().position(|library| library.name == name) {
         if package.in_build_script() && !request.quiet {
-            return Err(Error::input(format!("this script calls `compile(\"{name}\")` twice"))
-                .help("give each library its own name, or use one `compile` for all the sources"));
+            return Err(Error::of(ScriptCause::SameNameTwice(name.to_owned())));
         }
         // Outside Cargo this is a rebuild, which starts again from here.
         earlier.truncate(same);
@@ -109,41 +118,38 @@ fn earlier_calls(package: &Package, request: &Request, name: &str) -> Result<Vec
     Ok(earlier)
 }
 
-/// The library's name and exports, which need no toolchain.
-fn describe(package: &Package, request: &Request, name: &str) -> Result<Library> {
+/// The library's names and exports.
+fn identify(package: &Package, request: &Request, name: &str) -> Result<Identity> {
     let exports = !request.exported_includes.is_empty() || !request.exported_defines.is_empty();
     if exports && package.in_build_script() && !package.has_links {
-        let links = &package.name;
-        return Err(Error::input(format!("`{links}` exports headers or defines, but has no `links` key, so no dependent can receive them"))
-            .help(format!("add `links = \"{links}\"` under [package] in its Cargo.toml, or use `include` and `define`")));
+        return Err(Error::of(ScriptCause::ExportsWithoutLinks(package.name.clone())));
     }
     let folder = |path: &PathBuf| match paths::absolute(path)? {
         folder if folder.is_dir() => Ok(paths::text(&folder)),
-        folder => {
-            Err(Error::input(format!("the exported folder {} does not exist", folder.display()))
-                .help(
-                    "correct the path given to `export_include`; it starts at the package's folder",
-                ))
-        }
+        folder => Err(Error::of(ScriptCause::NoExportedFolder(folder))),
     };
-    Ok(Library {
+    Ok(Identity {
         id: package.library_id(name),
         package: package.name.clone(),
         version: package.version.clone(),
         name: name.to_owned(),
+        chosen_label: request.label.clone(),
         root: paths::text(&package.root),
         out_dir: paths::text(package.cargo_out_dir.as_ref().unwrap_or(&package.out_dir)),
         includes: request.exported_includes.iter().map(folder).collect::<Result<_>>()?,
         defines: request.exported_defines.iter().map(compile::definition).collect::<Result<_>>()?,
-        ..Library::default()
+        ..Identity::default()
     })
 }
 
-fn skip(call: Call, name: &str, artifacts: &mut Artifacts) -> Result<()> {
-    if call.request.has_code() || call.received.iter().any(|library| !library.units.is_empty()) {
+fn skip(call: Call) -> Result<Built> {
+    if call.request.has_code() || call.receives_units() {
         call.report.add(Directive::LinkShared(SKIPPED_LIBRARY.to_owned()));
     }
-    link::emit_placeholders(call, name, artifacts)
+    let mut built = Built::default();
+    built.contents.targets = call.targets_without_toolchain();
+    built.emitted = link::emit_placeholders(call, &built.contents.targets)?;
+    Ok(built)
 }
 
 fn publish(call: Call, library: &Library) -> Result<PathBuf> {
@@ -152,16 +158,13 @@ fn publish(call: Call, library: &Library) -> Result<PathBuf> {
     let path = call.package.work_dir().join("manifest.json");
     call.store.publish(call.store.put(json(&manifest))?, &path)?;
 
-    let list = |items: Vec<&String>| items.into_iter().cloned().collect::<Vec<_>>().join(":");
-    let libraries = || manifest.libraries.iter();
+    let includes = manifest.libraries.iter().flat_map(|library| library.includes.iter().cloned());
+    let archives = manifest.libraries.iter().flat_map(|library| &library.contents.device_archive);
     let metadata = [
         (manifest::METADATA_KEY, paths::text(&path)),
         ("root", paths::text(&call.package.out_dir)),
-        ("include", list(libraries().flat_map(|library| &library.includes).collect())),
-        (
-            "device_archives",
-            list(libraries().flat_map(|library| &library.device_archive).collect()),
-        ),
+        ("include", Vec::from_iter(includes).join(":")),
+        ("device_archives", Vec::from_iter(archives.map(|path| paths::text(path))).join(":")),
     ];
     for (key, value) in metadata.into_iter().filter(|_| call.package.has_links) {
         call.report.add(Directive::Metadata(key, value));

@@ -4,13 +4,13 @@
 //! know, so a new field must be optional, and anything else needs a new `FORMAT`.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, IoContext, Result, ScriptCause};
 use crate::formats::digest::Digest;
 use crate::formats::target::Target;
 use crate::settings::env::Env;
@@ -37,7 +37,19 @@ struct Header {
 
 /// The result of one `compile`.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(from = "StoredLibrary")]
 pub struct Library {
+    #[serde(flatten)]
+    pub identity: Identity,
+    /// It was disabled or skipped, so it has exports and nothing else.
+    pub disabled: bool,
+    #[serde(flatten)]
+    pub contents: Contents,
+}
+
+/// What is known of a library before anything is built.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Identity {
     /// Unique in a program: the package's name and version, and `name`.
     pub id: String,
     pub package: String,
@@ -51,20 +63,66 @@ pub struct Library {
     pub out_dir: String,
     /// The folder of the files that its units name by hash.
     pub blobs: String,
-    pub toolchain: String,
-    pub targets: Vec<Target>,
-    /// It was disabled or skipped, so it has exports and nothing else.
-    pub disabled: bool,
+    /// The folders and macros that it exports.
     pub includes: Vec<String>,
     pub defines: Vec<String>,
+    #[serde(skip)]
+    pub chosen_label: Option<String>,
+}
+
+/// What a library's build made.
+#[derive(Clone, Default, Serialize)]
+pub struct Contents {
+    pub toolchain: String,
+    pub targets: Vec<Target>,
     pub ordinary_sources: Vec<String>,
     /// Those that the linker is given.
-    pub archives: Vec<String>,
-    pub device_archive: Option<String>,
+    pub archives: Vec<PathBuf>,
+    pub device_archive: Option<PathBuf>,
     pub units: Vec<Unit>,
     pub images: Vec<Image>,
 }
 
+/// [`Library`] with the fields of [`Contents`] spelt out. To read a flattened struct, serde first
+/// copies all of its data, which for thousands of units would slow every edit.
+#[derive(Deserialize)]
+struct StoredLibrary {
+    #[serde(flatten)]
+    identity: Identity,
+    disabled: bool,
+    toolchain: String,
+    targets: Vec<Target>,
+    ordinary_sources: Vec<String>,
+    archives: Vec<PathBuf>,
+    device_archive: Option<PathBuf>,
+    units: Vec<Unit>,
+    images: Vec<Image>,
+}
+
+impl From<StoredLibrary> for Library {
+    fn from(stored: StoredLibrary) -> Self {
+        let contents = Contents {
+            toolchain: stored.toolchain,
+            targets: stored.targets,
+            ordinary_sources: stored.ordinary_sources,
+            archives: stored.archives,
+            device_archive: stored.device_archive,
+            units: stored.units,
+            images: stored.images,
+        };
+        Self { identity: stored.identity, disabled: stored.disabled, contents }
+    }
+}
+
+impl std::ops::Deref for Library {
+    type Target = Identity;
+
+    fn deref(&self) -> &Identity {
+        &self.identity
+    }
+}
+
+/// One relocatable source.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Unit {
     pub id: String,
@@ -84,9 +142,10 @@ pub struct Host {
     pub symbol: String,
     /// It has kernels or variables to register.
     pub registers: bool,
-    /// The constants of the summary that it registers read-only, and those it can write.
-    pub reads: Vec<String>,
-    pub writes: Vec<String>,
+    /// Of the variables that device code cannot write, those that it registers: the ones that are
+    /// `const` to host code too, and the others.
+    pub reads: BTreeSet<String>,
+    pub writes: BTreeSet<String>,
     /// A blob with all that it registers. Version 0.1.0 wrote none.
     pub registrations: Option<Digest>,
 }
@@ -116,10 +175,11 @@ pub struct Image {
     pub reasons: Vec<String>,
 }
 
-impl Library {
+impl Identity {
     /// What messages call it.
     pub fn label(&self) -> &str {
-        if self.package.is_empty() { &self.name } else { &self.package }
+        let usual = if self.package.is_empty() { &self.name } else { &self.package };
+        self.chosen_label.as_ref().unwrap_or(usual)
     }
 
     pub fn blob(&self, digest: Digest) -> PathBuf {
@@ -158,18 +218,17 @@ impl Manifest {
                 .map(|header| (header.format, header.package)),
         };
         if let Some((format, writer)) = header.filter(|(format, _)| *format > FORMAT) {
-            return Err(Error::input(format!(
-                "`{writer}` was built with a newer hip-build than `{reader}` uses"
-            ))
-            .detail(format!(
-                "{} has format {format}, and this version reads up to {FORMAT}",
-                path.display()
-            ))
-            .help(format!("upgrade hip-build in the build dependencies of `{reader}`")));
+            let (reader, path, newest_known) = (reader.to_owned(), path.to_owned(), FORMAT);
+            return Err(Error::of(ScriptCause::NewerManifest {
+                writer,
+                reader,
+                path,
+                format,
+                newest_known,
+            }));
         }
-        manifest.map_err(|cause| {
-            Error::input(format!("the manifest {} is damaged: {cause}", path.display()))
-                .help("run `cargo clean` and build again")
+        manifest.map_err(|problem| {
+            Error::of(ScriptCause::DamagedManifest { path: path.into(), problem })
         })
     }
 }
@@ -192,7 +251,7 @@ pub(crate) fn live_images(libraries: &[Library]) -> Vec<(&Library, &Image)> {
     let images = || {
         libraries
             .iter()
-            .flat_map(|library| library.images.iter().map(move |image| (library, image)))
+            .flat_map(|library| library.contents.images.iter().map(move |image| (library, image)))
     };
     let replaced: HashSet<_> =
         images().flat_map(|(_, image)| &image.replaces).map(|(id, name)| (id, *name)).collect();

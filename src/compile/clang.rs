@@ -6,32 +6,15 @@ use std::time::SystemTime;
 
 use super::flags;
 use super::headers::{Read, Tracker};
+use super::sources::Source;
 use crate::cache::Step;
 use crate::context::Context;
-use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::error::{CompileCause, Error, IoContext, Result};
 use crate::formats::depfile;
 use crate::formats::digest::Digest;
 use crate::sys::command::Command;
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
-
-/// Words in a compiler's message that does not lead to its fix, and that fix.
-const ADVICE: [(&[&str], &str); 3] = [
-    (
-        &["'cmath' file not found", "'cstdlib' file not found", "standard C++ header"],
-        "clang uses the newest GCC in /usr/lib/gcc, whose C++ headers are missing: install \
-         libstdc++-<that version>-dev (Debian, Ubuntu) or gcc-c++ (Fedora)",
-    ),
-    (
-        &["Producer: 'LLVM", ".bc': "],
-        "the device libraries do not suit this clang: install the rocm-device-libs of the same \
-         ROCm, or correct HIP_DEVICE_LIB_PATH",
-    ),
-    (
-        &["lld: error: undefined "],
-        "an ordinary source cannot use device code of another file: list both in `rdc_sources`",
-    ),
-];
 
 /// The arguments that all sources share for one side and one kind of device code.
 pub(super) struct Recipe {
@@ -41,13 +24,23 @@ pub(super) struct Recipe {
     pub digest: Digest,
 }
 
-impl Recipe {
-    /// For ordinary sources, then for relocatable ones.
-    pub fn pair(context: &Context, side: &str, flags: &[String]) -> Result<[Self; 2]> {
-        let recipe = |flags: Vec<String>| -> Result<Self> {
-            Ok(Self { side: side.to_owned(), digest: flags::digest(context, &flags)?, flags })
+/// The two recipes of one side.
+pub(super) struct Recipes {
+    pub ordinary: Recipe,
+    pub relocatable: Recipe,
+}
+
+impl Recipes {
+    pub fn new(context: &Context, side: &str, flags: &[String]) -> Result<Self> {
+        let recipe = |flags: Vec<String>| -> Result<_> {
+            Ok(Recipe { side: side.to_owned(), digest: flags::digest(context, &flags)?, flags })
         };
-        Ok([recipe(flags.to_vec())?, recipe([flags, &["-fgpu-rdc".into()]].concat())?])
+        let relocatable = recipe([flags, &["-fgpu-rdc".into()]].concat())?;
+        Ok(Self { ordinary: recipe(flags.to_vec())?, relocatable })
+    }
+
+    pub fn for_source(&self, source: &Source) -> &Recipe {
+        if source.relocatable { &self.relocatable } else { &self.ordinary }
     }
 }
 
@@ -65,8 +58,10 @@ pub(super) struct Job<'a> {
     pub command: Command,
     pub input: &'a Path,
     pub output: &'a Path,
-    /// The first line of an error.
-    pub failure: String,
+    /// What an error calls the input, and the side that it is compiled for.
+    pub shown: &'a str,
+    pub side: &'a str,
+    pub is_unity: bool,
 }
 
 impl<'a> Clang<'a> {
@@ -82,8 +77,7 @@ impl<'a> Clang<'a> {
         };
         let is_missing = |name: &&String| !Path::new(name).is_file() && env.program(name).is_none();
         if let Some(name) = wrapper.first().filter(is_missing) {
-            return Err(Error::input(format!("the compiler's wrapper `{name}` was not found"))
-                .help("install it, or correct HIP_BUILD_WRAPPER"));
+            return Err(Error::of(CompileCause::NoWrapper(name.clone())));
         }
         Ok(Self { context, tracker: Tracker::default(), wrapper })
     }
@@ -108,12 +102,14 @@ impl<'a> Clang<'a> {
         // Newer drivers drop `-MF` from a device pass.
         let command = command.args(["-Xclang", "-dependency-file", "-Xclang"]).path(&depfile);
         let command = command.arg("-o").path(job.output).args(["-x", "hip"]).path(job.input);
-        let (start, printed) = context.perform(job.step, job.priority, || {
-            Ok((
-                SystemTime::now(),
-                command.run_text(ErrorKind::Compile, &job.failure).map_err(advise)?,
-            ))
-        })?;
+        let blame = |failure| CompileCause::Rejected {
+            file: job.shown.to_owned(),
+            side: job.side.to_owned(),
+            is_unity: job.is_unity,
+            failure,
+        };
+        let run = || Ok((SystemTime::now(), command.run(blame)?));
+        let (start, printed) = context.perform(job.step, job.priority, run)?;
 
         let files = depfile::parse(&fs::read_to_string(&depfile).cannot("read", &depfile)?);
         let store = paths::text(context.store.folder());
@@ -125,10 +121,4 @@ impl<'a> Clang<'a> {
         let warnings: Vec<_> = printed.stderr.lines().filter(|line| !is_count(line)).collect();
         Ok((Read { start, source: None, headers: headers.collect() }, warnings.join("\n")))
     }
-}
-
-fn advise(error: Error) -> Error {
-    let fitting =
-        ADVICE.iter().find(|(signs, _)| signs.iter().any(|sign| error.message().contains(sign)));
-    fitting.into_iter().fold(error, |error, (_, advice)| error.help(*advice))
 }

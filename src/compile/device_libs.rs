@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use crate::context::Context;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{CompileCause, Error, Result};
 use crate::formats::ir::{Binding, Kind, Module, Summary};
 use crate::formats::symbol_name::demangle;
 use crate::formats::target::Target;
+use crate::settings::request::DeviceLib;
 use crate::sys::paths;
 
 /// The flags that link the user's libraries for `target`. `defaults` are ROCm's own.
@@ -16,14 +17,10 @@ pub(super) fn flags(
     defaults: &[String],
 ) -> Result<Vec<String>> {
     let mut files = Vec::new();
-    for (arch, given) in &context.request.device_libs {
+    for DeviceLib { arch, path: given } in &context.request.device_libs {
         let only_for = arch.as_deref().map(|arch| {
-            Target::parse(arch.trim()).ok_or_else(|| {
-                Error::new(
-                    ErrorKind::Architecture,
-                    format!("`device_lib_for_arch` names `{arch}`, which is not a GPU target id"),
-                )
-            })
+            Target::parse(arch.trim())
+                .ok_or_else(|| Error::of(CompileCause::DeviceLibForNoTarget(arch.to_owned())))
         });
         if only_for.transpose()?.is_none_or(|only| only.fits(target)) {
             let path = find(context, given)?;
@@ -44,11 +41,8 @@ fn find(context: &Context, given: &Path) -> Result<PathBuf> {
     let mut places =
         vec![paths::absolute(given)?, context.toolchain.device_library_dir().join(given)];
     places.dedup();
-    places.iter().find(|path| path.is_file()).cloned().ok_or_else(|| {
-        Error::input(format!("the device library {} was not found", given.display()))
-            .details(places.iter().map(|path| format!("looked for {}", path.display())))
-            .help("correct the path given to `device_lib`")
-    })
+    let found = places.iter().find(|path| path.is_file()).cloned();
+    found.ok_or_else(|| Error::of(CompileCause::NoDeviceLib { given: given.to_owned(), places }))
 }
 
 /// clang would silently give every source its own copy of a library's variable.
@@ -72,7 +66,8 @@ fn refuse_state(context: &Context, path: &Path) -> Result<()> {
     if variable.is_empty() {
         return Ok(());
     }
-    let name = demangle(&variable);
-    Err(Error::input(format!("the device library {shown} has the variable `{name}`, of which every source would get its own copy"))
-        .help("build that library through `rdc_sources` or `rdc_object`, which keep one copy"))
+    Err(Error::of(CompileCause::DeviceLibWithVariable {
+        file: shown,
+        variable: demangle(&variable),
+    }))
 }

@@ -4,33 +4,13 @@ use std::sync::Mutex;
 
 use super::flags;
 use crate::context::Context;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{CompileCause, Error, Result};
 use crate::formats::target::Target;
 use crate::sys::command::Command;
 use crate::toolchain::driver_jobs;
 
 /// The linker's options that take their value as a separate argument.
 const WITH_VALUE: [&str; 4] = ["-flavor", "-m", "-mllvm", "-z"];
-
-/// Words in one of the driver's errors, with its kind and fix. The last fits any.
-const REFUSALS: [(&str, ErrorKind, &str); 4] = [
-    (
-        "target ID",
-        ErrorKind::Architecture,
-        "leave out the features that this processor does not have",
-    ),
-    (
-        "code-object-version",
-        ErrorKind::Input,
-        "give `code_object_version` one that this clang has, or install a newer ROCm",
-    ),
-    (
-        "ROCm device library",
-        ErrorKind::Toolchain,
-        "install all of rocm-device-libs, or set HIP_DEVICE_LIB_PATH to their folder",
-    ),
-    ("", ErrorKind::Input, "correct the flags, giving one argument to each call of `flag`"),
-];
 
 pub(super) struct DriverPlan {
     pub link_flags: Vec<String>,
@@ -71,15 +51,8 @@ pub(super) fn ask(
     let printed = context.store.text(&step, || dry_run(context, device_flags, target))?;
     let job = |marker| driver_jobs(&printed).find(|job| job.iter().any(|arg| arg == marker));
     let (Some(compile), Some(link)) = (job("-cc1"), job("-shared")) else {
-        return Err(Error::new(
-            ErrorKind::Toolchain,
-            format!(
-                "{} links device code in a way that hip-build does not recognise",
-                context.toolchain.description()
-            ),
-        )
-        .detail(&printed)
-        .help("use another ROCm, or a newer hip-build"));
+        let toolchain = context.toolchain_name.clone();
+        return Err(Error::of(CompileCause::UnknownDeviceLink { toolchain, printed }));
     };
 
     let is_option =
@@ -113,15 +86,15 @@ fn dry_run(context: &Context, device_flags: &[String], target: &Target) -> Resul
     let command = (Command::new(context.toolchain.clang()).args(device_flags))
         .args([&format!("--offload-arch={target}"), "--cuda-device-only", "--no-gpu-bundle-output"])
         .args(["-###", "-c", "-x", "hip", "/dev/null"]);
-    let failure = format!("clang refuses to compile for {target} with these flags");
-    let result = command.run_text(ErrorKind::Toolchain, &failure).map(|printed| printed.stderr);
+    let (outcome, target) = (command.try_run()?, target.to_string());
     // Older versions succeed under `-###` even after an error.
-    let printed = result.clone().unwrap_or_else(|error| error.message());
-    let errors: Vec<_> = printed.lines().filter(|line| line.contains(": error: ")).collect();
-    let refusal =
-        errors.first().and_then(|first| REFUSALS.iter().find(|(sign, ..)| first.contains(sign)));
-    match refusal {
-        Some(&(_, kind, help)) => Err(Error::new(kind, failure).details(errors).help(help)),
-        None => result,
+    let printed = outcome.as_ref().map_or_else(|failure| &failure.printed, |it| &it.stderr);
+    let errors = printed.lines().filter(|line| line.contains(": error: ")).map(str::to_owned);
+    match (Vec::from_iter(errors), outcome) {
+        (errors, _) if !errors.is_empty() => {
+            Err(Error::of(CompileCause::FlagsRefused { target, errors }))
+        }
+        (_, Err(failure)) => Err(Error::of(CompileCause::DriverFailed { target, failure })),
+        (_, Ok(printed)) => Ok(printed.stderr),
     }
 }

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cargo::manifest::Library;
 use crate::context::{Call, Context};
-use crate::error::{Error, Result};
+use crate::error::{CompileCause, Error, Result};
 use crate::formats::digest::Digest;
+use crate::settings::request::Define;
 use crate::sys::paths;
 
 /// Variables through which clang's behaviour changes behind its command line.
@@ -60,7 +60,7 @@ pub(super) struct Flags {
 }
 
 impl Flags {
-    pub fn new(context: &Context, library: &Library) -> Result<Self> {
+    pub fn new(context: &Context) -> Result<Self> {
         let (request, env) = (context.request, context.env);
         let from_env = env.words("HIP_BUILD_FLAGS")?;
         for (flags, origin) in [
@@ -78,15 +78,14 @@ impl Flags {
         // Each pass gets flags that only the other has a use for.
         common.extend(["-fPIC", "-Wno-unused-command-line-argument"].map(String::from));
         common.extend(
-            include_dirs(**context, library)?
-                .iter()
-                .map(|folder| format!("-I{}", folder.display())),
+            include_dirs(**context)?.iter().map(|folder| format!("-I{}", folder.display())),
         );
         let exported = context
             .received
             .iter()
             .rev()
-            .chain([library])
+            .map(|library| &library.identity)
+            .chain([context.library])
             .flat_map(|library| library.defines.iter().cloned());
         let own = request.defines.iter().map(definition).collect::<Result<Vec<_>>>()?;
         common.extend(exported.chain(own).map(|definition| format!("-D{definition}")));
@@ -121,8 +120,7 @@ fn code_object_flag(version: u32) -> Result<String> {
     if version >= 4 {
         return Ok(format!("-mcode-object-version={version}"));
     }
-    Err(Error::input(format!("code object version {version} is not supported"))
-        .help("use `code_object_version(4)` or later"))
+    Err(Error::of(CompileCause::OldCodeObjectVersion(version)))
 }
 
 pub(super) fn check(flag: &str, origin: &str) -> Result<()> {
@@ -130,9 +128,11 @@ pub(super) fn check(flag: &str, origin: &str) -> Result<()> {
     let advice =
         RESERVED.iter().find(|(names, _)| names.contains(&name)).map(|(_, advice)| *advice);
     match advice.or(flag.contains('\0').then_some("remove the NUL character")) {
-        Some(advice) => {
-            Err(Error::input(format!("`{flag}` cannot be passed through {origin}")).help(advice))
-        }
+        Some(instead) => Err(Error::of(CompileCause::ReservedFlag {
+            flag: flag.into(),
+            origin: origin.into(),
+            instead,
+        })),
         None => Ok(()),
     }
 }
@@ -164,9 +164,10 @@ pub(super) fn digest(context: &Context, flags: &[String]) -> Result<Digest> {
 }
 
 /// The folders searched for headers, nearest first and each once.
-pub(crate) fn include_dirs(call: Call, library: &Library) -> Result<Vec<PathBuf>> {
+pub(crate) fn include_dirs(call: Call) -> Result<Vec<PathBuf>> {
     let own = call.request.includes.iter().map(|folder| paths::absolute(folder));
-    let exported = [library].into_iter().chain(call.received).flat_map(|library| &library.includes);
+    let received = call.received.iter().map(|library| &library.identity);
+    let exported = [call.library].into_iter().chain(received).flat_map(|library| &library.includes);
     let mut folders = Vec::new();
     for folder in own.chain(exported.map(|folder| Ok(folder.into()))) {
         let folder = folder?;
@@ -177,13 +178,12 @@ pub(crate) fn include_dirs(call: Call, library: &Library) -> Result<Vec<PathBuf>
 
 /// `NAME` or `NAME=value`. clang would cut the value at a line break, so one becomes an
 /// escape inside a string literal and a space elsewhere.
-pub(crate) fn definition((name, value): &(String, Option<String>)) -> Result<String> {
+pub(crate) fn definition(Define { name, value }: &Define) -> Result<String> {
     let name = name.trim();
     if !name.starts_with(|c: char| c.is_alphabetic() || c == '_')
         || name.contains(['\n', '\r', '\0'])
     {
-        return Err(Error::input(format!("{name:?} cannot be the name of a macro"))
-            .help("give `define` a C identifier"));
+        return Err(Error::of(CompileCause::BadMacroName(name.to_owned())));
     }
     let Some(value) = value else { return Ok(name.to_owned()) };
     let (mut text, mut quote, mut escaped) = (format!("{name}="), None, false);
@@ -207,7 +207,7 @@ mod tests {
 
     #[test]
     fn a_line_break_in_a_value_keeps_its_meaning() {
-        let define = |value: &str| definition(&("A".into(), Some(value.into()))).unwrap();
+        let define = |value: &str| definition(&Define::new("A", Some(value))).unwrap();
         assert_eq!(define("1 +\r\n2"), "A=1 + 2");
         assert_eq!(define("\"it's\\\"\n\"\n'\"'"), "A=\"it's\\\"\\012\" '\"'");
     }

@@ -12,7 +12,7 @@ use crate::formats::json;
 
 use super::sources::Source;
 use crate::context::Context;
-use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::error::{CompileCause, Error, IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::elf::{self, ENTRIES, ENTRY_SIZE, Editor, Place};
 use crate::formats::host_symbols;
@@ -20,37 +20,26 @@ use crate::sys::command::Command;
 
 const REGISTRATION: &str = include_str!("register.c");
 
-pub(super) struct HostObject {
+pub(super) struct Adapted {
     pub blob: Digest,
-    /// Whether it registers an image.
-    pub registers: bool,
-    /// A blob that holds its [`elf::Registrations`].
-    pub registrations: Digest,
+    /// A blob that holds its [`elf::Registrations`], if it registers an image.
+    pub registrations: Option<Digest>,
 }
 
-/// Stands for the registrations of an object that registers no image at all.
-const NO_IMAGE: &str = " {}";
-
-impl HostObject {
+impl Adapted {
     /// From the blobs that [`adapt`] gave.
     pub fn new(blobs: &[Digest]) -> Self {
-        let (blob, registrations) = (blobs[0], blobs[1]);
-        Self { blob, registers: registrations != Digest::of(NO_IMAGE), registrations }
+        Self { blob: blobs[0], registrations: blobs.get(1).copied() }
     }
 }
 
 pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<Vec<Digest>> {
     let unrecognised = || {
-        let toolchain = context.toolchain.description();
-        Error::new(
-            ErrorKind::Toolchain,
-            format!(
-                "hip-build does not recognise how the host object of {} registers its kernels",
-                source.shown
-            ),
-        )
-        .detail(format!("the toolchain is {toolchain}, at {}", context.toolchain.clang().display()))
-        .help("try without --offload-new-driver, or with a newer hip-build")
+        Error::of(CompileCause::UnknownHostObject {
+            file: source.shown.clone(),
+            toolchain: context.toolchain_name.clone(),
+            clang: context.toolchain.clang().to_owned(),
+        })
     };
     let mut bytes = fs::read(path).cannot("read", path)?;
     if !Editor::parse(&bytes).ok_or_else(unrecognised)?.sections_named(ENTRIES).is_empty() {
@@ -75,7 +64,7 @@ pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<V
             || !object.sections_named("hip_offloading_entries").is_empty();
     let handles = object.globals("__hip_gpubin_handle");
     // An ordinary source shares its image with no other, so its handle may be a local symbol.
-    let handle_fits = handles.len() == 1 || handles.is_empty() && !source.rdc;
+    let handle_fits = handles.len() == 1 || handles.is_empty() && !source.relocatable;
     let registers = match object.globals("__hip_fatbin")[..] {
         _ if leftovers => return Err(unrecognised()),
         [fatbin] if handle_fits && !object.is_defined(fatbin) => {
@@ -89,15 +78,12 @@ pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<V
         _ => return Err(unrecognised()),
     };
     object.add(&host_symbols::host(&source.symbol), Place::Absolute);
-    if source.rdc {
+    if source.relocatable {
         // From a `staticlib`, the claims would otherwise be linked only with an image.
         object.add(&source.definitions, Place::Undefined);
     }
-    let registrations = match registers {
-        true => json(&object.registrations()),
-        false => NO_IMAGE.to_owned(),
-    };
-    Ok(vec![context.store.put(object.finish())?, context.store.put(registrations)?])
+    let registrations = registers.then(|| context.store.put(json(&object.registrations())));
+    [context.store.put(object.finish())].into_iter().chain(registrations).collect()
 }
 
 fn has_something_to_register(object: &Editor) -> bool {
@@ -107,7 +93,6 @@ fn has_something_to_register(object: &Editor) -> bool {
 /// The object joined with a constructor that registers its table, which makes it like the others.
 fn with_registration(context: &Context, object: &Path) -> Result<Vec<u8>> {
     let scratch = context.store.scratch()?;
-    let failure = "cannot add the code that registers kernels";
     let step =
         context.step("built the registration code").input("its source", Digest::of(REGISTRATION));
     let registration = context.store.blob(&step, || {
@@ -116,8 +101,7 @@ fn with_registration(context: &Context, object: &Path) -> Result<Vec<u8>> {
         context.run(
             &step,
             &command.args(["-x", "c", "-O2", "-fPIC", "-c", "register.c"]),
-            ErrorKind::Toolchain,
-            failure,
+            CompileCause::RegistrationCode,
         )?;
         context.store.put_file(&scratch.join("register.o"))
     })?;
@@ -128,6 +112,6 @@ fn with_registration(context: &Context, object: &Path) -> Result<Vec<u8>> {
         .args(["-flavor", "gnu", "-r", "-o"])
         .path(&joined)
         .path(object);
-    command.path(&context.store.path(registration)).run_text(ErrorKind::Link, failure)?;
+    command.path(&context.store.path(registration)).run(CompileCause::RegistrationCode)?;
     fs::read(&joined).cannot("read", &joined)
 }

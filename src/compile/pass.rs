@@ -5,16 +5,16 @@ use std::path::Path;
 
 use crate::formats::json;
 
-use super::clang::{Clang, Job, Recipe};
+use super::clang::{Clang, Job, Recipe, Recipes};
 use super::driver::{self, LinkFlags};
 use super::flags::{self, Flags};
 use super::headers::{Lookup, Read};
-use super::host::{self, HostObject};
+use super::host::{self, Adapted};
 use super::precompiled::Precompiled;
 use super::sources::{Origin, Source};
-use super::{device_libs, prebuilt, unity};
+use super::{device_libs, prebuilt};
 use crate::cache::Step;
-use crate::cargo::manifest::{Library, Variant};
+use crate::cargo::manifest::Variant;
 use crate::context::Context;
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
@@ -24,12 +24,16 @@ use crate::sys::jobs::Priority;
 
 pub(super) struct Passes<'a> {
     clang: Clang<'a>,
-    targets: Vec<Target>,
-    /// Ordinary, then relocatable.
-    pub host: [Recipe; 2],
-    device: Vec<[Recipe; 2]>,
+    pub host: Recipes,
+    /// One for each target.
+    pub device: Vec<DeviceRecipes>,
     pub link_flags: LinkFlags,
     precompiled: Precompiled,
+}
+
+pub(super) struct DeviceRecipes {
+    target: Target,
+    recipes: Recipes,
 }
 
 struct Pass<'a> {
@@ -42,37 +46,41 @@ struct Pass<'a> {
 }
 
 impl<'a> Passes<'a> {
-    pub fn new(context: &'a Context<'a>, library: &Library, sources: &[Source]) -> Result<Self> {
-        let (clang, flags) = (Clang::new(context)?, Flags::new(context, library)?);
-        let host = Recipe::pair(
+    pub fn new(context: &'a Context<'a>, sources: &[Source]) -> Result<Self> {
+        let (clang, flags) = (Clang::new(context)?, Flags::new(context)?);
+        let host = Recipes::new(
             context,
             "host",
             &[&flags.host[..], &["--cuda-host-only".into()]].concat(),
         )?;
-        let targets = if sources.is_empty() { &[] } else { &library.targets[..] };
+        let targets = &context.targets;
         let device = context.jobs.map(targets, |target| {
             let mut all = flags.device.clone();
             all.push(format!("--offload-arch={target}"));
             all.extend(["--cuda-device-only", "--no-gpu-bundle-output"].map(String::from));
             let defaults = driver::ask(context, &flags.device, target)?.device_libs;
             all.extend(device_libs::flags(context, target, &defaults)?);
-            Recipe::pair(context, target.as_str(), &all)
+            Ok(DeviceRecipes {
+                target: target.clone(),
+                recipes: Recipes::new(context, target.as_str(), &all)?,
+            })
         })?;
-        let recipes: Vec<_> = device.iter().flatten().chain(&host).collect();
+        let recipes: Vec<_> = device
+            .iter()
+            .map(|device| &device.recipes)
+            .chain([&host])
+            .flat_map(|side| [&side.ordinary, &side.relocatable])
+            .collect();
         let precompiled = Precompiled::new(&clang, &flags, &recipes, sources)?;
         let link_flags = LinkFlags::new(&flags.device);
-        Ok(Self { clang, targets: library.targets.clone(), host, device, link_flags, precompiled })
+        Ok(Self { clang, host, device, link_flags, precompiled })
     }
 
-    pub fn target_count(&self) -> usize {
-        self.targets.len()
-    }
-
-    pub fn host(&self, source: &Source, priority: Priority) -> Result<HostObject> {
+    pub fn host(&self, source: &Source, priority: Priority) -> Result<Adapted> {
         let context = self.clang.context;
         let keep = &|object: &Path| host::adapt(context, source, object);
-        let recipe = &self.host[usize::from(source.rdc)];
-        Ok(HostObject::new(&match &source.origin {
+        let recipe = self.host.for_source(source);
+        Ok(Adapted::new(&match &source.origin {
             Origin::Prebuilt { object, .. } => {
                 prebuilt::host_object(context, source, *object, keep)?
             }
@@ -81,17 +89,17 @@ impl<'a> Passes<'a> {
     }
 
     /// An ordinary source's linked code for one target.
-    pub fn code_object(&self, source: &Source, target: usize) -> Result<Digest> {
+    pub fn code_object(&self, source: &Source, device: &DeviceRecipes) -> Result<Digest> {
         let keep = &|file: &Path| Ok(vec![self.clang.context.store.put_file(file)?]);
-        let (recipe, priority) = (&self.device[target][0], Priority::Critical);
+        let (recipe, priority) = (&device.recipes.ordinary, Priority::Critical);
         Ok(self.blobs(&Pass { source, recipe, priority, output_flags: &[], keep })?[0])
     }
 
-    pub fn relocatable(&self, source: &Source, target: usize) -> Result<Variant> {
-        let (context, id) = (self.clang.context, &self.targets[target]);
+    pub fn relocatable(&self, source: &Source, device: &DeviceRecipes) -> Result<Variant> {
+        let (context, id) = (self.clang.context, &device.target);
         let keep_ir = |text: &str| keep_ir(context, id, text);
         let compile = |output_flags, keep: &dyn Fn(&Path) -> _| {
-            let (recipe, priority) = (&self.device[target][1], Priority::Critical);
+            let (recipe, priority) = (&device.recipes.relocatable, Priority::Critical);
             self.blobs(&Pass { source, recipe, priority, output_flags, keep })
         };
         let blobs = match &source.origin {
@@ -150,9 +158,9 @@ impl<'a> Passes<'a> {
         }
         let scratch = context.store.scratch()?;
         let (input, output) = (&source.path, &scratch.join("output.o"));
-        let failure = format!("cannot compile {} for {}", source.shown, recipe.side);
-        let run = self.clang.run(Job { step, priority, command, input, output, failure });
-        let (mut read, warnings) = run.map_err(|error| unity::advise(source, error))?;
+        let (shown, side, is_unity) = (&source.shown, &recipe.side, !source.members().is_empty());
+        let job = Job { step, priority, command, input, output, shown, side, is_unity };
+        let (mut read, warnings) = self.clang.run(job)?;
 
         read.headers.extend(header.iter().flat_map(|header| header.headers.paths.iter().cloned()));
         read.headers.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));

@@ -5,60 +5,81 @@ use std::path::Path;
 
 use super::sources::{Origin, Source, existing_file};
 use crate::cache::Step;
-use crate::cargo::manifest::Library;
 use crate::context::Context;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{CompileCause, Error, Result};
 use crate::formats::archive::{self, Object};
 use crate::formats::digest::Digest;
 use crate::formats::elf;
 use crate::formats::target::Target;
-use crate::link::archives::Member;
 use crate::sys::paths;
 
-/// The members with relocatable device code, and the plain ones, in order and without repeats.
-pub(super) fn read_all(context: &Context, library: &Library) -> Result<(Vec<Source>, Vec<Member>)> {
-    let (mut sources, mut plain) = (Vec::new(), Vec::new());
-    let (mut contents, mut names) = (HashSet::new(), HashSet::new());
+/// All objects and archive members, in order and without repeats.
+#[derive(Default)]
+pub(super) struct Prebuilt {
+    /// Those with relocatable device code.
+    pub sources: Vec<Source>,
+    pub plain_objects: Vec<PlainObject>,
+    contents: HashSet<Digest>,
+    names: HashSet<String>,
+}
+
+/// An object without relocatable device code, which is linked as it is.
+#[derive(Clone)]
+pub(super) struct PlainObject {
+    pub id: String,
+    pub shown: String,
+    pub blob: Digest,
+}
+
+pub(super) fn read_all(context: &Context) -> Result<Prebuilt> {
+    let mut prebuilt = Prebuilt::default();
     for given in &context.request.prebuilt {
         let path = existing_file(context, given, "object or archive")?;
         context.watch(&path);
-        archive::for_each(
-            &path,
-            &context.package.show(&path),
-            &mut |Object { name, file, bytes }| {
-                context.watch(&paths::absolute(file)?);
-                let bitcode = elf::embedded_bitcode(bytes).map_err(|problem| {
-                    archive::unreadable(name, problem).help(
-                        "give an x86-64 object or static archive, compiled with `-fgpu-rdc -c`",
-                    )
-                })?;
-                let object = context.store.put(bytes)?;
-                if !contents.insert(object) {
-                    return Ok(());
-                }
-                let numbered = (2..).map(|number| format!("{name} #{number}"));
-                let name = [name.to_owned()]
-                    .into_iter()
-                    .chain(numbered)
-                    .find(|name| names.insert(name.clone()))
-                    .unwrap_or_default();
-                let stored = bitcode
-                    .into_iter()
-                    .map(|(target, bytes)| Ok((target, context.store.put(bytes)?)));
-                let bitcode = stored.collect::<Result<Vec<_>>>()?;
-                let is_plain = bitcode.is_empty();
-                let source =
-                    Source::new(library, path.clone(), name, Origin::Prebuilt { object, bitcode });
-                if is_plain {
-                    plain.push(Member::new(&source.shown, &source.id, object))
-                } else {
-                    sources.push(source)
-                }
-                Ok(())
-            },
-        )?;
+        let mut add = |object: Object| prebuilt.add(context, &path, object);
+        archive::for_each(&path, &context.package.show(&path), &mut add)?;
     }
-    Ok((sources, plain))
+    Ok(prebuilt)
+}
+
+impl Prebuilt {
+    fn add(&mut self, context: &Context, path: &Path, found: Object) -> Result<()> {
+        context.watch(&paths::absolute(found.file)?);
+        let bitcode = elf::embedded_bitcode(found.bytes).map_err(|problem| {
+            let (file, problem) = (found.name.to_owned(), problem.to_string());
+            Error::of(CompileCause::NoPrebuiltObject { file, problem })
+        })?;
+        let object = context.store.put(found.bytes)?;
+        if !self.contents.insert(object) {
+            return Ok(());
+        }
+        let store = |(target, bytes)| Ok((target, context.store.put(bytes)?));
+        let bitcode = bitcode.into_iter().map(store).collect::<Result<Vec<_>>>()?;
+        let (is_plain, shown) = (bitcode.is_empty(), self.unused_name(found.name));
+        let source = Source::new(
+            context.library,
+            path.to_owned(),
+            shown,
+            Origin::Prebuilt { object, bitcode },
+        );
+        if is_plain {
+            self.plain_objects.push(PlainObject {
+                id: source.id,
+                shown: source.shown,
+                blob: object,
+            });
+        } else {
+            self.sources.push(source);
+        }
+        Ok(())
+    }
+
+    /// An archive may have several members of one name, and a source's id comes from its name.
+    fn unused_name(&mut self, name: &str) -> String {
+        let numbered = (2..).map(|number| format!("{name} #{number}"));
+        let mut names = [name.to_owned()].into_iter().chain(numbered);
+        names.find(|name| self.names.insert(name.clone())).unwrap_or_default()
+    }
 }
 
 /// The IR of a bitcode file that came from elsewhere.
@@ -69,19 +90,9 @@ pub(super) fn disassemble(
     shown: &str,
 ) -> Result<String> {
     let command = context.toolchain.print_bitcode(bitcode);
-    let printed = context.run(
-        step,
-        &command,
-        ErrorKind::Input,
-        &format!("cannot read the bitcode in {shown}"),
-    );
-    let advice = || {
-        format!(
-            "it is damaged, or a newer compiler made it: compile it with {}",
-            context.toolchain.description()
-        )
-    };
-    Ok(printed.map_err(|error| error.help(advice()))?.stdout)
+    let (file, toolchain) = (shown.to_owned(), context.toolchain_name.clone());
+    let blame = |failure| CompileCause::UnreadableBitcode { file, toolchain, failure };
+    Ok(context.run(step, &command, blame)?.stdout)
 }
 
 /// Gives the blobs that `keep` makes of the IR for `target`.
@@ -93,14 +104,11 @@ pub(super) fn device_code(
     keep: impl FnOnce(&str) -> Result<Vec<Digest>>,
 ) -> Result<Vec<Digest>> {
     let Some(&(_, blob)) = bitcode.iter().find(|(built_for, _)| built_for.fits(target)) else {
-        let has: Vec<_> = bitcode.iter().map(|(target, _)| target.as_str()).collect();
-        return Err(Error::new(
-            ErrorKind::Architecture,
-            format!("{} has no code for {target}, only for {}", source.shown, has.join(", ")),
-        )
-        .help(format!(
-            "compile it with --offload-arch={target}, or build for a target that it has"
-        )));
+        return Err(Error::of(CompileCause::PrebuiltLacksTarget {
+            file: source.shown.clone(),
+            target: target.to_string(),
+            has: bitcode.iter().map(|(target, _)| target.to_string()).collect(),
+        }));
     };
     let step =
         context.step(format!("read {} for {target}", source.shown)).input("the object", blob);

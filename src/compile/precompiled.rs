@@ -47,7 +47,8 @@ impl Precompiled {
         // A wrapper such as sccache would not find a compile again that names our header's file.
         let allowed = !clang.is_wrapped() && !FLAGS_THAT_PREVENT.iter().any(has);
         let candidates = [false, true].map(|rdc| {
-            let plain = |source: &&Source| allowed && source.rdc == rdc && source.flags.is_empty();
+            let plain =
+                |source: &&Source| allowed && source.relocatable == rdc && source.flags.is_empty();
             sources.iter().filter(plain).map(|source| source.path.clone()).collect()
         });
         let [host_folders, device_folders] = [&flags.host, &flags.device].map(|flags| {
@@ -87,7 +88,7 @@ impl Precompiled {
         if !source.flags.is_empty() {
             return Ok(None);
         }
-        let kind = usize::from(source.rdc);
+        let kind = usize::from(source.relocatable);
         let worthwhile = self.worthwhile[kind].get_or_init(|| self.count(&self.candidates[kind]));
         let usable = [Prelude::of(&source.path, &self.include_folders), Prelude::Wrapper];
         let Some(prelude) = usable.into_iter().find(|&prelude| worthwhile[prelude as usize]) else {
@@ -132,14 +133,15 @@ fn make(clang: &Clang, recipe: &Recipe, prelude: Prelude, priority: Priority) ->
         .arg("-fpch-instantiate-templates")
         // We judge the headers by content. clang would also refuse one that was merely touched.
         .args(["-Xclang", "-fno-pch-timestamp"]);
-    let failure = format!("cannot compile {} for {}", prelude.name(), recipe.side);
     let (read, _) = clang.run(Job {
         step: &explained,
         priority,
         command,
         input: &store.path(text),
         output,
-        failure,
+        shown: prelude.name(),
+        side: &recipe.side,
+        is_unity: false,
     })?;
     let this_run = step.clone().input("the time", Digest::of(format!("{:?}", read.start)));
     let header = store.file(&this_run, |path| fs::rename(output, path).cannot("write", path))?;

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::cargo::manifest::Library;
+use crate::cargo::manifest::Identity;
 use crate::context::Context;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{CompileCause, Error, IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::host_symbols;
 use crate::formats::target::Target;
+use crate::settings::request::FileFlag;
 use crate::sys::paths;
 
 #[derive(Clone)]
@@ -29,6 +30,7 @@ pub(super) enum Origin {
 #[derive(Clone)]
 pub(super) struct Source {
     pub path: PathBuf,
+    /// What messages call it. It is the same in every checkout.
     pub shown: String,
     /// Unique in a program. It is clang's `-cuid`, which names static variables and kernels.
     pub id: String,
@@ -36,8 +38,9 @@ pub(super) struct Source {
     pub symbol: String,
     /// The symbol of the object that claims its library's strong definitions.
     pub definitions: String,
-    pub rdc: bool,
+    pub relocatable: bool,
     pub flags: Vec<String>,
+    /// In bytes. Large sources start first.
     pub size: u64,
     pub origin: Origin,
 }
@@ -51,48 +54,57 @@ impl Source {
         }
     }
 
-    pub fn new(library: &Library, path: PathBuf, shown: String, origin: Origin) -> Self {
+    pub fn new(library: &Identity, path: PathBuf, shown: String, origin: Origin) -> Self {
         let id = format!("{:016x}", Digest::of_all([&library.id, &shown]).short());
         let symbol = host_symbols::image(library.label(), &shown, &id);
         let definitions = host_symbols::definitions(&library.id);
-        Self { path, shown, id, symbol, definitions, rdc: true, flags: Vec::new(), size: 0, origin }
+        Self {
+            path,
+            shown,
+            id,
+            symbol,
+            definitions,
+            relocatable: true,
+            flags: Vec::new(),
+            size: 0,
+            origin,
+        }
     }
 }
 
-pub(super) fn list(context: &Context, library: &Library) -> Result<Vec<Source>> {
+pub(super) fn list(context: &Context) -> Result<Vec<Source>> {
     let request = context.request;
     let (mut sources, mut positions) = (Vec::<Source>::new(), HashMap::new());
-    for (given, rdc) in &request.sources {
-        let path = existing_file(context, given, "source")?;
+    for file in &request.sources {
+        let path = existing_file(context, &file.path, "source")?;
         let position =
             *positions.entry(path.canonicalize().cannot("read", &path)?).or_insert(sources.len());
         if position == sources.len() {
             let size = path.metadata().cannot("read", &path)?.len();
             let shown = context.package.show(&path);
             sources.push(Source {
-                rdc: false,
+                relocatable: false,
                 size,
-                ..Source::new(library, path, shown, Origin::File)
+                ..Source::new(context.library, path, shown, Origin::File)
             });
         }
-        sources[position].rdc |= *rdc || request.all_rdc || request.device_only;
+        sources[position].relocatable |= request.is_relocatable(file);
     }
-    for (path, flag) in &request.file_flags {
+    for FileFlag { source, flag } in &request.file_flags {
+        let position = source.canonicalize().ok().and_then(|path| positions.get(&path));
         let position =
-            path.canonicalize().ok().and_then(|path| positions.get(&path)).ok_or_else(|| {
-                Error::input(format!(
-                    "`file_flag` names {}, which is not one of the sources",
-                    path.display()
-                ))
-                .help("give it the same path as `source` or `rdc_source`")
-            })?;
+            position.ok_or_else(|| Error::of(CompileCause::FlagForNoSource(source.clone())))?;
         super::flags::check(flag, "`file_flag`")?;
         sources[*position].flags.push(flag.clone());
     }
     Ok(sources)
 }
 
-pub(super) fn existing_file(context: &Context, given: &Path, what: &str) -> Result<PathBuf> {
+pub(super) fn existing_file(
+    context: &Context,
+    given: &Path,
+    what: &'static str,
+) -> Result<PathBuf> {
     let path = if given.as_os_str().is_empty() {
         context.package.root.clone()
     } else {
@@ -101,10 +113,6 @@ pub(super) fn existing_file(context: &Context, given: &Path, what: &str) -> Resu
     if path.is_file() {
         return Ok(path);
     }
-    let problem = if path.is_dir() { "is a folder, not a file" } else { "does not exist" };
-    Err(Error::input(format!("the {what} {} {problem}", given.display()))
-        .detail(format!("looked for {}", path.display()))
-        .help(
-            "correct the path in the build script; a relative one starts at the package's folder",
-        ))
+    let (given, is_folder) = (given.to_owned(), path.is_dir());
+    Err(Error::of(CompileCause::NoSuchFile { what, given, absolute: path, is_folder }))
 }

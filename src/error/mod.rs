@@ -5,6 +5,7 @@
 
 mod compile;
 mod link;
+mod script;
 mod system;
 
 use std::fmt;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 pub use compile::*;
 pub use link::*;
+pub use script::*;
 pub use system::*;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
@@ -32,6 +34,8 @@ pub struct Error {
 pub enum Cause {
     #[error(transparent)]
     System(#[from] SystemCause),
+    #[error(transparent)]
+    Script(#[from] ScriptCause),
     #[error(transparent)]
     Compile(#[from] CompileCause),
     #[error(transparent)]
@@ -108,6 +112,7 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         match self.cause() {
             Cause::System(cause) => cause.kind(),
+            Cause::Script(_) => ErrorKind::Input,
             Cause::Compile(cause) => cause.kind(),
             Cause::Link(cause) => cause.kind(),
             Cause::Text(kind, _) => *kind,

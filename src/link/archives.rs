@@ -1,11 +1,11 @@
 //! Puts objects into the archives that the library's mode calls for.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::artifacts::Artifacts;
-use crate::cargo::manifest::Library;
+use super::linked::{Linked, Member};
 use crate::cargo::package::check_name;
+use crate::compile::HostCode;
 use crate::context::{Call, Context};
 use crate::error::Result;
 use crate::formats::archive;
@@ -13,85 +13,92 @@ use crate::formats::digest::Digest;
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
-#[derive(Clone)]
-pub(crate) struct Member {
-    /// What a linker's messages call it.
-    name: String,
-    blob: Digest,
-}
-
-impl Member {
-    /// `id` tells apart the members whose sources have the same file name.
-    pub fn new(source: &str, id: &str, blob: Digest) -> Self {
-        let file = source.trim_end_matches(')').rsplit(['/', '(']).next().unwrap_or(source);
-        Self { name: format!("{}-{id}.o", paths::identifier(file, 60)), blob }
-    }
-}
-
+/// The archives that a build wrote. One that would be empty is left out.
 #[derive(Default)]
-pub(crate) struct Contents {
-    /// Whether the relocatable code was linked here.
-    pub early: bool,
-    pub ordinary_images: Vec<Member>,
-    pub ordinary_hosts: Vec<Member>,
-    pub images: Vec<Member>,
-    pub rdc_hosts: Vec<Member>,
+pub(crate) struct Archives {
+    pub for_linker: Vec<PathBuf>,
+    pub host: Option<PathBuf>,
+    pub device: Option<PathBuf>,
 }
 
-/// The base, `_host` and `_device` archives.
-fn names(call: Call, library: &Library) -> Result<[PathBuf; 3]> {
-    let suffix = call.request.suffix.as_deref().unwrap_or("_earlyrdc");
-    if !suffix.is_empty() {
-        check_name("the suffix of an archive", suffix)?;
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// Ordinary code, and relocatable code that a dependent will link.
+    Base,
+    /// The host objects of code that was linked here. It is for other build systems.
+    Host,
+    /// Those objects again, with their images.
+    Device,
+}
+
+impl Kind {
+    const ALL: [Self; 3] = [Self::Base, Self::Host, Self::Device];
+
+    fn path(self, call: Call) -> Result<PathBuf> {
+        let suffix = call.request.suffix.as_deref().unwrap_or("_earlyrdc");
+        if !suffix.is_empty() {
+            check_name("the suffix of an archive", suffix)?;
+        }
+        let ending = match self {
+            Self::Base => String::new(),
+            Self::Host => format!("{suffix}_host"),
+            Self::Device => format!("{suffix}_device"),
+        };
+        Ok(call.package.out_dir.join(format!("lib{}{ending}.a", call.library.id)))
     }
-    let endings = [String::new(), format!("{suffix}_host"), format!("{suffix}_device")];
-    Ok(endings.map(|ending| call.package.out_dir.join(format!("lib{}{ending}.a", library.id))))
 }
 
-pub(crate) fn remove_all(call: Call, library: &Library) -> Result<()> {
-    names(call, library)?.iter().for_each(|path| drop(fs::remove_file(path)));
-    Ok(())
+impl Archives {
+    /// Removes what an earlier build left.
+    pub fn remove_old(call: Call) -> Result<()> {
+        for kind in Kind::ALL {
+            fs::remove_file(kind.path(call)?).ok();
+        }
+        Ok(())
+    }
+
+    pub fn write(context: &Context, linked: &Linked, host: &HostCode) -> Result<Self> {
+        Self::remove_old(**context)?;
+        let paths = context.jobs.map(&Kind::ALL, |&kind| {
+            let (path, members) = (kind.path(**context)?, members(context, kind, linked, host));
+            (!members.is_empty())
+                .then(|| write(context, &path, &members).map(|()| path))
+                .transpose()
+        })?;
+        let path = |kind: Kind| paths[kind as usize].clone();
+        Ok(Self {
+            for_linker: [Kind::Base, Kind::Device].into_iter().filter_map(path).collect(),
+            host: path(Kind::Host),
+            device: path(Kind::Device),
+        })
+    }
 }
 
-/// Images come first: where members are linked lazily, as from a `staticlib`, the linker then
+/// Images come first. A linker that takes only the members it needs, as from a `staticlib`, then
 /// meets a replacing image before the one that it replaces.
-pub(crate) fn write_all(
-    context: &Context,
-    library: &Library,
-    contents: Contents,
-    artifacts: &mut Artifacts,
-) -> Result<()> {
-    let Contents { early, ordinary_images, ordinary_hosts, images, rdc_hosts } = contents;
-    let members = if early {
-        [
-            [ordinary_images, ordinary_hosts].concat(),
-            rdc_hosts.clone(),
-            [images, rdc_hosts].concat(),
-        ]
-    } else {
-        [[ordinary_images, images, ordinary_hosts, rdc_hosts].concat(), Vec::new(), Vec::new()]
+fn members(context: &Context, kind: Kind, linked: &Linked, host: &HostCode) -> Vec<Member> {
+    let hosts = |relocatable: bool| -> Vec<_> {
+        let objects = host.objects.iter().filter(|object| object.relocatable == relocatable);
+        objects.map(|object| Member::new(&object.shown, &object.id, object.blob)).collect()
     };
-    let archives: Vec<_> = names(**context, library)?.into_iter().zip(members).collect();
-    let written = context.jobs.map(&archives, |(path, members)| {
-        fs::remove_file(path).ok();
-        (!members.is_empty())
-            .then(|| write(context, path, members).map(|()| path.clone()))
-            .transpose()
-    })?;
-    (artifacts.host_archive, artifacts.device_archive) = (written[1].clone(), written[2].clone());
-    artifacts.archives = [&written[0], &written[2]].into_iter().flatten().cloned().collect();
-    Ok(())
+    let (ordinary, relocatable) = (&linked.ordinary_objects[..], &linked.relocatable_objects[..]);
+    match (kind, context.links_now()) {
+        (Kind::Base, true) => [ordinary, &hosts(false)].concat(),
+        (Kind::Host, true) => hosts(true),
+        (Kind::Device, true) => [relocatable, &hosts(true)].concat(),
+        (Kind::Base, false) => [ordinary, relocatable, &hosts(false), &hosts(true)].concat(),
+        (Kind::Host | Kind::Device, false) => Vec::new(),
+    }
 }
 
-fn write(context: &Context, path: &std::path::Path, members: &[Member]) -> Result<()> {
+fn write(context: &Context, path: &Path, members: &[Member]) -> Result<()> {
     let contents = members.iter().flat_map(|member| [member.name.as_bytes(), member.blob.as_ref()]);
     let step = context
         .step(format!("archived {}", paths::file_name(path)))
         .input("an object", Digest::of_all(contents));
     let blob = context.store.explained_file(&step, |draft| {
         context.perform(&step, Priority::Critical, || {
-            let read =
-                |member: &Member| Ok((member.name.clone(), context.store.read(member.blob)?));
+            let read = |it: &Member| Ok((it.name.clone(), context.store.read(it.blob)?));
             archive::write_archive(draft, members.iter().map(read).collect::<Result<_>>()?)
         })
     })?;

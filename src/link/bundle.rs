@@ -1,8 +1,8 @@
 //! Fat binaries: the code objects for several targets in clang's offload bundle format.
 
+use super::linked::CodeObject;
 use crate::context::Context;
-use crate::error::{Error, ErrorKind, IoContext, Result};
-use crate::formats::digest::Digest;
+use crate::error::{Error, ErrorKind, IoContext, LinkCause, Result};
 use crate::formats::target::Target;
 use crate::sys::paths;
 
@@ -16,12 +16,12 @@ fn id(target: &Target) -> String {
     format!("hipv4-amdgcn-amd-amdhsa--{target}")
 }
 
-pub(super) fn bundle(context: &Context, code_objects: &[(&Target, Digest)]) -> Result<Vec<u8>> {
+pub(super) fn bundle(context: &Context, code_objects: &[CodeObject]) -> Result<Vec<u8>> {
     if context.request.compress {
         return compressed(context, code_objects);
     }
     let mut entries = vec![(HOST_ID.to_owned(), Vec::new())];
-    for (target, blob) in code_objects {
+    for CodeObject { target, blob } in code_objects {
         entries.push((id(target), context.store.read(*blob)?));
     }
     let mut table = [MAGIC, &(entries.len() as u64).to_le_bytes()].concat();
@@ -48,10 +48,10 @@ pub(super) fn bundle(context: &Context, code_objects: &[(&Target, Digest)]) -> R
 }
 
 /// Only clang's own tool knows which compressed format its runtime reads.
-fn compressed(context: &Context, code_objects: &[(&Target, Digest)]) -> Result<Vec<u8>> {
+fn compressed(context: &Context, code_objects: &[CodeObject]) -> Result<Vec<u8>> {
     let scratch = context.store.scratch()?;
-    let ids: Vec<_> = code_objects.iter().map(|(target, _)| id(target)).collect();
-    let inputs = code_objects.iter().map(|(_, blob)| format!("-input={blob}"));
+    let ids: Vec<_> = code_objects.iter().map(|it| id(&it.target)).collect();
+    let inputs = code_objects.iter().map(|it| format!("-input={}", it.blob));
     let output = scratch.join("bundle");
     let command =
         (context.toolchain.tool("clang-offload-bundler").in_folder(context.store.folder()))
@@ -64,10 +64,8 @@ fn compressed(context: &Context, code_objects: &[(&Target, Digest)]) -> Result<V
             .arg("-input=/dev/null")
             .args(inputs)
             .arg(format!("-output={}", paths::text(&output)));
-    let failure = format!("{} cannot compress a fat binary", context.toolchain.description());
-    let step = context.step("compressed a fat binary");
-    context
-        .run(&step, &command, ErrorKind::Toolchain, &failure)
-        .map_err(|error| error.help("remove `compress(true)`, or use ROCm 6.2 or later"))?;
+    let (step, toolchain) =
+        (context.step("compressed a fat binary"), context.toolchain_name.clone());
+    context.run(&step, &command, |failure| LinkCause::Compression { toolchain, failure })?;
     std::fs::read(&output).cannot("read", &output)
 }

@@ -3,10 +3,11 @@
 use std::cell::OnceCell;
 use std::fs;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use super::Linker;
-use crate::error::{ErrorKind, IoContext, Result};
+use crate::compile::LinkFlags;
+use crate::context::Context;
+use crate::error::{IoContext, LinkCause, Result};
 use crate::formats::digest::Digest;
 use crate::formats::ir::{self, Module};
 use crate::formats::target::Target;
@@ -14,6 +15,7 @@ use crate::plan::{Part, Slice, Unit};
 use crate::sys::command::Command;
 use crate::sys::jobs::Priority;
 use crate::sys::lock;
+use std::collections::HashMap;
 
 /// A slice's machine code.
 #[derive(Clone, Copy)]
@@ -32,7 +34,35 @@ pub(super) fn describe(units: &[&Unit]) -> String {
     }
 }
 
-impl Linker<'_> {
+pub(super) struct Codegen<'a> {
+    context: &'a Context<'a>,
+    flags: &'a LinkFlags,
+    imported: Mutex<HashMap<Digest, Arc<Module>>>,
+}
+
+impl<'a> Codegen<'a> {
+    pub fn new(context: &'a Context<'a>, flags: &'a LinkFlags) -> Self {
+        Self { context, flags, imported: Mutex::default() }
+    }
+
+    /// All the code of `units` for one target, as one bitcode file.
+    pub fn bitcode(&self, units: &[Unit], target: &Target) -> Result<Digest> {
+        let (context, library) = (self.context, self.context.library.name.clone());
+        let parts: Vec<_> =
+            units.iter().filter_map(|it| Some((it, it.variant(target)?.0.ir))).collect();
+        let step = context
+            .step(format!("emitted the bitcode of {library} for {target}"))
+            .input("its device code", Digest::of_all(parts.iter().map(|(_, ir)| ir)));
+        context.store.blob(&step, || {
+            let scratch = context.store.scratch()?;
+            let modules =
+                parts.iter().map(|&(unit, ir)| read_ir(unit, ir)).collect::<Result<Vec<_>>>()?;
+            let command = self.assemble(&scratch, &modules)?;
+            context.run(&step, &command, |failure| LinkCause::Bitcode { library, failure })?;
+            context.store.put_file(&scratch.join("linked.bc"))
+        })
+    }
+
     /// A code object if the slice is `alone` in its image, and otherwise an object to join.
     pub(super) fn compile(&self, slice: &Slice, target: &Target, alone: bool) -> Result<Compiled> {
         let (context, name) = (self.context, describe(&slice.serves));
@@ -69,10 +99,14 @@ impl Linker<'_> {
             } else {
                 ["--thinlto-index-only", "--lto-obj-path=code"]
             });
-            let failure = format!("cannot link the device code of {name} for {target}");
+            let blame = |failure| LinkCause::Codegen {
+                what: name.clone(),
+                target: target.to_string(),
+                failure,
+            };
             let printed = context.perform(&step, Priority::Critical, || {
-                assemble.run_text(ErrorKind::Link, &failure)?;
-                link.run_text(ErrorKind::Link, &failure)
+                assemble.run(blame)?;
+                link.run(blame)
             })?;
             let code = context.store.put_file(&scratch.join("code"))?;
             Ok(vec![code, context.store.put(printed.stderr)?])
@@ -117,15 +151,13 @@ impl Linker<'_> {
             let command = context.toolchain.tool("lld").in_folder(context.store.folder());
             let command =
                 command.args(["-flavor", "gnu", "-shared", "--no-undefined", "-o"]).path(output);
-            let failure =
-                format!("cannot join the device code of {} for {target}", describe(serves));
+            let blame = |failure| LinkCause::Codegen {
+                what: describe(serves),
+                target: target.to_string(),
+                failure,
+            };
             context
-                .run(
-                    &step,
-                    &command.response_file(&scratch.join("inputs"), &objects)?,
-                    ErrorKind::Link,
-                    &failure,
-                )
+                .run(&step, &command.response_file(&scratch.join("inputs"), &objects)?, blame)
                 .map(drop)
         })
     }

@@ -2,125 +2,100 @@
 
 use std::path::PathBuf;
 
-use super::codegen::read_ir;
-use super::{Linker, bundle, refusal};
-use crate::artifacts::Artifacts;
-use crate::context::Call;
-use crate::error::{ErrorKind, Result};
+use super::codegen::Codegen;
+use super::linked::CodeObject;
+use super::refusal::refusal;
+use super::{bundle, visible};
+use crate::compile::DeviceCode;
+use crate::context::{Call, Context};
+use crate::error::{Error, LinkCause, Result};
 use crate::formats::digest::Digest;
 use crate::formats::symbol_name::demangle;
 use crate::formats::target::Target;
 use crate::plan::{self, Unit};
 use crate::settings::request::Output;
-use crate::toolchain::targets;
 
-fn publish_fatbin(call: Call, name: &str, blob: Digest) -> Result<Option<PathBuf>> {
-    let path = call.package.out_dir.join(format!("{name}.hipfb"));
-    call.store.publish(blob, &path).map(|()| Some(path))
+#[derive(Default)]
+pub(crate) struct Emitted {
+    pub fatbin: Option<PathBuf>,
+    pub code_objects: Vec<(Target, PathBuf)>,
+    pub bitcode: Vec<(Target, PathBuf)>,
 }
 
-/// Publishes one file for each target.
-fn publish_each(
-    call: Call,
-    name: &str,
-    extension: &str,
-    targets: &[Target],
-    blobs: &[Digest],
-) -> Result<Vec<(Target, PathBuf)>> {
-    let publish = |(target, &blob): (&Target, &Digest)| {
-        let path = call.package.out_dir.join(format!("{name}-{target}.{extension}"));
-        call.store.publish(blob, &path).map(|()| (target.clone(), path))
-    };
-    targets.iter().zip(blobs).map(publish).collect()
+pub(crate) fn check_outputs(call: Call) -> Result<()> {
+    if call.request.has_code() || call.request.outputs.is_empty() {
+        return Ok(());
+    }
+    Err(Error::of(LinkCause::NothingToEmit(call.library.name.clone())))
 }
 
 /// Gives `include_bytes!` something to read in a skipped build, which cannot be linked.
-pub(crate) fn emit_placeholders(call: Call, name: &str, artifacts: &mut Artifacts) -> Result<()> {
-    let targets = targets::choose(call.env, call.request, Vec::new(), None).unwrap_or_default();
-    artifacts.archs = targets.iter().map(Target::to_string).collect();
+pub(crate) fn emit_placeholders(call: Call, targets: &[Target]) -> Result<Emitted> {
     let empty = call.store.put("")?;
-    let each =
-        |extension| publish_each(call, name, extension, &targets, &vec![empty; targets.len()]);
-    for output in &call.request.outputs {
-        match output {
-            Output::Fatbin => artifacts.fatbin = publish_fatbin(call, name, empty)?,
-            Output::CodeObjects => artifacts.code_objects = each("hsaco")?,
-            Output::Bitcode => artifacts.bitcode = each("bc")?,
-        }
-    }
-    Ok(())
+    let empties = vec![empty; targets.len()];
+    publish(call, targets, &empties, &empties, || Ok(empty))
 }
 
-impl<'a> Linker<'a> {
-    pub fn emit<'u>(&self, units: &'u [Unit<'u>], artifacts: &mut Artifacts) -> Result<()>
-    where
-        'a: 'u,
-    {
-        let (context, library) = (self.context, self.library);
-        let wanted = |output| context.request.outputs.contains(&output);
-        let own: Vec<_> = units.iter().filter(|unit| unit.library.id == library.id).collect();
-        let publish_each = |blobs: &[Digest], extension| {
-            publish_each(**context, &library.name, extension, &library.targets, blobs)
-        };
-        if wanted(Output::Bitcode) {
-            let indices: Vec<_> = (0..library.targets.len()).collect();
-            artifacts.bitcode = publish_each(
-                &context.jobs.map(&indices, |&index| self.bitcode(&own, index))?,
-                "bc",
-            )?;
-        }
-        if !wanted(Output::Fatbin) && !wanted(Output::CodeObjects) {
-            return Ok(());
-        }
-        let code_objects =
-            context.jobs.map(&library.targets, |target| self.standalone(units, target))?;
-        if wanted(Output::CodeObjects) {
-            artifacts.code_objects = publish_each(&code_objects, "hsaco")?;
-        }
-        if wanted(Output::Fatbin) {
-            let bundle = bundle::bundle(
-                context,
-                &library.targets.iter().zip(code_objects).collect::<Vec<_>>(),
-            )?;
-            artifacts.fatbin =
-                publish_fatbin(**context, &library.name, context.store.put(bundle)?)?;
-        }
-        Ok(())
+pub(super) fn all(context: &Context, codegen: &Codegen, device: &DeviceCode) -> Result<Emitted> {
+    let wanted = |output| context.request.outputs.contains(&output);
+    let own = || device.units.iter().chain(&device.for_outputs);
+    let (mut bitcode, mut code_objects) = (Vec::new(), Vec::new());
+    if wanted(Output::Bitcode) {
+        let units = visible::own_units(context, own(), &device.summaries)?;
+        bitcode = context.jobs.map(&context.targets, |target| codegen.bitcode(&units, target))?;
     }
+    if wanted(Output::Fatbin) || wanted(Output::CodeObjects) {
+        let units = visible::with_received(context, own(), &device.summaries)?;
+        code_objects = context
+            .jobs
+            .map(&context.targets, |target| standalone(context, codegen, &units, target))?;
+    }
+    let blobs: Vec<_> = code_objects.iter().map(|code_object| code_object.blob).collect();
+    let fatbin = || context.store.put(bundle::bundle(context, &code_objects)?);
+    publish(**context, &context.targets, &blobs, &bitcode, fatbin)
+}
 
-    fn standalone<'u>(&self, units: &'u [Unit<'u>], target: &Target) -> Result<Digest>
-    where
-        'a: 'u,
-    {
-        let (context, library) = (self.context, self.library);
-        let (slice, shared) = plan::standalone(units, library, target)
-            .map_err(|problem| refusal(context, library, &problem))?;
-        if let Some(variable) = shared {
-            let (name, variable) = (&library.name, demangle(variable));
-            context.report.warn(format!(
-                "hip-build: the code emitted for `{name}` has its own copy of the variable `{variable}`, and does not share it with linked kernels"
-            ));
-        }
-        Ok(self.compile(&slice, target, true)?.blob)
+/// The code of the library's own kernels with all that they reach, to be loaded at run time.
+fn standalone<'a>(
+    context: &'a Context,
+    codegen: &Codegen,
+    units: &'a [Unit<'a>],
+    target: &Target,
+) -> Result<CodeObject> {
+    let (slice, shared) = plan::standalone(units, context.library, &context.toolchain_name, target)
+        .map_err(|problem| refusal(context, &problem))?;
+    if let Some(variable) = shared {
+        let (name, variable) = (&context.library.name, demangle(variable));
+        context.report.warn(format!(
+            "hip-build: the code emitted for `{name}` has its own copy of the variable \
+             `{variable}`, and does not share it with linked kernels"
+        ));
     }
+    Ok(CodeObject { target: target.clone(), blob: codegen.compile(&slice, target, true)?.blob })
+}
 
-    fn bitcode(&self, units: &[&Unit], target: usize) -> Result<Digest> {
-        let (context, name) = (self.context, &self.library.name);
-        let ir = |unit: &&Unit| unit.record.variants[target].ir;
-        let label = format!("emitted the bitcode of {name} for {}", self.library.targets[target]);
-        let step =
-            context.step(label).input("its device code", Digest::of_all(units.iter().map(ir)));
-        context.store.blob(&step, || {
-            let scratch = context.store.scratch()?;
-            let modules =
-                units.iter().map(|unit| read_ir(unit, ir(unit))).collect::<Result<Vec<_>>>()?;
-            context.run(
-                &step,
-                &self.assemble(&scratch, &modules)?,
-                ErrorKind::Link,
-                &format!("cannot link the bitcode of {name}"),
-            )?;
-            context.store.put_file(&scratch.join("linked.bc"))
-        })
-    }
+/// Gives the wanted outputs their names in the output folder. The lists have a blob for each target.
+fn publish(
+    call: Call,
+    targets: &[Target],
+    code_objects: &[Digest],
+    bitcode: &[Digest],
+    fatbin: impl FnOnce() -> Result<Digest>,
+) -> Result<Emitted> {
+    let wanted = |output| call.request.outputs.contains(&output);
+    let file = |ending: &str, blob| {
+        let path = call.package.out_dir.join(format!("{}{ending}", call.library.name));
+        call.store.publish(blob, &path).map(|()| path)
+    };
+    let for_each_target = |output, extension: &str, blobs: &[Digest]| -> Result<Vec<_>> {
+        let files = targets.iter().zip(blobs).filter(|_| wanted(output));
+        files
+            .map(|(it, &blob)| Ok((it.clone(), file(&format!("-{it}.{extension}"), blob)?)))
+            .collect()
+    };
+    Ok(Emitted {
+        fatbin: wanted(Output::Fatbin).then(|| file(".hipfb", fatbin()?)).transpose()?,
+        code_objects: for_each_target(Output::CodeObjects, "hsaco", code_objects)?,
+        bitcode: for_each_target(Output::Bitcode, "bc", bitcode)?,
+    })
 }

@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::artifacts::Artifacts;
+use super::archives::Archives;
 use crate::cargo::package::check_name;
 use crate::cargo::report::Directive;
 use crate::context::Context;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, IoContext, LinkCause, Result};
 use crate::settings::env::Env;
 use crate::sys::os;
 use crate::sys::paths;
@@ -15,12 +15,12 @@ use crate::sys::paths;
 /// The dynamic loader searches these by itself.
 const SYSTEM_FOLDERS: [&str; 3] = ["/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"];
 
-pub(crate) fn link(context: &Context, artifacts: &Artifacts) -> Result<()> {
+pub(crate) fn tell_cargo(context: &Context, archives: &Archives) -> Result<()> {
     let mut shared = Vec::new();
     for name in &context.request.link_libs {
         shared.push(rocm_library(context, name)?);
     }
-    if !artifacts.archives.is_empty() {
+    if !archives.for_linker.is_empty() {
         let flags = [
             &context.request.flags,
             &context.request.host_flags,
@@ -34,7 +34,7 @@ pub(crate) fn link(context: &Context, artifacts: &Artifacts) -> Result<()> {
     }
     let mut directives = vec![Directive::LinkSearch(context.package.out_dir.clone())];
     directives.push(Directive::LinkSearch(library_dir(context)?));
-    for archive in &artifacts.archives {
+    for archive in &archives.for_linker {
         let file = paths::file_name(archive);
         directives
             .push(Directive::LinkArchive(file["lib".len()..file.len() - ".a".len()].to_owned()));
@@ -50,11 +50,7 @@ fn rocm_library<'a>(context: &Context, name: &'a str) -> Result<&'a str> {
     if file.exists() {
         return Ok(name);
     }
-    Err(Error::input(format!(
-        "`link_lib(\"{name}\")` needs {}, which does not exist",
-        file.display()
-    ))
-    .help("install the library's development package, and name it without `lib` and `.so`"))
+    Err(Error::of(LinkCause::NoRocmLibrary { name: name.to_owned(), file }))
 }
 
 /// `cargo run` and `cargo test` give the loader only those search paths that lie in the target

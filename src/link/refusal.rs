@@ -1,70 +1,127 @@
-//! Turns the planner's refusals into errors, with advice that takes a look at files.
+//! Turns the planner's refusals into errors. Some advice takes a look at files, which the planner
+//! may not do.
 
 use std::fs;
 use std::path::Path;
 
-use crate::cargo::manifest::Library;
+use crate::cargo::manifest::Identity;
 use crate::context::Context;
-use crate::error::Error;
+use crate::error::{Choice, Error, LinkCause, Place, Searched, SymbolSort, UndefinedAdvice};
+use crate::formats::ir::{Kind, Symbol};
 use crate::formats::symbol_name::demangle;
-use crate::plan::Problem;
+use crate::plan::{Problem, Unit};
+use crate::settings::request::Caller;
+use crate::sys::paths;
 
-pub(crate) fn refusal(context: &Context, library: &Library, problem: &Problem) -> Error {
-    let symbol = problem.symbol().unwrap_or_default();
-    let name = demangle(symbol);
-    let error = problem.to_error(library, &name);
-    let Problem::Undefined { user, .. } = problem else { return error };
-
-    let libraries = || [library].into_iter().chain(context.received);
-    let searched = libraries().filter(|library| !library.units.is_empty()).map(|library| {
-        match library.units.len() {
-            1 => format!("{} (1 unit)", library.label()),
-            count => format!("{} ({count} units)", library.label()),
+pub(super) fn refusal(context: &Context, problem: &Problem) -> Error {
+    let choice = |library: &Identity, value: &str| Choice {
+        library: library.label().to_owned(),
+        value: value.to_owned(),
+    };
+    Error::of(match problem {
+        Problem::Undefined { symbol, user, visible } => undefined(context, symbol, user, visible),
+        Problem::Duplicate { symbol, first, second } => LinkCause::DefinedTwice {
+            name: demangle(&symbol.name),
+            sort: sort_of(symbol),
+            first: first.place(),
+            second: second.place(),
+        },
+        Problem::MissingTarget { unit, wanted_by, target } => LinkCause::MissingTarget {
+            user: wanted_by.label().to_owned(),
+            target: target.to_string(),
+            code: unit.place(),
+            built_for: unit.record.variants.iter().map(|it| it.target.to_string()).collect(),
+        },
+        Problem::ConflictingTargets([(first, first_target), (second, second_target)]) => {
+            let first = choice(first, first_target.as_str());
+            LinkCause::ConflictingTargets(first, choice(second, second_target.as_str()))
         }
-    });
-    let identifier = name
-        .split(['(', '<'])
-        .next()
-        .and_then(|path| path.rsplit([':', ' ']).next())
-        .unwrap_or(&name);
+        Problem::OtherToolchain(unit) => LinkCause::OtherToolchain {
+            own: choice(context.library, &context.toolchain_name),
+            other: choice(unit.library, unit.toolchain),
+        },
+        &Problem::OtherSetting {
+            setting,
+            values: [(first, first_value), (second, second_value)],
+        } => {
+            let (first, second) = (first.place(), second.place());
+            LinkCause::OtherSetting { setting, first, first_value, second, second_value }
+        }
+        Problem::EarlierCall { earlier, reason } => LinkCause::EarlierCall {
+            earlier: earlier.name.clone(),
+            later: context.library.name.clone(),
+            reason: reason.as_ref().map(|reason| reason.describe()),
+        },
+    })
+}
+
+fn sort_of(symbol: &Symbol) -> SymbolSort {
+    match symbol.kind {
+        Kind::Kernel => SymbolSort::Kernel,
+        Kind::Function => SymbolSort::Function,
+        _ => SymbolSort::Variable,
+    }
+}
+
+fn undefined(context: &Context, symbol: &Symbol, user: &Unit, visible: &[&Unit]) -> LinkCause {
+    let name = demangle(&symbol.name);
+    // `lerp`, from `float geo::lerp<float>(float)`.
+    let qualified = name.split(['(', '<']).next().unwrap_or(&name);
+    let identifier = qualified.rsplit([':', ' ']).next().unwrap_or(qualified);
     let mentions = |source: &&String| {
         fs::read(source).is_ok_and(|text| String::from_utf8_lossy(&text).contains(identifier))
     };
     let members = user.record.members.iter().filter(mentions);
-    let error = error
-        .details(members.map(|member| format!("mentioned in {}", within(user.library, member))))
-        .detail(format!("searched: {}", searched.collect::<Vec<_>>().join(", ")));
-    let ordinary = libraries()
-        .find_map(|library| Some((library, library.ordinary_sources.iter().find(mentions)?)));
-    if symbol.contains(".static.") {
-        error.help("this clang loses a static variable that a kernel uses before host code does: move the host's use above the kernel, or drop `static`")
-    } else if let Some((owner, source)) = ordinary {
-        error.help(format!(
-            "{} compiles {} as an ordinary source; list it in `rdc_sources`",
-            owner.label(),
-            within(owner, source)
-        ))
-    } else if let Some(disabled) = libraries().find(|library| library.disabled) {
-        error.help(format!(
-            "`{}` was built with `enabled(false)`; enable it, or disable this crate too",
-            disabled.label()
-        ))
-    } else if context.request.no_default_device_libs && symbol.starts_with("__oc") {
-        error.help("it is in ROCm's device libraries: remove `default_device_libs(false)`, or add the library with `device_lib`")
-    } else {
-        let error = error.help("add the source that defines it to `rdc_sources`, or depend on a crate that has it and a `links` key");
-        let dependent_may_define = context.package.has_links || !user.library.same_script(library);
-        if dependent_may_define {
-            error.help(format!(
-                "if a dependent defines it, call `early_rdc(false)` in `{}`",
-                library.label()
-            ))
-        } else {
-            error
-        }
+    let by_library = visible.chunk_by(|a, b| a.library.id == b.library.id);
+    let searched = by_library
+        .map(|units| Searched { library: units[0].library.label().to_owned(), units: units.len() });
+    LinkCause::Undefined {
+        sort: sort_of(symbol),
+        user: user.place(),
+        mentioned_in: members.map(|member| within(user.library, member)).collect(),
+        searched: searched.collect(),
+        advice: advice(context, symbol, user, &mentions),
+        name,
     }
 }
 
-fn within<'a>(library: &Library, source: &'a str) -> std::path::Display<'a> {
-    Path::new(source).strip_prefix(&library.root).unwrap_or(Path::new(source)).display()
+/// `mentions` tells whether a source has the symbol's name in its text.
+fn advice(
+    context: &Context,
+    symbol: &Symbol,
+    user: &Unit,
+    mentions: &dyn Fn(&&String) -> bool,
+) -> UndefinedAdvice {
+    let request = context.request;
+    let own_ordinary: Vec<_> = (request.sources.iter())
+        .filter(|source| !request.is_relocatable(source))
+        .map(|source| paths::text(&source.path))
+        .collect();
+    let received = context.received.iter().map(|it| (&it.identity, &it.contents.ordinary_sources));
+    let ordinary = [(context.library, &own_ordinary)].into_iter().chain(received).find_map(
+        |(library, sources)| {
+            let file = within(library, sources.iter().find(mentions)?);
+            Some(Place { file, library: library.label().to_owned() })
+        },
+    );
+    let disabled = context.received.iter().find(|library| library.disabled);
+    if symbol.name.contains(".static.") {
+        UndefinedAdvice::LostStatic
+    } else if let Some(place) = ordinary {
+        UndefinedAdvice::OrdinarySource(place)
+    } else if let Some(library) = disabled {
+        UndefinedAdvice::DisabledLibrary(library.label().to_owned())
+    } else if request.no_default_device_libs && symbol.name.starts_with("__oc") {
+        UndefinedAdvice::DefaultDeviceLibs
+    } else if request.caller == Caller::LinkCommand {
+        UndefinedAdvice::AddArchive
+    } else if context.package.has_links || !user.library.same_script(context.library) {
+        UndefinedAdvice::AddSourceOrDefer(context.library.label().to_owned())
+    } else {
+        UndefinedAdvice::AddSource
+    }
+}
+
+fn within(library: &Identity, source: &str) -> String {
+    paths::text(Path::new(source).strip_prefix(&library.root).unwrap_or(Path::new(source)))
 }

@@ -8,10 +8,12 @@ use std::collections::HashMap;
 use object::read::elf::ElfFile64;
 use object::{LittleEndian as LE, Object, ObjectSymbol};
 
+use super::linked::{CodeObject, Linked};
 use crate::cache::{self, Step};
-use crate::cargo::manifest::Library;
+use crate::cargo::manifest::Identity;
+use crate::compile::HostCode;
 use crate::context::Context;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, LinkCause, Place, Result};
 use crate::formats::digest::Digest;
 use crate::formats::elf::{MANAGED_SUFFIX, Registered, Registrations};
 use crate::formats::symbol_name::demangle;
@@ -20,34 +22,38 @@ use crate::formats::target::Target;
 /// Ends the name of the descriptor through which the runtime starts a kernel.
 const KERNEL_SUFFIX: &str = ".kd";
 
-/// A finished image.
-pub(crate) struct Linked {
-    /// The ids of the sources whose host objects register it.
-    pub serves: Vec<String>,
-    pub code_objects: Vec<(Target, Digest)>,
-}
-
 /// What one source's host object registers.
-pub(crate) struct Registrant<'a> {
-    pub source: &'a str,
-    pub library: &'a Library,
+struct Registrant<'a> {
+    source: &'a str,
+    library: &'a Identity,
     /// A blob of `library` that holds [`Registrations`].
-    pub registrations: Digest,
+    registrations: Digest,
 }
 
-/// `registrants` are by source id.
-pub(crate) fn verify(
-    context: &Context,
-    images: &[Linked],
-    registrants: &HashMap<&str, Registrant>,
-) -> Result<()> {
-    context.jobs.map(images, |image| {
+/// By the ids of their sources. Libraries that hip-build 0.1.0 built do not tell what they register.
+fn registrants<'a>(context: &'a Context, host: &'a HostCode) -> HashMap<&'a str, Registrant<'a>> {
+    let own = host.objects.iter().filter_map(|object| {
+        let (source, registrations) = (&object.shown, object.registrations?);
+        Some((&*object.id, Registrant { source, library: context.library, registrations }))
+    });
+    let received = context.received.iter().flat_map(|library| {
+        library.contents.units.iter().filter_map(move |unit| {
+            let (source, registrations) = (&unit.source, unit.host.as_ref()?.registrations?);
+            Some((&*unit.id, Registrant { source, library, registrations }))
+        })
+    });
+    own.chain(received).collect()
+}
+
+pub(crate) fn verify(context: &Context, linked: &Linked, host: &HostCode) -> Result<()> {
+    let registrants = registrants(context, host);
+    context.jobs.map(&linked.images, |image| {
         let served: Vec<_> = image.serves.iter().filter_map(|id| registrants.get(&**id)).collect();
         let step = Step::new("checked an image")
             .input("a host object", Digest::of_all(served.iter().map(|it| it.registrations)))
-            .input("its code", Digest::of_all(image.code_objects.iter().map(|(_, blob)| blob)));
+            .input("its code", Digest::of_all(image.code_objects.iter().map(|it| it.blob)));
         context.store.value(&step, || {
-            for (target, blob) in &image.code_objects {
+            for CodeObject { target, blob } in &image.code_objects {
                 verify_code_object(context, &served, target, &context.store.read(*blob)?)?;
             }
             Ok(Digest::default())
@@ -62,11 +68,14 @@ fn verify_code_object(
     target: &Target,
     code_object: &[u8],
 ) -> Result<()> {
-    let toolchain = context.toolchain.description();
-    let file = ElfFile64::<LE>::parse(code_object).map_err(|cause| {
-        let message = format!("{toolchain} made no code object for {target} ({cause})");
-        Error::new(ErrorKind::Toolchain, message).help("remove flags that change clang's output")
-    })?;
+    let (toolchain, target) = (context.toolchain_name.clone(), target.to_string());
+    let file = match ElfFile64::<LE>::parse(code_object) {
+        Ok(file) => file,
+        Err(problem) => {
+            let problem = problem.to_string();
+            return Err(Error::of(LinkCause::NoCodeObject { toolchain, target, problem }));
+        }
+    };
     let defined = file.dynamic_symbols().filter(|symbol| !symbol.is_undefined());
     let sizes: HashMap<_, _> =
         defined.filter_map(|symbol| Some((symbol.name().ok()?, symbol.size()))).collect();
@@ -74,20 +83,22 @@ fn verify_code_object(
         let registrations: Registrations = cache::read_json(&library.blob(*registrations))?;
         for (name, registered) in &registrations {
             let Some(mismatch) = mismatch(name, registered, &sizes) else { continue };
-            let (name, owner) = (demangle(name), library.label());
-            let error = |message: String| {
-                Error::new(ErrorKind::Link, message)
-                    .detail(format!("the host code of {source} ({owner}) registers it"))
-            };
-            return Err(match mismatch {
-                Mismatch::Missing => error(format!("the device code for {target} lacks `{name}`"))
-                    .help("if an `#if` hides it from the device pass, move that `#if` into its body or value")
-                    .help(format!("otherwise try `whole_program(true)`, and report this with your toolchain: {toolchain}")),
-                Mismatch::Size { host, device } => error(format!(
-                    "the variable `{name}` has {host} bytes on the host and {device} on {target}"
-                ))
-                .help("give it one type in every source, on the host and on each target"),
-            });
+            let name = demangle(name);
+            let host = Place { file: source.to_string(), library: library.label().to_owned() };
+            return Err(Error::of(match mismatch {
+                Mismatch::Missing => {
+                    LinkCause::RegisteredButAbsent { name, target, host, toolchain }
+                }
+                Mismatch::Size { host: host_size, device: device_size } => {
+                    LinkCause::RegisteredWithOtherSize {
+                        name,
+                        target,
+                        host,
+                        host_size,
+                        device_size,
+                    }
+                }
+            }));
         }
     }
     Ok(())

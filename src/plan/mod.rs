@@ -12,30 +12,37 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 pub(crate) use explain::{Problem, Reason};
 use program::Program;
 
-use crate::cargo::manifest::{self, Library, Variant};
+use crate::cargo::manifest::{self, Identity, Variant};
+use crate::error::Place;
 use crate::formats::digest::Digest;
 use crate::formats::ir::{Role, Summary};
 use crate::formats::target::Target;
+use std::sync::Arc;
 
 /// A relocatable source, with all that the planner may know of it.
 pub(crate) struct Unit<'a> {
-    pub library: &'a Library,
+    pub library: &'a Identity,
+    pub toolchain: &'a str,
     pub record: &'a manifest::Unit,
     /// One for each of the record's variants.
-    pub summaries: Vec<&'a Summary>,
+    pub summaries: Vec<Arc<Summary>>,
 }
 
 impl<'a> Unit<'a> {
-    fn variant(&self, image: &Target) -> Option<(&'a Variant, &'a Summary)> {
+    pub fn place(&self) -> Place {
+        Place { file: self.record.source.clone(), library: self.library.label().to_owned() }
+    }
+
+    pub fn variant(&self, image: &Target) -> Option<(&'a Variant, &Summary)> {
         let index = self.record.variants.iter().position(|variant| variant.target.fits(image))?;
-        Some((&self.record.variants[index], self.summaries[index]))
+        Some((&self.record.variants[index], &self.summaries[index]))
     }
 }
 
 /// An image that an earlier library made and that none has replaced.
 #[derive(Clone, Copy)]
 pub(crate) struct LiveImage<'a> {
-    pub library: &'a Library,
+    pub library: &'a Identity,
     pub record: &'a manifest::Image,
 }
 
@@ -43,7 +50,9 @@ pub(crate) struct Request<'a> {
     pub units: &'a [Unit<'a>],
     pub live: Vec<LiveImage<'a>>,
     /// The library being built. Its targets and toolchain are those of the new images.
-    pub library: &'a Library,
+    pub library: &'a Identity,
+    pub toolchain: &'a str,
+    pub targets: &'a [Target],
     pub whole_program: bool,
 }
 
@@ -126,8 +135,7 @@ pub(crate) fn plan<'a>(request: &Request<'a>) -> Result<Vec<Image<'a>>, Problem<
     let live: Vec<(_, Vec<usize>)> =
         live.into_iter().map(|image| (image, served(&image))).collect();
 
-    let targets =
-        live.iter().flat_map(|(image, _)| &image.record.targets).chain(&request.library.targets);
+    let targets = live.iter().flat_map(|(image, _)| &image.record.targets).chain(request.targets);
     let programs = targets
         .collect::<BTreeSet<_>>()
         .into_iter()
@@ -140,7 +148,7 @@ pub(crate) fn plan<'a>(request: &Request<'a>) -> Result<Vec<Image<'a>>, Problem<
             group.images.iter().flat_map(|image| &image.record.units).collect();
         let has_new_units = served.len() < group.members.len();
         let kept_targets = group.images.iter().flat_map(|image| &image.record.targets);
-        let own_targets = request.library.targets.iter().filter(|_| has_new_units);
+        let own_targets = request.targets.iter().filter(|_| has_new_units);
         let targets: BTreeSet<_> = kept_targets.chain(own_targets).collect();
         let claims: Vec<_> =
             targets.iter().map(|target| programs[target].claims(&group.members)).collect();
@@ -163,7 +171,7 @@ pub(crate) fn plan<'a>(request: &Request<'a>) -> Result<Vec<Image<'a>>, Problem<
             let slices = slices::cut(&programs[target], &group.members, request.whole_program)?;
             slices
                 .iter()
-                .try_for_each(|slice| check_compatible(request.library, &slices[0], slice))?;
+                .try_for_each(|slice| check_compatible(request.toolchain, &slices[0], slice))?;
             code.push(Code { target: target.clone(), slices, claims });
         }
         images.push(Image {
@@ -181,7 +189,8 @@ pub(crate) fn plan<'a>(request: &Request<'a>) -> Result<Vec<Image<'a>>, Problem<
 /// Also gives a variable that the linked program holds too, if there is one.
 pub(crate) fn standalone<'a>(
     units: &'a [Unit<'a>],
-    library: &'a Library,
+    library: &'a Identity,
+    toolchain: &str,
     target: &Target,
 ) -> Result<(Slice<'a>, Option<&'a str>), Problem<'a>> {
     let units = link_order(units);
@@ -194,7 +203,7 @@ pub(crate) fn standalone<'a>(
     let linked: BTreeSet<_> = linked.iter().flat_map(variables).collect();
     let shared = members.iter().flat_map(variables).find(|variable| linked.contains(variable));
     let slice = slices::whole(&program, &members)?;
-    check_compatible(library, &slice, &slice)?;
+    check_compatible(toolchain, &slice, &slice)?;
     Ok((slice, shared.map(|variable| variable.name)))
 }
 
@@ -246,7 +255,7 @@ fn check_targets<'a>(
     has_new_units: bool,
 ) -> Result<(), Problem<'a>> {
     let registered = || serves.iter().copied().filter(|unit| unit.record.registers());
-    for target in request.library.targets.iter().filter(|_| has_new_units) {
+    for target in request.targets.iter().filter(|_| has_new_units) {
         if let Some(unit) = registered().find(|unit| unit.variant(target).is_none()) {
             return Err(Problem::MissingTarget {
                 unit,
@@ -257,8 +266,9 @@ fn check_targets<'a>(
     }
     let targets: Vec<_> = targets.iter().copied().cloned().collect();
     let Some((a, b)) = crate::formats::target::conflict(&targets) else { return Ok(()) };
-    let owner = |target| {
-        serves.iter().map(|unit| unit.library).find(|library| library.targets.contains(target))
+    let owner = |target: &Target| {
+        let has = |unit: &&&Unit| unit.record.variants.iter().any(|it| it.target == *target);
+        serves.iter().find(has).map(|unit| unit.library)
     };
     Err(Problem::ConflictingTargets(
         [a, b].map(|target| (owner(target).unwrap_or(request.library), target.clone())),
@@ -267,12 +277,12 @@ fn check_targets<'a>(
 
 /// Code in one image must agree on everything that decides how a call is made.
 fn check_compatible<'a>(
-    library: &'a Library,
+    toolchain: &str,
     first: &Slice<'a>,
     slice: &Slice<'a>,
 ) -> Result<(), Problem<'a>> {
     let parts = || first.parts.iter().chain(&slice.parts);
-    if let Some(part) = parts().find(|part| part.unit.library.toolchain != library.toolchain) {
+    if let Some(part) = parts().find(|part| part.unit.toolchain != toolchain) {
         return Err(Problem::OtherToolchain(part.unit));
     }
     let agree = |setting, value: fn(&Variant) -> Option<u32>| {

@@ -48,7 +48,7 @@ pub(super) struct Program<'a, 'p> {
 
 impl<'a, 'p> Program<'a, 'p> {
     pub fn new(units: &'p [&'a Unit<'a>], target: &Target) -> Result<Self, Problem<'a>> {
-        let symbols = |unit: &&Unit<'a>| {
+        let symbols = |unit: &&'a Unit<'a>| {
             unit.variant(target).map_or(&[][..], |(_, summary)| &summary.symbols)
         };
         let hosts = units.iter().filter_map(|unit| unit.record.host.as_ref());
@@ -76,7 +76,8 @@ impl<'a, 'p> Program<'a, 'p> {
             if self.symbols[winner.unit][winner.symbol].binding == Binding::Strong {
                 return Err(Problem::Duplicate {
                     symbol,
-                    units: [winner.unit, node.unit].map(|unit| self.units[unit]),
+                    first: self.units[winner.unit],
+                    second: self.units[node.unit],
                 });
             }
             *winner = node;
@@ -220,7 +221,7 @@ impl<'a, 'p> Program<'a, 'p> {
                 wanted_by: user.library,
                 target: self.target.clone(),
             },
-            None => Problem::Undefined { symbol, user },
+            None => Problem::Undefined { symbol, user, visible: self.units.to_vec() },
         }
     }
 }

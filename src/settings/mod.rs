@@ -2,3 +2,38 @@
 
 pub(crate) mod env;
 pub(crate) mod request;
+
+use std::num::NonZeroUsize;
+
+use env::Env;
+use request::Request;
+
+use crate::error::Result;
+
+/// The choices on which both the script and the environment have a say, decided once.
+pub(crate) struct Settings {
+    pub verbose: bool,
+    pub unity: bool,
+    pub whole_program: bool,
+    /// The most tools that may run at once, if Cargo has said.
+    pub jobs: Option<NonZeroUsize>,
+}
+
+impl Settings {
+    /// `has_links` tells whether the package can pass device code on to its dependents.
+    pub fn resolve(request: &Request, env: &Env, has_links: bool) -> Result<Self> {
+        // The variable is meant for programs. In a library it would only add to the work.
+        let whole_programs = env.switch("HIP_BUILD_WHOLE_PROGRAM")?.unwrap_or(false);
+        Ok(Self {
+            verbose: env.switch("HIP_BUILD_VERBOSE")?.unwrap_or(false),
+            unity: env.switch("HIP_BUILD_UNITY")?.unwrap_or(request.unity),
+            whole_program: request.whole_program || whole_programs && !has_links,
+            jobs: env.unwatched("NUM_JOBS").and_then(|jobs| jobs.parse().ok()),
+        })
+    }
+}
+
+/// Whether to build nothing, so that `cargo check` and docs.rs work on a machine without ROCm.
+pub(crate) fn is_skipped(env: &Env) -> Result<bool> {
+    Ok(env.switch("HIP_BUILD_SKIP")?.unwrap_or(false) || env.get("DOCS_RS").is_some())
+}

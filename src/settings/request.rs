@@ -21,11 +21,54 @@ pub(crate) enum ArchRequest {
     FromVariable(String),
 }
 
+/// Who made the request. An error's advice speaks of what that caller can change.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Caller {
+    #[default]
+    BuildScript,
+    /// `cargo hip link`.
+    LinkCommand,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SourceFile {
+    pub path: PathBuf,
+    /// It was added with `rdc_source`. See [`Request::is_relocatable`].
+    pub rdc: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Define {
+    pub name: String,
+    pub value: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct FileFlag {
+    pub source: PathBuf,
+    pub flag: String,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct DeviceLib {
+    pub path: PathBuf,
+    /// The one architecture that it is for, unless it is for all.
+    pub arch: Option<String>,
+}
+
+impl Define {
+    pub fn new(name: &str, value: Option<&str>) -> Self {
+        Self { name: name.to_owned(), value: value.map(str::to_owned) }
+    }
+}
+
 /// An `Option` is `None` where the script said nothing and a default applies.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Request {
-    /// Each with whether it is relocatable.
-    pub sources: Vec<(PathBuf, bool)>,
+    pub caller: Caller,
+    /// What messages call the library, in place of its package's name or its own.
+    pub label: Option<String>,
+    pub sources: Vec<SourceFile>,
     pub all_rdc: bool,
     pub deferred: bool,
     pub suffix: Option<String>,
@@ -33,12 +76,12 @@ pub(crate) struct Request {
     pub archs: Vec<ArchRequest>,
     pub includes: Vec<PathBuf>,
     pub exported_includes: Vec<PathBuf>,
-    pub defines: Vec<(String, Option<String>)>,
-    pub exported_defines: Vec<(String, Option<String>)>,
+    pub defines: Vec<Define>,
+    pub exported_defines: Vec<Define>,
     pub flags: Vec<String>,
     pub device_flags: Vec<String>,
     pub host_flags: Vec<String>,
-    pub file_flags: Vec<(PathBuf, String)>,
+    pub file_flags: Vec<FileFlag>,
     pub standard: Option<String>,
     pub opt_level: Option<u32>,
     pub debug: Option<bool>,
@@ -48,8 +91,7 @@ pub(crate) struct Request {
     pub link_libs: Vec<String>,
     pub disabled: bool,
     pub unity: bool,
-    /// Each with the architecture that it is for, if only one.
-    pub device_libs: Vec<(Option<String>, PathBuf)>,
+    pub device_libs: Vec<DeviceLib>,
     pub no_default_device_libs: bool,
     pub outputs: Vec<Output>,
     pub device_only: bool,
@@ -60,6 +102,11 @@ pub(crate) struct Request {
 }
 
 impl Request {
+    /// Whether the source's device code is kept as IR, to be linked with that of other files.
+    pub fn is_relocatable(&self, source: &SourceFile) -> bool {
+        source.rdc || self.all_rdc || self.device_only
+    }
+
     pub fn has_code(&self) -> bool {
         !self.sources.is_empty() || !self.prebuilt.is_empty()
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::cargo::manifest::{Host, Library, Unit, Variant};
+use crate::cargo::manifest::{Contents, Host, Identity, Library, Unit, Variant};
 use crate::formats::digest::Digest;
 use crate::formats::ir::{Binding, Kind, Summary, Symbol};
 use crate::formats::target::Target;
@@ -112,17 +112,20 @@ impl Graph {
                 sees.iter().map(|&other| graph.crates[other].library.depth + 1).max().unwrap_or(0);
             let (name, target) = (format!("crate{index}"), Target::parse("gfx90a").unwrap());
             let mut library = Library {
-                id: name.clone(),
-                package: name,
-                depth,
-                targets: vec![target.clone()],
-                ..Library::default()
+                identity: Identity {
+                    id: name.clone(),
+                    package: name,
+                    depth,
+                    ..Identity::default()
+                },
+                contents: Contents { targets: vec![target.clone()], ..Contents::default() },
+                disabled: false,
             };
             for position in 0..random.below(4) {
                 let visible = sees
                     .iter()
-                    .flat_map(|&other| &graph.crates[other].library.units)
-                    .chain(&library.units);
+                    .flat_map(|&other| &graph.crates[other].library.contents.units)
+                    .chain(&library.contents.units);
                 let exported = visible.flat_map(|unit| &graph.summaries[&unit.id].symbols);
                 let importable = |symbol: &&Symbol| {
                     symbol.kind != Kind::Kernel
@@ -146,7 +149,7 @@ impl Graph {
                     wavefront: None,
                     code_object_version: None,
                 };
-                library.units.push(Unit {
+                library.contents.units.push(Unit {
                     id: id.clone(),
                     source: id.clone(),
                     members: Vec::new(),

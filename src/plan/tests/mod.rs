@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use graph::{Graph, Random, program_name};
 
 use super::*;
+use crate::cargo::manifest::Library;
 use crate::formats::ir::Kind;
 
 const GRAPHS: u64 = 1500;
@@ -51,12 +52,13 @@ fn build(graph: &Graph, order: u64, whole_program: bool) -> BTreeSet<Planned> {
         let records = received
             .iter()
             .chain([&this.library])
-            .flat_map(|library| library.units.iter().map(move |record| (library, record)));
+            .flat_map(|library| library.contents.units.iter().map(move |record| (library, record)));
         let mut units: Vec<_> = records
             .map(|(library, record)| Unit {
                 library,
                 record,
-                summaries: vec![&graph.summaries[&record.id]],
+                toolchain: "",
+                summaries: vec![Arc::new(graph.summaries[&record.id].clone())],
             })
             .collect();
         let mut live: Vec<_> = manifest::live_images(&received)
@@ -66,10 +68,16 @@ fn build(graph: &Graph, order: u64, whole_program: bool) -> BTreeSet<Planned> {
         random.shuffle(&mut units);
         random.shuffle(&mut live);
         let whole_program = whole_program && index + 1 == graph.crates.len();
-        let request = Request { units: &units, live, library: &this.library, whole_program };
+        let request = Request {
+            units: &units,
+            live,
+            library: &this.library,
+            toolchain: "",
+            targets: &this.library.contents.targets,
+            whole_program,
+        };
         let images = if this.early {
-            plan(&request)
-                .unwrap_or_else(|problem| panic!("{}", problem.to_error(&this.library, "")))
+            plan(&request).unwrap_or_else(|_| panic!("the planner refused {}", this.library.id))
         } else {
             Vec::new()
         };
@@ -79,8 +87,9 @@ fn build(graph: &Graph, order: u64, whole_program: bool) -> BTreeSet<Planned> {
             by_name.insert(name, planned);
             image.record(name, Vec::new())
         };
-        libraries
-            .push(Library { images: images.iter().map(record).collect(), ..this.library.clone() });
+        let mut library = this.library.clone();
+        library.contents.images = images.iter().map(record).collect();
+        libraries.push(library);
     }
     manifest::live_images(&libraries)
         .into_iter()

@@ -1,0 +1,63 @@
+//! What the compile stage hands on.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::summaries::Summaries;
+use crate::cargo::manifest::Unit;
+use crate::formats::digest::Digest;
+use crate::sys::paths;
+
+pub(crate) struct DeviceCode {
+    /// The relocatable sources, which still need a device link.
+    pub units: Vec<Unit>,
+    pub ordinary: Vec<OrdinaryCode>,
+    /// The ordinary sources again, as units, if an emitted file has to hold them.
+    pub for_outputs: Vec<Unit>,
+    /// Has those of all these units already.
+    pub summaries: Arc<Summaries>,
+}
+
+/// An ordinary source's device code, which clang has linked already.
+pub(crate) struct OrdinaryCode {
+    pub path: PathBuf,
+    pub id: String,
+    /// What the source's host object calls its image.
+    pub symbol: String,
+    /// One for each target.
+    pub code_objects: Vec<Digest>,
+}
+
+#[derive(Default)]
+pub(crate) struct HostCode {
+    pub objects: Vec<HostObject>,
+}
+
+pub(crate) struct HostObject {
+    /// The id of its source.
+    pub id: String,
+    /// What messages call its source.
+    pub shown: String,
+    pub relocatable: bool,
+    pub blob: Digest,
+    /// A blob that lists the kernels and variables that it registers, if it registers an image.
+    pub registrations: Option<Digest>,
+}
+
+impl DeviceCode {
+    pub fn ordinary_paths(&self) -> Vec<String> {
+        self.ordinary.iter().map(|code| paths::text(&code.path)).collect()
+    }
+}
+
+impl HostCode {
+    /// Completes the records of `units`, which were made before their host passes had ended.
+    pub fn add_registrations(&self, mut units: Vec<Unit>) -> Vec<Unit> {
+        for unit in &mut units {
+            if let Some(host) = &mut unit.host {
+                host.registrations = self.objects[unit.position].registrations;
+            }
+        }
+        units
+    }
+}

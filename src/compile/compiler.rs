@@ -1,0 +1,209 @@
+//! Decides when each pass of each source runs, and gathers their results.
+
+use std::cmp::Reverse;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use super::code::{DeviceCode, HostCode, HostObject, OrdinaryCode};
+use super::driver::LinkFlags;
+use super::host::Adapted;
+use super::pass::{DeviceRecipes, Passes};
+use super::prebuilt::{self, PlainObject};
+use super::sources::{self, Source};
+use super::summaries::Summaries;
+use super::{database, unity, unity_statics};
+use crate::cargo::manifest::{Host, Unit, Variant};
+use crate::context::Context;
+use crate::error::Result;
+use crate::formats::digest::Digest;
+use crate::formats::elf::Registrations;
+use crate::sys::jobs::{Backlog, Priority};
+use crate::sys::paths;
+
+pub(crate) struct Compiler<'a> {
+    context: &'a Context<'a>,
+    passes: Passes<'a>,
+    sources: Vec<Scheduled>,
+    plain_objects: Vec<PlainObject>,
+    summaries: Arc<Summaries>,
+    device_passes: Backlog,
+}
+
+/// A source, with its host object once any thread has asked for that.
+struct Scheduled {
+    source: Source,
+    position: usize,
+    host: OnceLock<Result<Adapted>>,
+}
+
+/// What one source gave for one target.
+#[derive(Default)]
+struct DevicePass {
+    variant: Option<Variant>,
+    code_object: Option<Digest>,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(context: &'a Context<'a>) -> Result<Self> {
+        let own = unity::combine(context, sources::list(context)?)?;
+        let passes = Passes::new(context, &own)?;
+        let prebuilt = prebuilt::read_all(context)?;
+        let schedule = |(position, source)| Scheduled { source, position, host: OnceLock::new() };
+        let sources: Vec<_> =
+            own.into_iter().chain(prebuilt.sources).enumerate().map(schedule).collect();
+        Ok(Self {
+            device_passes: Backlog::new(sources.len() * passes.device.len()),
+            plain_objects: prebuilt.plain_objects,
+            summaries: Arc::default(),
+            context,
+            passes,
+            sources,
+        })
+    }
+
+    pub fn link_flags(&self) -> &LinkFlags {
+        &self.passes.link_flags
+    }
+
+    pub fn write_database(&self) -> Result<Option<PathBuf>> {
+        database::write(self.context, &self.passes.host, self.sources.iter().map(|it| &it.source))
+    }
+
+    fn host<'s>(&self, scheduled: &'s Scheduled, priority: Priority) -> Result<&'s Adapted> {
+        let object = scheduled.host.get_or_init(|| self.passes.host(&scheduled.source, priority));
+        object.as_ref().map_err(Clone::clone)
+    }
+
+    /// Does `work`, and runs the host passes whenever it leaves a core free.
+    pub fn with_host_passes<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, HostCode)> {
+        if self.context.request.device_only {
+            return Ok((work()?, HostCode::default()));
+        }
+        let mut largest_first: Vec<_> = self.sources.iter().collect();
+        largest_first.sort_by_key(|scheduled| Reverse(scheduled.source.size));
+        let failed = AtomicBool::new(false);
+        let result = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                self.device_passes.wait_for_room(&self.context.jobs);
+                // An error stays with its source, and `host_code` reports it.
+                self.context.jobs.map(&largest_first, |scheduled| {
+                    if failed.load(Ordering::Relaxed) {
+                        return Ok(());
+                    }
+                    self.host(scheduled, Priority::Spare).map(drop)
+                })
+            });
+            // The thread above must be woken even after a panic, or the scope would never end.
+            let result = catch_unwind(AssertUnwindSafe(work));
+            failed.store(!matches!(result, Ok(Ok(_))), Ordering::Relaxed);
+            self.device_passes.finish(usize::MAX);
+            result.unwrap_or_else(|panic| resume_unwind(panic))
+        })?;
+        Ok((result, self.host_code()?))
+    }
+
+    fn host_code(&self) -> Result<HostCode> {
+        let mut objects = Vec::new();
+        for scheduled in &self.sources {
+            let &Adapted { blob, registrations } = self.host(scheduled, Priority::Critical)?;
+            let Source { id, shown, relocatable, .. } = &scheduled.source;
+            let (id, shown, relocatable) = (id.clone(), shown.clone(), *relocatable);
+            objects.push(HostObject { id, shown, relocatable, blob, registrations });
+        }
+        for PlainObject { id, shown, blob } in self.plain_objects.iter().cloned() {
+            objects.push(HostObject { id, shown, relocatable: true, blob, registrations: None });
+        }
+        Ok(HostCode { objects })
+    }
+
+    pub fn device_code(&self) -> Result<DeviceCode> {
+        let jobs = &self.context.jobs;
+        let passes: Vec<Vec<_>> = (self.sources.iter())
+            .map(|it| self.passes.device.iter().map(|recipes| (&it.source, recipes)).collect())
+            .collect();
+        let results = jobs.map_groups(
+            &passes,
+            |(source, _)| source.size,
+            |(source, recipes)| self.device_pass(source, recipes),
+        )?;
+        for Scheduled { source, .. } in &self.sources {
+            unity_statics::check(self.context, &self.passes, source, &self.summaries)?;
+        }
+        let results: Vec<_> = self.sources.iter().zip(results).collect();
+        let units = jobs.map(&results, |(scheduled, passes)| {
+            self.unit(scheduled, passes.iter().filter_map(|pass| pass.variant.clone()).collect())
+        })?;
+
+        let (mut relocatable, mut ordinary, mut for_outputs) = (Vec::new(), Vec::new(), Vec::new());
+        for ((Scheduled { source, .. }, passes), unit) in results.into_iter().zip(units) {
+            if source.relocatable {
+                relocatable.push(unit);
+                continue;
+            }
+            for_outputs.extend(Some(unit).filter(|unit| !unit.variants.is_empty()));
+            ordinary.push(OrdinaryCode {
+                path: source.path.clone(),
+                id: source.id.clone(),
+                symbol: source.symbol.clone(),
+                code_objects: passes.iter().filter_map(|pass| pass.code_object).collect(),
+            });
+        }
+        let summaries = Arc::clone(&self.summaries);
+        Ok(DeviceCode { units: relocatable, ordinary, for_outputs, summaries })
+    }
+
+    fn device_pass(&self, source: &Source, recipes: &DeviceRecipes) -> Result<DevicePass> {
+        let mut result = DevicePass::default();
+        if source.relocatable || !self.context.request.outputs.is_empty() {
+            let variant = result.variant.insert(self.passes.relocatable(source, recipes)?);
+            // This way, the summaries of unchanged sources are read while an edited one compiles.
+            self.summaries.own(self.context, variant)?;
+        }
+        if !source.relocatable {
+            result.code_object = Some(self.passes.code_object(source, recipes)?);
+        }
+        self.device_passes.finish(1);
+        Ok(result)
+    }
+
+    fn unit(&self, scheduled: &Scheduled, variants: Vec<Variant>) -> Result<Unit> {
+        let source = &scheduled.source;
+        let is_linked = source.relocatable && !self.context.request.device_only;
+        Ok(Unit {
+            id: source.id.clone(),
+            source: source.shown.clone(),
+            members: source.members().iter().map(|member| paths::text(&member.path)).collect(),
+            host: is_linked.then(|| self.host_facts(scheduled, &variants)).transpose()?,
+            position: scheduled.position,
+            variants,
+        })
+    }
+
+    /// What the planner must know of a source's host object. The device code usually tells enough,
+    /// and only otherwise does this wait for the host pass.
+    fn host_facts(&self, scheduled: &Scheduled, variants: &[Variant]) -> Result<Host> {
+        let summaries = variants.iter().map(|variant| self.summaries.own(self.context, variant));
+        let summaries = summaries.collect::<Result<Vec<_>>>()?;
+        let symbols = summaries.iter().flat_map(|summary| &summary.symbols);
+        let entries: Vec<_> = symbols.filter(|symbol| symbol.entry).collect();
+        let symbol = scheduled.source.symbol.clone();
+        let mut host = Host { symbol, registers: true, ..Host::default() };
+        if !entries.is_empty() && !entries.iter().any(|symbol| symbol.needs_host()) {
+            return Ok(host);
+        }
+
+        let Some(blob) = self.host(scheduled, Priority::Critical)?.registrations else {
+            return Ok(Host { registers: false, ..host });
+        };
+        let registrations: Registrations = self.context.store.read_json(blob)?;
+        for name in entries.iter().filter(|symbol| symbol.needs_host()).map(|symbol| &symbol.name) {
+            if let Some(registered) = registrations.get(name) {
+                let names = if registered.writable { &mut host.writes } else { &mut host.reads };
+                names.insert(name.clone());
+            }
+        }
+        Ok(host)
+    }
+}
