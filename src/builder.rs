@@ -24,7 +24,7 @@ use crate::settings::request::{
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct HipBuild {
-    request: Request,
+    pub(crate) request: Request,
 }
 
 /// Sources and linking.

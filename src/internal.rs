@@ -6,20 +6,22 @@ use std::time::SystemTime;
 
 use crate::cache::shared::{self, SharedCache};
 use crate::cargo::manifest;
-use crate::error::{Error, ErrorKind, Result};
-use crate::formats::archive;
-use crate::formats::elf;
+use crate::cargo::report::Report;
+use crate::error::{Error, FormatCause, Result, SettingCause, SystemCause};
 use crate::formats::ir::{Kind, Module, Summary};
+use crate::formats::{archive, bundle, code_object, elf};
 use crate::settings::env::Env;
-use crate::settings::request::Request;
-use crate::sys::command::Command;
-use crate::toolchain::Toolchain;
-use crate::toolchain::targets;
+use crate::settings::request::{Caller, Request};
+use crate::toolchain::{self, Toolchain, targets};
+use crate::{Artifacts, HipBuild, script};
 
 pub use crate::formats::archive::write_archive;
 pub use crate::formats::elf::Editor;
-pub use crate::formats::symbol_name::demangle_with_suffix;
 
+pub type Bundle<'a> = bundle::read::Bundle<'a>;
+pub type Code = code_object::Code;
+pub type Kernel = code_object::Kernel;
+pub type Problem = crate::error::Problem;
 pub type Digest = crate::formats::digest::Digest;
 pub type Image = manifest::Image;
 pub type Library = manifest::Library;
@@ -34,7 +36,7 @@ pub fn live_images(libraries: &[Library]) -> Vec<(&Library, &Image)> {
 /// Visits a file, or each member of an archive, with its name. `visit` may say what is wrong with it.
 pub fn for_each_object(
     path: &Path,
-    mut visit: impl FnMut(&str, &[u8]) -> std::result::Result<(), String>,
+    mut visit: impl FnMut(&str, &[u8]) -> std::result::Result<(), Problem>,
 ) -> Result<()> {
     archive::for_each(path, &path.to_string_lossy(), &mut |object| {
         visit(object.name, object.bytes)
@@ -42,7 +44,7 @@ pub fn for_each_object(
     })
 }
 
-pub fn embedded_bitcode(object: &[u8]) -> std::result::Result<Vec<(Target, &[u8])>, String> {
+pub fn embedded_bitcode(object: &[u8]) -> std::result::Result<Vec<(Target, &[u8])>, Problem> {
     elf::embedded_bitcode(object)
 }
 
@@ -50,44 +52,102 @@ pub fn holds_bitcode(section: &[u8]) -> bool {
     elf::holds_bitcode(section)
 }
 
-/// A bitcode file as text. An error begins with `failure`.
-pub fn print_bitcode(toolchain: &Toolchain, file: &Path, failure: &str) -> Result<String> {
-    Ok(toolchain.print_bitcode(file).run_text(ErrorKind::Input, failure)?.stdout)
+pub fn is_bundle(bytes: &[u8]) -> bool {
+    bundle::read::is_bundle(bytes)
+}
+
+/// A bitcode file as text. Messages say that it came from `name`.
+pub fn print_bitcode(toolchain: &Toolchain, file: &Path, name: &str) -> Result<String> {
+    let blame = |tool| FormatCause::UnreadableBitcode { name: name.to_owned(), tool };
+    Ok(toolchain.print_bitcode(file).run(blame)?.stdout)
 }
 
 pub fn parse_size(text: &str) -> Option<u64> {
     shared::parse_size(text)
 }
 
-pub fn variable(name: &str) -> Option<String> {
-    Env::snapshot().get(name).map(str::to_owned)
-}
-
-pub fn path_variable(name: &str) -> Option<PathBuf> {
-    Env::snapshot().path(name)
-}
-
-pub fn switch(name: &str) -> Result<bool> {
-    Ok(Env::snapshot().switch(name)?.unwrap_or(false))
-}
-
-pub fn words(name: &str) -> Result<Vec<String>> {
-    Env::snapshot().words(name)
-}
-
-/// The targets of a crate that names none and receives none.
-pub fn default_targets(toolchain: &Toolchain) -> Result<Vec<Target>> {
-    targets::choose(&Env::snapshot(), &Request::default(), Vec::new(), Some(toolchain))
-}
-
-/// Runs a program and gives its standard output. An error begins with `failure`.
-pub fn run(program: &Path, args: &[OsString], failure: &str) -> Result<String> {
+/// Runs a program and gives its standard output. `task` completes the error's "cannot …".
+pub fn run(
+    toolchain: &Toolchain,
+    program: &Path,
+    args: &[OsString],
+    task: &'static str,
+) -> Result<String> {
     let text = |arg: &OsString| {
-        let unusable = || Error::input(format!("the path {arg:?} is not UTF-8")).help("rename it");
+        let unusable = || Error::of(SettingCause::PathNotText { path: arg.into() });
         arg.to_str().map(str::to_owned).ok_or_else(unusable)
     };
-    let args = args.iter().map(text).collect::<Result<Vec<_>>>()?;
-    Ok(Command::new(program).args(args).run_text(ErrorKind::Io, failure)?.stdout)
+    let command =
+        toolchain.command(program).args(args.iter().map(text).collect::<Result<Vec<_>>>()?);
+    Ok(command.run(|tool| SystemCause::ProgramFailed { task, tool })?.stdout)
+}
+
+/// Makes errors speak to the user of `cargo hip link`, and call the library `output`.
+pub fn for_link_command(build: &mut HipBuild, output: &Path) {
+    build.request.caller = Caller::LinkCommand;
+    build.request.label = Some(output.display().to_string());
+}
+
+/// The variables that a command works with: a copy of the process's, which it may change.
+pub struct Environment(Env);
+
+impl Environment {
+    pub fn of_process() -> Self {
+        Self(Env::snapshot())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.has(name)
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.0.set(name, value);
+    }
+
+    pub fn hide(&mut self, is_hidden: impl Fn(&str) -> bool) {
+        self.0.hide(is_hidden);
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name)
+    }
+
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.0.path(name)
+    }
+
+    pub fn switch(&self, name: &str) -> Result<bool> {
+        Ok(self.0.switch(name)?.unwrap_or(false))
+    }
+
+    pub fn words(&self, name: &str) -> Result<Vec<String>> {
+        self.0.words(name)
+    }
+
+    pub fn toolchain(&self) -> Result<Toolchain> {
+        Toolchain::locate(&self.0, None, None)
+    }
+
+    pub fn gpus(&self) -> Vec<String> {
+        toolchain::local_gpus_in(&self.0)
+    }
+
+    /// The targets of a crate that names none and receives none.
+    pub fn default_targets(&self, toolchain: &Toolchain) -> Result<Vec<Target>> {
+        targets::choose(&self.0, &Request::default(), Vec::new(), Some(toolchain))
+    }
+
+    pub fn cache(&self) -> Result<Option<Cache>> {
+        Ok(SharedCache::from_env(&self.0)?.map(Cache))
+    }
+
+    /// Builds a library, and prints its warnings to standard error.
+    pub fn compile(&self, build: &HipBuild, name: &str) -> Result<Artifacts> {
+        let report = Report::default();
+        let result = script::run(&build.request, name, &self.0, &report);
+        report.print(false);
+        result
+    }
 }
 
 /// The kernels, then the variables, that a module of LLVM IR defines.
@@ -109,10 +169,6 @@ pub fn kernels_and_variables(ir: String) -> (Vec<String>, Vec<String>) {
 pub struct Cache(SharedCache);
 
 impl Cache {
-    pub fn from_env() -> Result<Option<Self>> {
-        Ok(SharedCache::from_env(&Env::snapshot())?.map(Self))
-    }
-
     pub fn limit(&self) -> u64 {
         self.0.limit
     }

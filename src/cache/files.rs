@@ -1,4 +1,5 @@
-//! Hashes of input files. A file is read again unless the kernel's own record says it is unchanged.
+//! Hashes of input files. A file's hash is remembered for as long as its inode, size and change time
+//! stay the same. The modification time would not do, because programs can set it back.
 
 use std::collections::HashMap;
 use std::fs;
@@ -6,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
-use super::{Step, Store};
+use super::step::Step;
+use super::store::Store;
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::sys::lock;

@@ -5,10 +5,12 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::Step;
+use super::step::Step;
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
+use crate::sys::draft;
 
+/// What a step gave: the names of stored files, or a hash that is itself the result.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Outcome {
     pub digests: Vec<Digest>,
@@ -36,7 +38,8 @@ fn join(digests: &[Digest]) -> String {
 }
 
 struct Entry {
-    /// `key|outcome|label|inputs|.`; only a whole line has the dot. Parsed when asked for.
+    /// `key|outcome|label|inputs|.`, parsed when it is asked for. The final dot shows that the line
+    /// was written to its end.
     line: String,
     used: bool,
 }
@@ -54,7 +57,8 @@ impl Index {
     pub fn open(path: &Path) -> Result<Self> {
         let text = fs::read_to_string(path).unwrap_or_default();
         let entry = |line: &str| {
-            let key = Digest::parse(line.get(..32)?).filter(|_| line.ends_with("|."))?;
+            let key =
+                Digest::parse(line.get(..Digest::TEXT_LENGTH)?).filter(|_| line.ends_with("|."))?;
             Some((key, Entry { line: line.to_owned(), used: false }))
         };
         Ok(Self {
@@ -73,8 +77,8 @@ impl Index {
     }
 
     pub fn insert(&mut self, step: &Step, outcome: Outcome) -> Result<()> {
-        let inputs: Vec<_> = step.inputs.iter().map(|input| input.1).collect();
-        let (key, label) = (step.key(), Digest::of(&step.label));
+        let inputs: Vec<_> = step.inputs.iter().map(|input| input.digest).collect();
+        let (key, label) = (step.key(), Digest::of(step.label()));
         let line = format!("{key}|{}|{label}|{}|.", outcome.to_line(), join(&inputs));
         // The line break comes first, to end a line that a full disk cut short.
         self.journal.write_all(format!("\n{line}").as_bytes()).cannot("write", &self.path)?;
@@ -91,18 +95,19 @@ impl Index {
             };
             self.earlier_text.lines().filter_map(fields).collect()
         });
-        let before = earlier.get(&Digest::of(&step.label).to_string())?.split(' ');
+        let before = earlier.get(&Digest::of(step.label()).to_string())?.split(' ');
         let mut pairs = step.inputs.iter().zip(before);
-        pairs.find(|(now, before)| Digest::parse(before) != Some(now.1)).map(|(now, _)| now.0)
+        pairs
+            .find(|(now, before)| Digest::parse(before) != Some(now.digest))
+            .map(|(now, _)| now.name)
     }
 
     /// Rewrites the file with only the steps that this build used.
-    pub fn compact(&self) -> Result<()> {
+    pub fn compact(&self, scratch: &Path) -> Result<()> {
         let used = self.entries.values().filter(|entry| entry.used);
         let text = used.map(|entry| entry.line.as_str()).collect::<Vec<_>>().join("\n");
-        let draft = self.path.with_extension("new");
-        fs::write(&draft, text).cannot("write", &draft)?;
-        fs::rename(&draft, &self.path).cannot("write", &self.path)
+        let write = || draft::finish(draft::file_in(scratch, "")?, text.as_bytes(), &self.path);
+        write().cannot("write", &self.path)
     }
 }
 

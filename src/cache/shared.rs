@@ -12,11 +12,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use super::index::Outcome;
-use super::{lock_file, unique_name};
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, IoContext, Result, SettingCause};
 use crate::formats::digest::Digest;
 use crate::settings::env::Env;
-use crate::sys::paths;
+use crate::sys::{draft, os, paths};
 
 pub(crate) const DEFAULT_LIMIT: u64 = 5 << 30;
 
@@ -38,17 +37,11 @@ impl SharedCache {
     pub fn from_env(env: &Env) -> Result<Option<Self>> {
         let Some(folder) = env.path("HIP_BUILD_CACHE_DIR") else { return Ok(None) };
         if !folder.is_absolute() {
-            return Err(Error::input(format!(
-                "HIP_BUILD_CACHE_DIR is the relative path {}, and each package builds in another folder",
-                folder.display()
-            ))
-            .help("give an absolute path, or set `relative = true` for it in .cargo/request.toml"));
+            return Err(Error::of(SettingCause::RelativeCacheFolder { folder }));
         }
-        let limit = env.get("HIP_BUILD_CACHE_SIZE").map(|size| {
-            parse_size(size).ok_or_else(|| {
-                Error::input(format!("HIP_BUILD_CACHE_SIZE is `{size}`, which is not a size"))
-                    .help("write it like 500M or 5G")
-            })
+        let limit = env.get("HIP_BUILD_CACHE_SIZE").map(|value| {
+            parse_size(value)
+                .ok_or_else(|| Error::of(SettingCause::BadCacheSize { value: value.into() }))
         });
         Ok(Some(Self::new(&folder, limit.transpose()?.unwrap_or(DEFAULT_LIMIT))))
     }
@@ -77,15 +70,15 @@ impl SharedCache {
     /// A cache that cannot be written slows later builds but fails none.
     pub(super) fn put(&self, key: Digest, outcome: &Outcome, contents: &[Vec<u8>]) {
         let (path, bytes) = (self.path(key), encode(key, outcome, contents));
-        let draft = path.with_extension(unique_name());
         let write = || -> io::Result<()> {
-            fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
-            fs::write(&draft, &bytes)?;
-            fs::rename(&draft, &path)
+            let shard = path.parent().unwrap_or(&self.folder);
+            fs::create_dir_all(shard)?;
+            // A draft is named like an entry, so that pruning removes one that a killed build left.
+            draft::finish(draft::file_in(shard, &format!("{key}."))?, &bytes, &path)
         };
         match write().cannot("write", &path) {
             Ok(()) => drop(self.written.fetch_add(bytes.len() as u64, Ordering::Relaxed)),
-            Err(error) => drop((fs::remove_file(&draft), self.failure.set(error))),
+            Err(error) => drop(self.failure.set(error)),
         }
     }
 
@@ -102,10 +95,11 @@ impl SharedCache {
             return Ok(());
         }
         let path = self.folder.join("size");
-        let mut file = lock_file(&path)?;
+        let mut file = os::open_locked(&path)?;
         let before = io::read_to_string(&file).ok().and_then(|text| text.parse::<u64>().ok());
         let total = match before.map(|before| before.saturating_add(written)) {
             Some(total) if total <= self.limit => total,
+            // A tenth is freed, so that the next few builds need not prune again.
             _ => self.prune(self.limit / 10 * 9),
         };
         file.rewind().and_then(|()| write!(file, "{total:020}")).cannot("write", &path)
@@ -191,6 +185,15 @@ mod tests {
             assert_eq!(decode(key, &damaged), None);
             assert_eq!(decode(key, &bytes[..at]), None);
         }
+    }
+
+    #[test]
+    fn an_entry_is_as_readable_to_others_as_any_new_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let (cache, key) = (SharedCache::new(folder.path(), DEFAULT_LIMIT), Digest::of("key"));
+        cache.put(key, &Outcome { digests: vec![key], are_blobs: false }, &[]);
+        let plain = File::create(folder.path().join("plain")).unwrap().metadata().unwrap();
+        assert_eq!(cache.path(key).metadata().unwrap().permissions(), plain.permissions());
     }
 
     #[test]

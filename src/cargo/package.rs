@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result, SettingCause, TargetObstacle, ToolchainCause};
 use crate::settings::env::Env;
 use crate::settings::request::Request;
 use crate::sys::paths;
@@ -24,10 +24,7 @@ impl Package {
         let in_script = ["HOST", "TARGET"].iter().all(|name| env.unwatched(name).is_some());
         let from_cargo = |name| env.unwatched(name).filter(|_| in_script);
         let out_dir = request.out_dir.as_deref().or(env.unwatched("OUT_DIR").map(Path::new));
-        let out_dir = out_dir.ok_or_else(|| {
-            Error::input("OUT_DIR is not set, so this is not a build script")
-                .help("name a folder with `out_dir`")
-        })?;
+        let out_dir = out_dir.ok_or_else(|| Error::of(SettingCause::NoOutDir))?;
         Ok(Self {
             name: from_cargo("CARGO_PKG_NAME").unwrap_or_default().to_owned(),
             version: from_cargo("CARGO_PKG_VERSION").unwrap_or_default().to_owned(),
@@ -78,31 +75,22 @@ pub(crate) fn check_rust_target(env: &Env) -> Result<()> {
         return Ok(());
     };
     let features = env.unwatched("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
-    let reason = if !(target.starts_with("x86_64-") && target.ends_with("-linux-gnu")) {
-        "hip-build supports x86_64-unknown-linux-gnu only"
+    let obstacle = if !(target.starts_with("x86_64-") && target.ends_with("-linux-gnu")) {
+        TargetObstacle::OtherPlatform
     } else if features.split(',').any(|feature| feature == "crt-static") {
-        "with crt-static a program cannot load libamdhip64"
+        TargetObstacle::StaticRuntime
     } else {
         return Ok(());
     };
-    Err(Error::new(
-        ErrorKind::Toolchain,
-        format!("cannot build HIP code for the Rust target {target}: {reason}"),
-    )
-    .help("build for another target, or leave the HIP code out with `enabled(false)`"))
+    Err(Error::of(ToolchainCause::UnsupportedRustTarget { target: target.into(), obstacle }))
 }
 
-/// Checks a name that goes into a file name and a link directive.
-pub(crate) fn check_name(what: &str, name: &str) -> Result<()> {
+/// Checks a name that goes into a file name and a link directive. `role` says what it names.
+pub(crate) fn check_name(role: &str, name: &str) -> Result<()> {
+    const LONGEST: usize = 100;
     let plain = |c: char| c.is_ascii_alphanumeric() || "_-+.".contains(c);
-    if name.chars().all(plain)
-        && !name.is_empty()
-        && name.len() <= 100
-        && name != "."
-        && name != ".."
-    {
+    if name.chars().all(plain) && name.len() <= LONGEST && !["", ".", ".."].contains(&name) {
         return Ok(());
     }
-    Err(Error::input(format!("{name:?} cannot be {what}"))
-        .help("use 1 to 100 letters, digits, `_`, `-`, `+` and `.`"))
+    Err(Error::of(SettingCause::BadName { name: name.into(), role: role.into(), longest: LONGEST }))
 }

@@ -12,7 +12,8 @@ pub(crate) enum Directive {
     WatchPath(PathBuf),
     WatchVariable(String),
     LinkSearch(PathBuf),
-    /// A static archive, linked whole so that COMDAT groups alone decide which images live.
+    /// A static archive, of which the linker reads every member. Otherwise it would skip members
+    /// that seem unneeded, and could keep an image that another one replaces.
     LinkArchive(String),
     LinkShared(String),
     Metadata(&'static str, String),

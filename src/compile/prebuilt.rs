@@ -46,7 +46,7 @@ impl Prebuilt {
     fn add(&mut self, context: &Context, path: &Path, found: Object) -> Result<()> {
         context.watch(&paths::absolute(found.file)?);
         let bitcode = elf::embedded_bitcode(found.bytes).map_err(|problem| {
-            let (file, problem) = (found.name.to_owned(), problem.to_string());
+            let file = found.name.to_owned();
             Error::of(CompileCause::NoPrebuiltObject { file, problem })
         })?;
         let object = context.store.put(found.bytes)?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{ErrorKind, ToolFailure, help, indented};
+use super::{ErrorKind, Problem, ToolFailure, help, indented};
 
 #[derive(Debug, thiserror::Error)]
 pub enum CompileCause {
@@ -87,7 +87,7 @@ pub enum CompileCause {
         "cannot read {file}: {problem}\n\
          help: give an x86-64 object or static archive, compiled with `-fgpu-rdc -c`"
     )]
-    NoPrebuiltObject { file: String, problem: String },
+    NoPrebuiltObject { file: String, problem: Problem },
 
     #[error(
         "cannot read the bitcode in {file}{failure}\n\

@@ -3,20 +3,28 @@
 //!
 //! To add an error, add a variant to the enum of its stage.
 
+mod architecture;
 mod compile;
+mod format;
 mod link;
 mod script;
+mod settings;
 mod system;
+mod toolchain;
 
 use std::fmt;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use architecture::*;
 pub use compile::*;
+pub use format::*;
 pub use link::*;
 pub use script::*;
+pub use settings::*;
 pub use system::*;
+pub use toolchain::*;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -26,7 +34,8 @@ pub(crate) type Result<T> = std::result::Result<T, Error>;
 #[derive(Clone)]
 pub struct Error {
     cause: Arc<Cause>,
-    help: Vec<String>,
+    /// Whether the message already advises a look at the free disk space.
+    blames_disk: bool,
 }
 
 /// What went wrong, by the stage that found it.
@@ -37,11 +46,17 @@ pub enum Cause {
     #[error(transparent)]
     Script(#[from] ScriptCause),
     #[error(transparent)]
+    Setting(#[from] SettingCause),
+    #[error(transparent)]
+    Toolchain(#[from] ToolchainCause),
+    #[error(transparent)]
+    Architecture(#[from] ArchitectureCause),
+    #[error(transparent)]
+    Format(#[from] FormatCause),
+    #[error(transparent)]
     Compile(#[from] CompileCause),
     #[error(transparent)]
     Link(#[from] LinkCause),
-    #[error("{1}")]
-    Text(ErrorKind, String),
 }
 
 /// The broad cause of an [`Error`].
@@ -74,56 +89,37 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn of(cause: impl Into<Cause>) -> Self {
-        Self { cause: Arc::new(cause.into()), help: Vec::new() }
+        let cause = cause.into();
+        let blames_disk = matches!(&cause, Cause::System(cause) if cause.blames_disk());
+        Self { cause: Arc::new(cause), blames_disk }
     }
 
-    pub(crate) fn cause(&self) -> &Cause {
-        &self.cause
-    }
-
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self::of(Cause::Text(kind, message.into()))
-    }
-
-    pub(crate) fn input(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Input, message)
-    }
-
-    /// Adds indented lines below the first.
-    pub(crate) fn detail(self, detail: impl AsRef<str>) -> Self {
-        let text = Cause::Text(self.kind(), self.message() + &indented(detail.as_ref().lines()));
-        Self { cause: Arc::new(text), ..self }
-    }
-
-    pub(crate) fn details(self, details: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        details.into_iter().fold(self, Self::detail)
-    }
-
-    pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
-        self.help.push(help.into());
-        self
-    }
-
-    pub(crate) fn message(&self) -> String {
-        self.cause.to_string()
+    /// The error for a program that failed. `blame` says what its failure means.
+    pub(crate) fn of_tool<C: Into<Cause>>(
+        tool: ToolFailure,
+        blame: impl FnOnce(ToolFailure) -> C,
+    ) -> Self {
+        Self { blames_disk: tool.suggests_full_disk(), ..Self::of(blame(tool)) }
     }
 
     /// The broad cause, for a script that falls back on some failures only.
     pub fn kind(&self) -> ErrorKind {
-        match self.cause() {
+        match &*self.cause {
             Cause::System(cause) => cause.kind(),
             Cause::Script(_) => ErrorKind::Input,
+            Cause::Setting(cause) => cause.kind(),
+            Cause::Toolchain(cause) => cause.kind(),
+            Cause::Architecture(cause) => cause.kind(),
+            Cause::Format(cause) => cause.kind(),
             Cause::Compile(cause) => cause.kind(),
             Cause::Link(cause) => cause.kind(),
-            Cause::Text(kind, _) => *kind,
         }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.cause.fmt(f)?;
-        self.help.iter().try_for_each(|help| write!(f, "\nhelp: {help}"))
+        self.cause.fmt(f)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use super::{Error, ErrorKind, help, indented};
@@ -16,24 +16,40 @@ pub enum SystemCause {
     File { verb: String, path: PathBuf, cause: io::Error },
 
     /// A full disk makes tools fail in ways that do not name it, so this wraps any other error.
-    #[error(
-        "{error}\nhelp: only {} KiB of disk space are left in {}: free some and build again",
-        free_bytes >> 10, folder.display()
-    )]
+    #[error("{error}{}", help(free_space_advice(error, folder, *free_bytes)))]
     OnFullDisk { error: Error, folder: PathBuf, free_bytes: u64 },
+
+    /// A program that `cargo hip` runs itself. `task` completes "cannot …".
+    #[cfg(feature = "cli")]
+    #[error("cannot {task}{tool}")]
+    ProgramFailed { task: &'static str, tool: ToolFailure },
 }
 
 impl SystemCause {
     pub(super) fn kind(&self) -> ErrorKind {
         match self {
-            Self::File { .. } => ErrorKind::Io,
             Self::OnFullDisk { error, .. } => error.kind(),
+            _ => ErrorKind::Io,
         }
+    }
+
+    pub(super) fn blames_disk(&self) -> bool {
+        matches!(self, Self::File { cause, .. } if disk_advice(cause).is_some())
+            || matches!(self, Self::OnFullDisk { .. })
     }
 }
 
 fn disk_advice(cause: &io::Error) -> Option<&'static str> {
     (cause.kind() == io::ErrorKind::StorageFull).then_some("free some disk space and build again")
+}
+
+fn free_space_advice(error: &Error, folder: &Path, free_bytes: u64) -> Option<String> {
+    let (kibibytes, folder) = (free_bytes / 1024, folder.display());
+    (!error.blames_disk).then(|| {
+        format!(
+            "only {kibibytes} KiB of disk space are left in {folder}: free some and build again"
+        )
+    })
 }
 
 /// A program that ran and failed. It prints as the lines that follow a message's first.
@@ -52,9 +68,14 @@ impl ToolFailure {
         signs.iter().any(|sign| self.printed.contains(sign))
     }
 
+    /// lld maps its output into memory, so a full disk kills it with a bus error. When clang started
+    /// it, we learn that only from what clang prints.
+    pub(super) fn suggests_full_disk(&self) -> bool {
+        self.signal == Some(SIGBUS) || self.mentions(&["Bus error"])
+    }
+
     fn advice(&self) -> Option<&'static str> {
-        // lld maps its output into memory, and so dies this way, also as clang's child.
-        if self.signal == Some(SIGBUS) || self.mentions(&["Bus error"]) {
+        if self.suggests_full_disk() {
             return Some("check the free disk space: a full disk crashes the linker like this");
         }
         Some(match self.signal? {

@@ -7,10 +7,13 @@ use std::path::{Component, Path};
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember};
 use object::read::archive::ArchiveFile;
 
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, FormatCause, IoContext, Problem, Result};
 
 /// A larger file is refused before it is read.
 const LARGEST_FILE: u64 = 4 << 30;
+
+/// Begins both an ordinary archive and a thin one, which holds only the paths of its members.
+const MAGIC: &[u8] = b"!<";
 
 /// A file that is no archive, or a member of one.
 pub struct Object<'a> {
@@ -22,8 +25,8 @@ pub struct Object<'a> {
 }
 
 /// An error that names a file or member, and says what is wrong with it.
-pub fn unreadable(name: &str, problem: impl std::fmt::Display) -> Error {
-    Error::input(format!("cannot read {name}: {problem}"))
+pub fn unreadable(name: &str, problem: Problem) -> Error {
+    Error::of(FormatCause::Unreadable { name: name.to_owned(), problem })
 }
 
 /// Visits the objects in the file at `path`, which messages call `shown`.
@@ -42,13 +45,10 @@ pub fn for_each_in(
     shown: &str,
     visit: &mut dyn FnMut(Object) -> Result<()>,
 ) -> Result<()> {
-    if !bytes.starts_with(b"!<") {
+    if !bytes.starts_with(MAGIC) {
         return visit(Object { name: shown, file: path, bytes });
     }
-    let damaged = |name: &str, cause| {
-        unreadable(name, format!("the archive is truncated or damaged ({cause})"))
-            .help("build it again")
-    };
+    let damaged = |name: &str, cause| unreadable(name, Problem::DamagedArchive(cause));
     for member in ArchiveFile::parse(bytes).map_err(|cause| damaged(shown, cause))?.members() {
         let member = member.map_err(|cause| damaged(shown, cause))?;
         let own_name = String::from_utf8_lossy(member.name());
@@ -61,21 +61,17 @@ pub fn for_each_in(
             let bytes = member.data(bytes).map_err(|cause| damaged(name, cause))?;
             visit(Object { name, file: path, bytes })?;
         } else {
-            let error = unreadable(name, "the member's name leads out of the archive");
-            return Err(error.help("build the archive again with plain file names"));
+            return Err(unreadable(name, Problem::MemberOutsideArchive));
         }
     }
     Ok(())
 }
 
 fn read(path: &Path, shown: &str) -> Result<Vec<u8>> {
-    let missing = |cause| {
-        unreadable(shown, cause).help(format!("check that {} is there to read", path.display()))
-    };
+    let missing = |cause| unreadable(shown, Problem::Inaccessible { path: path.into(), cause });
     let metadata = path.metadata().map_err(missing)?;
     if !metadata.is_file() || metadata.len() > LARGEST_FILE {
-        let error = unreadable(shown, "it is not a file of at most 4 GiB");
-        return Err(error.help("name an object or archive, and split a larger one"));
+        return Err(unreadable(shown, Problem::NotAFileOrTooLarge));
     }
     fs::read(path).map_err(missing)
 }

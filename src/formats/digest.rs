@@ -9,6 +9,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub struct Digest([u8; 16]);
 
 impl Digest {
+    /// The number of hexadecimal digits that a digest prints as.
+    pub const TEXT_LENGTH: usize = 32;
+
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(xxhash_rust::xxh3::xxh3_128(bytes.as_ref()).to_be_bytes())
     }
@@ -24,7 +27,8 @@ impl Digest {
     }
 
     pub fn parse(text: &str) -> Option<Self> {
-        let value = u128::from_str_radix(text, 16).ok().filter(|_| text.len() == 32)?;
+        let value =
+            u128::from_str_radix(text, 16).ok().filter(|_| text.len() == Self::TEXT_LENGTH)?;
         Some(Self(value.to_be_bytes()))
     }
 

@@ -1,4 +1,7 @@
-//! Names of host symbols. A linker prints nothing else of ours, so each name tells the fix.
+//! Names of the symbols that we put into host objects.
+//!
+//! Some mistakes show only when the whole program is linked, as an undefined or duplicate symbol.
+//! That symbol's name is then all that the user sees of us, so each name says what to change.
 //!
 //! Crates built by different versions of hip-build must agree on these.
 
@@ -28,7 +31,8 @@ pub(crate) fn host(image: &str) -> String {
     format!("{image}__and_name_its_crate_in_a_use_statement")
 }
 
-/// A claim on a device symbol.
+/// Defined by each image that assumes something about a device symbol, such as that it holds the
+/// only copy. The link fails if two images disagree.
 pub(crate) fn claim(symbol: &str, processor: &str) -> String {
     let unique = Digest::of_all([symbol, processor]).short();
     format!("hip_build__crates_disagree_on__{}__{unique:016x}__{FIX}", identifier(symbol, 60))
@@ -39,6 +43,7 @@ pub(crate) fn definitions(library: &str) -> String {
     format!("hip_build_definitions_{:016x}", Digest::of(library).short())
 }
 
+/// The COMDAT group that holds an image. Of all groups with one name, a linker keeps the first.
 pub(crate) fn group(image: Digest) -> String {
     format!("hip_build_image_{image}")
 }

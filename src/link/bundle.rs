@@ -2,49 +2,18 @@
 
 use super::linked::CodeObject;
 use crate::context::Context;
-use crate::error::{Error, ErrorKind, IoContext, LinkCause, Result};
-use crate::formats::target::Target;
+use crate::error::{IoContext, LinkCause, Result};
+use crate::formats::bundle::{self, ALIGNMENT, HOST_ID, id};
 use crate::sys::paths;
-
-const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
-const HOST_ID: &str = "host-x86_64-unknown-linux-gnu-";
-
-/// Code objects are aligned to this, and the runtime reads no more than this of the entry table.
-pub(super) const ALIGNMENT: usize = 4096;
-
-fn id(target: &Target) -> String {
-    format!("hipv4-amdgcn-amd-amdhsa--{target}")
-}
 
 pub(super) fn bundle(context: &Context, code_objects: &[CodeObject]) -> Result<Vec<u8>> {
     if context.request.compress {
         return compressed(context, code_objects);
     }
-    let mut entries = vec![(HOST_ID.to_owned(), Vec::new())];
-    for CodeObject { target, blob } in code_objects {
-        entries.push((id(target), context.store.read(*blob)?));
-    }
-    let mut table = [MAGIC, &(entries.len() as u64).to_le_bytes()].concat();
-    let mut bytes = vec![0; ALIGNMENT];
-    for (id, code) in entries {
-        bytes.resize(bytes.len().next_multiple_of(ALIGNMENT), 0);
-        table.extend(
-            [bytes.len(), code.len(), id.len()]
-                .iter()
-                .flat_map(|&number| (number as u64).to_le_bytes()),
-        );
-        table.extend_from_slice(id.as_bytes());
-        bytes.extend_from_slice(&code);
-    }
-    if table.len() > ALIGNMENT {
-        return Err(Error::new(
-            ErrorKind::Architecture,
-            format!("the HIP runtime cannot read a fat binary for {} targets", code_objects.len()),
-        )
-        .help("build for fewer: about 60 fit"));
-    }
-    bytes[..table.len()].copy_from_slice(&table);
-    Ok(bytes)
+    let read = |it: &CodeObject| context.store.read(it.blob);
+    let contents = code_objects.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let entries = code_objects.iter().zip(&contents).map(|(it, code)| (&it.target, &code[..]));
+    bundle::write(&Vec::from_iter(entries))
 }
 
 /// Only clang's own tool knows which compressed format its runtime reads.

@@ -2,15 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use object::elf::{R_X86_64_64, R_X86_64_PC32, SHF_ALLOC, SHF_WRITE, STB_GLOBAL, STB_WEAK};
+use object::elf::{self, SHF_ALLOC, SHF_GROUP, SHF_WRITE, STB_GLOBAL, STB_LOCAL, STB_WEAK};
+use object::write::{Comdat, Object, Relocation, SectionId, Symbol, SymbolId, SymbolSection};
+use object::{Architecture, BinaryFormat, ComdatKind, Endianness, RelocationFlags};
+use object::{SectionFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
 
-use super::bundle::ALIGNMENT;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, FormatCause, Result};
+use crate::formats::bundle::ALIGNMENT;
 use crate::formats::digest::Digest;
-use crate::formats::elf::{NewObject, NewSection, Place};
 use crate::formats::host_symbols;
 use crate::formats::target::Target;
 use crate::plan::{Claim, Claims};
+
+/// Each replaced image takes two sections, and not every tool reads an object with more sections
+/// than the plain ELF header can count.
+const MOST_REPLACED: usize = 32_000;
+
+/// The size of an address on the host.
+const WORD: usize = 8;
 
 /// Claims by the name of their host symbol.
 #[derive(Default)]
@@ -41,75 +50,146 @@ pub(super) struct Wrapper {
 
 impl Wrapper {
     pub fn write(self) -> Result<Vec<u8>> {
-        let mut object = NewObject::new();
-        let read_only =
-            |name, align, contents| NewSection { name, flags: SHF_ALLOC, align, contents };
-        let group = self.name.map(|name| object.group(&host_symbols::group(name)));
-        for &replaced in self.replaces.iter().filter(|&&replaced| Some(replaced) != self.name) {
-            let group = object.group(&host_symbols::group(replaced));
-            object.section(read_only(".rodata.hip_build", 1, vec![0]), Some(group));
+        if self.replaces.len() > MOST_REPLACED {
+            return Err(Error::of(FormatCause::TooManyReplacedImages {
+                count: self.replaces.len(),
+            }));
         }
-        // The handle, then one word for each relocation.
-        let contents =
-            vec![
-                0;
-                8 * (1
-                    + self.needs.len()
-                    + self.claims.0.values().filter(|claim| **claim != Claim::Sole).count())
-            ];
-        let data = object.section(
-            NewSection {
-                name: ".data.hip_build",
-                flags: SHF_ALLOC | SHF_WRITE,
-                align: 8,
-                contents,
-            },
-            group,
-        );
-        let in_data = |offset| Place::In { section: data, offset };
+        let mut writer = Writer::new(self.name.is_some());
+        // The first word is the handle, in which host code keeps what the runtime calls the image.
+        let data = writer.section(".data.hip_build", SHF_WRITE, WORD, vec![0; WORD]);
+        let in_data = SymbolSection::Section(data);
+        let mut sections = vec![data];
         if !self.image_symbols.is_empty() {
-            let section =
-                object.section(read_only(".hip_fatbin", ALIGNMENT as u64, self.bundle), group);
+            let fat_binary = writer.section(".hip_fatbin", 0, ALIGNMENT, self.bundle);
+            sections.push(fat_binary);
             for name in &self.image_symbols {
-                object.symbol(name, STB_GLOBAL, Place::In { section, offset: 0 });
-                object.symbol(&host_symbols::handle(name), STB_GLOBAL, in_data(0));
+                writer.symbol(name, STB_GLOBAL, SymbolSection::Section(fat_binary), 0);
+                writer.symbol(&host_symbols::handle(name), STB_GLOBAL, in_data, 0);
             }
         }
-        self.provides.map(|name| object.symbol(&name, STB_GLOBAL, in_data(0)));
-
-        let mut relocations = Vec::new();
-        let mut relocate = |kind, symbol, addend| {
-            relocations.push((8 * (1 + relocations.len() as u64), kind, symbol, addend))
-        };
+        if let Some(name) = &self.provides {
+            writer.symbol(name, STB_GLOBAL, in_data, 0);
+        }
         for name in &self.needs {
-            relocate(R_X86_64_64, object.symbol(name, STB_GLOBAL, Place::Undefined), 0);
+            let symbol = writer.symbol(name, STB_GLOBAL, SymbolSection::Undefined, 0);
+            writer.refer(data, symbol, elf::R_X86_64_64, 0)?;
         }
         for (name, claim) in &self.claims.0 {
-            match claim {
-                Claim::Sole => _ = object.symbol(name, STB_GLOBAL, in_data(0)),
-                // The symbol lies far away, by a distance that encodes the choice, and a 32-bit
-                // relocation subtracts that distance again. If another image's symbol wins with
-                // another choice, the relocation overflows and the link fails.
-                Claim::Choice(choice) => {
-                    let distance = (choice.short() >> 35 | 1) << 33;
-                    relocate(
-                        R_X86_64_PC32,
-                        object.symbol(name, STB_WEAK, in_data(distance)),
-                        -(distance as i64),
-                    );
+            match (*claim, self.name) {
+                (Claim::Choice(choice), _) => {
+                    writer.checked_symbol(name, STB_WEAK, data, choice)?
                 }
+                // Most linkers refuse a second strong definition, but wild lets one pass inside a
+                // COMDAT group. So we also check that the definition which won is this image's.
+                (Claim::Sole, Some(image)) => {
+                    writer.checked_symbol(name, STB_GLOBAL, data, image)?
+                }
+                (Claim::Sole, None) => _ = writer.symbol(name, STB_GLOBAL, in_data, 0),
             }
         }
-        object.relocate(data, group, &relocations);
-        object.finish().ok_or_else(|| {
-            Error::new(
-                ErrorKind::Link,
-                format!(
-                    "one image would replace {} others, and an object holds 32,000",
-                    self.replaces.len()
-                ),
-            )
-            .help("use `early_rdc(false)` in the dependencies, so that they make no images")
+        if let Some(name) = self.name {
+            writer.group(name, sections);
+            // A linker keeps the first group of each name, so these stand-ins displace the images.
+            for &replaced in self.replaces.iter().filter(|&&replaced| replaced != name) {
+                let stand_in = writer.section(".rodata.hip_build", 0, 1, vec![0]);
+                writer.group(replaced, vec![stand_in]);
+            }
+        }
+        writer.object.write().map_err(unwritable)
+    }
+}
+
+/// How far from its section a checked symbol lies. Two different values differ by more than a
+/// 32-bit relocation can span, and none is zero. Other versions of hip-build must agree on this.
+fn distance(value: Digest) -> u64 {
+    /// Distances are multiples of 8 GiB, and a relocation reaches 2 GiB in each direction.
+    const STEP_BITS: u32 = 33;
+    /// Leaves the two highest bits clear, so that no linker's sum wraps around.
+    const VALUE_BITS: u32 = 29;
+    (value.short() >> (u64::BITS - VALUE_BITS) | 1) << STEP_BITS
+}
+
+fn unwritable(cause: object::write::Error) -> Error {
+    Error::of(FormatCause::UnwritableObject { cause })
+}
+
+struct Writer {
+    object: Object<'static>,
+    /// The flags that every section gets.
+    flags: u32,
+}
+
+impl Writer {
+    fn new(grouped: bool) -> Self {
+        let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+        // Without this section, a linker would make the program's stack executable.
+        object.add_section(Vec::new(), ".note.GNU-stack".into(), SectionKind::Metadata);
+        Self { object, flags: SHF_ALLOC | if grouped { SHF_GROUP } else { 0 } }
+    }
+
+    fn section(&mut self, name: &str, flags: u32, align: usize, contents: Vec<u8>) -> SectionId {
+        let id = self.object.add_section(Vec::new(), name.into(), SectionKind::Data);
+        let section = self.object.section_mut(id);
+        section.flags = SectionFlags::Elf { sh_flags: (self.flags | flags).into() };
+        section.set_data(contents, align as u64);
+        id
+    }
+
+    /// Every symbol is hidden, so that no shared library exports one and none can stay undefined.
+    fn symbol(&mut self, name: &str, binding: u8, section: SymbolSection, offset: u64) -> SymbolId {
+        self.object.add_symbol(Symbol {
+            name: name.into(),
+            value: offset,
+            size: 0,
+            kind: SymbolKind::Label,
+            scope: if binding == STB_LOCAL {
+                SymbolScope::Compilation
+            } else {
+                SymbolScope::Linkage
+            },
+            weak: binding == STB_WEAK,
+            section,
+            flags: SymbolFlags::Elf {
+                st_info: binding << 4 | elf::STT_NOTYPE,
+                st_other: elf::STV_HIDDEN,
+            },
         })
+    }
+
+    /// Defines a symbol so that the link fails if a definition with another `value` wins.
+    ///
+    /// The symbol lies far outside its section, by a distance that encodes the value, and a 32-bit
+    /// relocation subtracts that distance again. With any other distance, the relocation overflows.
+    fn checked_symbol(
+        &mut self,
+        name: &str,
+        binding: u8,
+        data: SectionId,
+        value: Digest,
+    ) -> Result<()> {
+        let distance = distance(value);
+        let symbol = self.symbol(name, binding, SymbolSection::Section(data), distance);
+        self.refer(data, symbol, elf::R_X86_64_PC32, -(distance as i64))
+    }
+
+    /// Adds a word to `section`, which the linker must fill in from `symbol`.
+    fn refer(
+        &mut self,
+        section: SectionId,
+        symbol: SymbolId,
+        r_type: u32,
+        addend: i64,
+    ) -> Result<()> {
+        let offset = self.object.append_section_data(section, &[0; WORD], WORD as u64);
+        let relocation =
+            Relocation { offset, symbol, addend, flags: RelocationFlags::Elf { r_type } };
+        self.object.add_relocation(section, relocation).map_err(unwritable)
+    }
+
+    fn group(&mut self, image: Digest, sections: Vec<SectionId>) {
+        let first = SymbolSection::Section(sections[0]);
+        let symbol = self.symbol(&host_symbols::group(image), STB_LOCAL, first, 0);
+        self.object.add_comdat(Comdat { kind: ComdatKind::Any, symbol, sections });
     }
 }

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, SettingCause};
 use crate::sys::lock;
 
 pub(crate) struct Env {
     variables: BTreeMap<String, String>,
+    added: Vec<(String, String)>,
     watched: Mutex<BTreeSet<String>>,
 }
 
@@ -24,7 +25,7 @@ impl Env {
         variables: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
     ) -> Self {
         let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
-        Self { variables: variables.collect(), watched: Mutex::default() }
+        Self { variables: variables.collect(), added: Vec::new(), watched: Mutex::default() }
     }
 
     /// A variable whose change should rerun the script. A blank one counts as unset.
@@ -51,8 +52,9 @@ impl Env {
         match value.trim_matches(['"', '\'']).to_ascii_lowercase().as_str() {
             "1" | "true" | "yes" | "on" => Ok(Some(true)),
             "0" | "false" | "no" | "off" => Ok(Some(false)),
-            _ => Err(Error::input(format!("{name} is `{value}`, which is neither on nor off"))
-                .help(format!("set {name} to 1 or 0"))),
+            _ => {
+                Err(Error::of(SettingCause::NotASwitch { name: name.into(), value: value.into() }))
+            }
         }
     }
 
@@ -60,15 +62,39 @@ impl Env {
     pub fn words(&self, name: &str) -> Result<Vec<String>> {
         let value = self.get(name).unwrap_or_default();
         shlex::split(&value.replace("\r\n", "\n")).ok_or_else(|| {
-            Error::input(format!("{name} has an unclosed quote: {value}"))
-                .help("close the quote, or put a backslash before it")
+            Error::of(SettingCause::UnclosedQuote { name: name.into(), value: value.into() })
         })
     }
 
-    /// The program of this name on `PATH`.
+    /// The executable file of this name on `PATH`. Relative folders there are passed over, since
+    /// they would mean something else in each package.
     pub fn program(&self, name: &str) -> Option<PathBuf> {
-        let folders = std::env::split_paths(self.unwatched("PATH")?);
-        folders.map(|folder| folder.join(name)).find(|path| path.is_absolute() && path.is_file())
+        let mut found = which::which_in_all(name, Some(self.unwatched("PATH")?), ".").ok()?;
+        found.find(|path| path.is_absolute())
+    }
+
+    /// Sets a variable for this build and for the tools that it starts.
+    #[cfg(feature = "cli")]
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.variables.insert(name.to_owned(), value.to_owned());
+        self.added.push((name.to_owned(), value.to_owned()));
+    }
+
+    /// Hides variables from this build.
+    #[cfg(feature = "cli")]
+    pub fn hide(&mut self, is_hidden: impl Fn(&str) -> bool) {
+        self.variables.retain(|name, _| !is_hidden(name));
+    }
+
+    /// Whether the variable exists, even if it is blank.
+    #[cfg(feature = "cli")]
+    pub fn has(&self, name: &str) -> bool {
+        self.variables.contains_key(name)
+    }
+
+    /// The variables that a tool needs to be given, because it would not inherit them.
+    pub fn added(&self) -> &[(String, String)] {
+        &self.added
     }
 
     /// The values of `DEP_<LINKS>_<key>` for all direct dependencies.
@@ -103,5 +129,15 @@ mod tests {
         assert!(env.switch("ODD").unwrap_err().to_string().contains("set ODD to 1 or 0"));
         assert_eq!(env.words("FLAGS").unwrap(), ["-DA=b c", "-O2"]);
         assert_eq!(env.watched().len(), 5);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_file_that_is_not_executable_is_no_program() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("sh"), "").unwrap();
+        let env = Env::new([("PATH", format!("{}:/bin", folder.path().display()))]);
+        assert_eq!(env.program("sh"), Some("/bin/sh".into()));
+        assert_eq!(Env::new([("PATH", "scripts")]).program("test"), None);
     }
 }

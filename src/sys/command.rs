@@ -1,15 +1,16 @@
-//! The only starter of processes.
+//! The only starter of processes. No shell ever reads an argument, and no tool outlives the build.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::sync::OnceLock;
 
-use crate::error::{Cause, Error, ErrorKind, IoContext, Result, ToolFailure};
+use crate::error::{Cause, Error, IoContext, Result, ToolFailure};
 use crate::sys::os;
 use crate::sys::paths;
 
-/// We pass what these say as flags. Left in place, a blank one would override clang's search.
+/// Variables that tools do not inherit. We have read them already and pass what they say as flags,
+/// and clang would take a blank one, which we treat as unset, for a path.
 const RESOLVED_VARIABLES: [&str; 3] = ["ROCM_PATH", "HIP_PATH", "HIP_DEVICE_LIB_PATH"];
 
 #[derive(Clone)]
@@ -17,6 +18,8 @@ pub(crate) struct Command {
     program: PathBuf,
     args: Vec<String>,
     folder: Option<PathBuf>,
+    /// Set on top of this process's own.
+    variables: Vec<(String, String)>,
 }
 
 pub(crate) struct Printed {
@@ -26,7 +29,7 @@ pub(crate) struct Printed {
 
 impl Command {
     pub fn new(program: impl Into<PathBuf>) -> Self {
-        Self { program: program.into(), args: Vec::new(), folder: None }
+        Self { program: program.into(), args: Vec::new(), folder: None, variables: Vec::new() }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item: AsRef<str>>) -> Self {
@@ -47,19 +50,20 @@ impl Command {
         self
     }
 
+    pub fn variables(mut self, variables: &[(String, String)]) -> Self {
+        self.variables.extend_from_slice(variables);
+        self
+    }
+
     /// Passes `names`, which need no quoting, through a file so that any number of them fits.
     pub fn response_file(self, file: &Path, names: &[String]) -> Result<Self> {
         std::fs::write(file, names.join("\n")).cannot("write", file)?;
         Ok(self.arg(format!("@{}", file.display())))
     }
 
-    pub fn run_text(&self, kind: ErrorKind, failure: &str) -> Result<Printed> {
-        self.run(|tool| Cause::Text(kind, format!("{failure}{tool}")))
-    }
-
     /// Runs to the end. If the program fails, `blame` says what that means.
     pub fn run<C: Into<Cause>>(&self, blame: impl FnOnce(ToolFailure) -> C) -> Result<Printed> {
-        self.try_run()?.map_err(|failure| Error::of(blame(failure)))
+        self.try_run()?.map_err(|failure| Error::of_tool(failure, blame))
     }
 
     /// Like [`Command::run`], for a caller that can go on after a failure. The outer error is that
@@ -84,7 +88,7 @@ impl Command {
     #[expect(clippy::disallowed_methods, reason = "this is the one starter")]
     fn process(&self) -> Result<std::process::Command> {
         let mut process = std::process::Command::new(&self.program);
-        process.args(&self.args).stdin(Stdio::null());
+        process.args(&self.args).envs(self.variables.iter().cloned()).stdin(Stdio::null());
         if let Some(folder) = &self.folder {
             process.current_dir(folder);
         }
@@ -96,9 +100,11 @@ impl Command {
     }
 }
 
-/// A process group that is killed when this process ends in any way. A killed script cannot clean
-/// up, and a signal to its children would miss theirs. So the group's leader waits for our end of
-/// a pipe to close.
+/// The id of a process group that is killed when this process ends, however it ends.
+///
+/// A build script that is killed cannot stop its compilers itself, and compilers have children of
+/// their own. So every tool joins one group, whose leader is a shell that reads from a pipe. The
+/// system closes our end of the pipe when we die, and the shell then kills the whole group.
 #[expect(clippy::disallowed_methods, reason = "this is the one starter")]
 fn doomed_group() -> Result<u32> {
     static LEADER: OnceLock<Result<Child>> = OnceLock::new();

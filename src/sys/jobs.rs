@@ -1,4 +1,7 @@
 //! Parallel work, limited by Cargo's jobserver.
+//!
+//! Threads are cheap, but a thread may run a tool only while it holds a *slot*. A build script
+//! starts with one slot, and borrows more from Cargo, which shares them among all that it builds.
 
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -8,10 +11,12 @@ use std::thread;
 use super::lock;
 use crate::error::Result;
 
-/// Host passes are `Spare` work: nothing waits for them, so they fill the gaps between the rest.
+/// Who gets a slot first.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Priority {
+    /// Later steps wait for this work.
     Critical,
+    /// Only the final archive needs this work, as with a host pass, so it fills the gaps.
     Spare,
 }
 
@@ -24,6 +29,7 @@ struct Slots {
 }
 
 impl Slots {
+    /// Adds a free slot. If nobody waits for it, a borrowed one goes back to Cargo.
     fn offer(&mut self, slot: Option<jobserver::Acquired>) {
         self.free.push(slot);
         if self.free.len() > self.waiting {
@@ -33,7 +39,8 @@ impl Slots {
     }
 }
 
-/// Counts unfinished jobs, so that spare work does not take a slot just before they ask for it.
+/// Counts critical jobs that are not finished, including those that have not asked for a slot yet.
+/// Spare work waits on it, or it would take a slot just before one of them asks.
 pub(crate) struct Backlog {
     unfinished: Mutex<usize>,
     changed: Condvar,
@@ -50,15 +57,21 @@ impl Backlog {
         self.changed.notify_all();
     }
 
-    /// Waits until it is too short to fill all slots.
+    /// Waits until too few jobs are left to fill all slots.
     pub fn wait_for_room(&self, jobs: &Jobs) {
         let is_full = |unfinished: &mut usize| *unfinished >= jobs.threads.max(1);
         drop(self.changed.wait_while(lock(&self.unfinished), is_full));
     }
 }
 
+#[derive(Default)]
+struct Pool {
+    slots: Mutex<Slots>,
+    changed: Condvar,
+}
+
 pub(crate) struct Jobs {
-    slots: Arc<(Mutex<Slots>, Condvar)>,
+    pool: Arc<Pool>,
     jobserver: Option<jobserver::HelperThread>,
     threads: usize,
 }
@@ -71,23 +84,23 @@ impl Jobs {
         let client = CLIENT.get_or_init(|| unsafe { jobserver::Client::from_env() });
         let threads = limit.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
 
-        let slots = Arc::new((Mutex::new(Slots::default()), Condvar::new()));
-        let shared = Arc::clone(&slots);
+        let pool = Arc::new(Pool::default());
+        let shared = Arc::clone(&pool);
         let receive = move |token: std::io::Result<jobserver::Acquired>| {
             if let Ok(token) = token {
-                lock(&shared.0).offer(Some(token));
-                shared.1.notify_all();
+                lock(&shared.slots).offer(Some(token));
+                shared.changed.notify_all();
             }
         };
         let jobserver = client.clone().and_then(|client| client.into_helper_thread(receive).ok());
         let owned = if jobserver.is_some() { 1 } else { threads };
-        lock(&slots.0).free.resize_with(owned, || None);
-        Self { slots, jobserver, threads }
+        lock(&pool.slots).free.resize_with(owned, || None);
+        Self { pool, jobserver, threads }
     }
 
     /// Runs `work` once a job slot is free.
     pub fn with_slot<T>(&self, priority: Priority, work: impl FnOnce() -> T) -> T {
-        let (state, changed) = &*self.slots;
+        let Pool { slots: state, changed } = &*self.pool;
         let critical = usize::from(priority == Priority::Critical);
         let mut slots = lock(state);
         slots.waiting += 1;
@@ -97,8 +110,9 @@ impl Jobs {
         {
             jobserver.request_token();
         }
-        let blocked = |slots: &mut Slots| {
-            slots.free.len() <= if critical == 1 { 0 } else { slots.waiting_critical }
+        let blocked = |slots: &mut Slots| match priority {
+            Priority::Critical => slots.free.is_empty(),
+            Priority::Spare => slots.free.len() <= slots.waiting_critical,
         };
         slots = changed.wait_while(slots, blocked).unwrap_or_else(PoisonError::into_inner);
         slots.waiting -= 1;

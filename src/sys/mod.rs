@@ -1,6 +1,7 @@
 //! What any program needs of the system: processes, threads, paths and files.
 
 pub(crate) mod command;
+pub(crate) mod draft;
 pub(crate) mod jobs;
 pub(crate) mod os;
 pub(crate) mod paths;

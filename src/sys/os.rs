@@ -12,6 +12,8 @@ use std::time::Duration;
 #[cfg(unix)]
 use std::os::unix::{fs::MetadataExt, io::AsRawFd, process::ExitStatusExt};
 
+use crate::error::{IoContext, Result};
+
 /// A file's inode, and when it last changed in any way. No program can set that time back.
 pub(crate) fn inode_and_change_time(metadata: &Metadata) -> (u64, Duration) {
     #[cfg(unix)]
@@ -20,13 +22,17 @@ pub(crate) fn inode_and_change_time(metadata: &Metadata) -> (u64, Duration) {
     (0, Duration::ZERO)
 }
 
-/// Waits until no other process holds the file. `File::lock` needs a newer Rust than we support.
-pub(crate) fn lock(file: &File) {
+/// Opens a file and waits until no other process holds it. Closing it lets go.
+/// `File::lock` needs a newer Rust than we support.
+pub(crate) fn open_locked(path: &Path) -> Result<File> {
+    let options = File::options().read(true).write(true).create(true).truncate(false).clone();
+    let file = options.open(path).cannot("open", path)?;
     // SAFETY: the descriptor is open.
     #[cfg(unix)]
     unsafe {
         libc::flock(file.as_raw_fd(), libc::LOCK_EX);
     }
+    Ok(file)
 }
 
 /// The bytes that can still be written to the disk that holds `folder`.

@@ -3,15 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, IoContext, Result, SettingCause};
 
 /// Makes `path` absolute, and refuses what neither a directive nor a depfile can hold.
 pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
     let path: PathBuf = std::path::absolute(path).cannot("resolve", path)?.components().collect();
     match path.to_str() {
         Some(text) if !text.contains(['\n', '\r']) => Ok(path),
-        _ => Err(Error::input(format!("the path {path:?} has a line break or is not UTF-8"))
-            .help("rename it: Cargo cannot be told about such a path")),
+        _ => Err(Error::of(SettingCause::PathUnfitForCargo { path })),
     }
 }
 
@@ -37,50 +36,58 @@ pub(crate) fn identifier(text: &str, limit: usize) -> String {
     text.chars().take(limit).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect()
 }
 
-/// Folders that move between checkouts and profiles, each with the name that stands for it.
+/// Folders whose paths differ between checkouts and profiles, such as a package's folder and its
+/// `OUT_DIR`. Stored text holds a name in place of each, so that it is valid in any checkout.
 #[derive(Default)]
 pub(crate) struct Roots {
     /// Longest first, since a target folder usually lies inside its package.
-    folders: Vec<(String, String)>,
+    roots: Vec<Root>,
 }
 
-/// Brackets a root's name in portable text. No path or flag can hold it.
+struct Root {
+    folder: String,
+    name: String,
+}
+
+/// Stands before and after a root's name in portable text. No path or flag can hold it.
 const MARK: char = '\0';
 
 impl Roots {
     pub fn add(&mut self, folder: &str, name: String) {
         // clang splits a prefix map at the first `=`.
         let mappable = !folder.contains('=') && folder != "/";
-        if mappable && !self.folders.iter().any(|known| known.0 == folder || known.1 == name) {
-            self.folders.push((folder.to_owned(), name));
-            self.folders.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.len()));
+        if mappable && !self.roots.iter().any(|root| root.folder == folder || root.name == name) {
+            self.roots.push(Root { folder: folder.to_owned(), name });
+            self.roots.sort_by_key(|root| std::cmp::Reverse(root.folder.len()));
         }
     }
 
     /// `text` with each root replaced by its name.
     pub fn portable(&self, text: &str) -> String {
-        self.folders.iter().fold(text.to_owned(), |text, (folder, name)| {
+        self.roots.iter().fold(text.to_owned(), |text, Root { folder, name }| {
             text.replace(folder, &format!("{MARK}{name}{MARK}"))
         })
     }
 
     /// The inverse of [`Roots::portable`], for this checkout.
     pub fn local(&self, text: &str) -> String {
-        let folder = |name| self.folders.iter().find(|root| root.1 == name).map(|root| &*root.0);
-        let pieces = text.split(MARK).enumerate();
+        let folder = |name| self.roots.iter().find(|root| root.name == name).map(|it| &*it.folder);
+        // Marks come in pairs, so every second piece is a name.
+        let pieces = text.split(MARK).zip([false, true].into_iter().cycle());
         pieces
-            .map(|(i, piece)| if i % 2 == 0 { piece } else { folder(piece).unwrap_or(piece) })
+            .map(|(piece, is_name)| if is_name { folder(piece).unwrap_or(piece) } else { piece })
             .collect()
     }
 
     /// Flags that keep the folders out of `__FILE__` and debug information. The last match wins.
     pub fn prefix_maps(&self) -> impl Iterator<Item = String> {
-        self.folders.iter().rev().map(|(folder, name)| format!("-ffile-prefix-map={folder}={name}"))
+        let roots = self.roots.iter().rev();
+        roots.map(|Root { folder, name }| format!("-ffile-prefix-map={folder}={name}"))
     }
 
     /// The names alone, which is all that the prefix maps put into an output.
     pub fn names(&self) -> Vec<&str> {
-        let mut names: Vec<_> = self.folders.iter().map(|(_, name)| name.as_str()).collect();
+        let mut names: Vec<_> = self.roots.iter().map(|root| root.name.as_str()).collect();
         names.sort_unstable();
         names
     }

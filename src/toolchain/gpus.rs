@@ -3,15 +3,15 @@
 use std::fs;
 use std::path::Path;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ArchitectureCause, Error, Result};
 use crate::settings::env::Env;
 use crate::sys::paths;
 
 /// The kernel driver has a numbered folder here for each CPU and GPU.
 const NODES: &str = "/sys/class/kfd/kfd/topology/nodes";
 
-/// Makes the runtime take every GPU for another, and load that one's code. With `_<node>` at its
-/// end, it applies to one GPU.
+/// Users of GPUs that ROCm does not support set this to the version of a similar one. The runtime
+/// then loads the code for that one. With `_<node>` at its end, the variable applies to one GPU.
 const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
 
 pub(super) struct Gpu {
@@ -31,7 +31,11 @@ pub(super) struct Gpu {
 /// }
 /// ```
 pub fn local_gpus() -> Vec<String> {
-    let gpus = as_the_runtime_sees_them(&Env::snapshot())
+    local_gpus_in(&Env::snapshot())
+}
+
+pub(crate) fn local_gpus_in(env: &Env) -> Vec<String> {
+    let gpus = as_the_runtime_sees_them(env)
         .or_else(|_| as_the_runtime_sees_them(&Env::new([(OVERRIDE, "")])));
     gpus.into_iter().flatten().map(|gpu| gpu.processor).collect()
 }
@@ -68,11 +72,10 @@ fn overridden(variable: &str, value: &str) -> Result<String> {
     let numbers: Option<Vec<u32>> = value.split('.').map(|number| number.parse().ok()).collect();
     match numbers.as_deref() {
         Some(&[major, minor, stepping]) => Ok(processor_name(major, minor, stepping)),
-        _ => Err(Error::new(
-            ErrorKind::Architecture,
-            format!("{variable} is `{value}`, with which the HIP runtime finds no GPU"),
-        )
-        .help("write three decimal numbers: 10.3.0 for gfx1030, or 9.0.10 for gfx90a")),
+        _ => Err(Error::of(ArchitectureCause::BadOverride {
+            variable: variable.into(),
+            value: value.into(),
+        })),
     }
 }
 

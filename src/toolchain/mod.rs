@@ -8,12 +8,14 @@ pub(crate) mod targets;
 use std::path::{Path, PathBuf};
 
 pub use gpus::local_gpus;
+#[cfg(feature = "cli")]
+pub(crate) use gpus::local_gpus_in;
 use probe::Probe;
 pub(crate) use probe::driver_jobs;
 use search::Search;
 
 use crate::cache::Store;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, MissingTool, Result, ToolchainCause};
 use crate::formats::digest::Digest;
 use crate::settings::env::Env;
 use crate::sys::command::Command;
@@ -47,6 +49,8 @@ pub struct Toolchain {
     flags: Vec<String>,
     archs: Vec<String>,
     origin: String,
+    /// What every tool gets on top of this process's environment.
+    variables: Vec<(String, String)>,
 }
 
 impl Toolchain {
@@ -63,10 +67,13 @@ impl Toolchain {
     ) -> Result<Self> {
         let search = Search::new(env, Path::new("/"));
         let found = search.installation(compiler)?;
-        let probe = Probe::run(&found.clang, store)?;
+        let probe = Probe::run(&found.clang, env, store)?;
         if probe.major < OLDEST_CLANG {
-            return Err(error(format!("{} is clang {}", found.clang.display(), probe.version))
-                .help(format!("hip-build needs clang {OLDEST_CLANG} or newer: upgrade ROCm")));
+            return Err(Error::of(ToolchainCause::ClangTooOld {
+                clang: found.clang,
+                version: probe.version,
+                oldest: OLDEST_CLANG,
+            }));
         }
         let llvm_bin_dir = tool_folder(&found.clang, &probe)?;
         let device_library_dir = search.device_libraries(&found, &probe.resource_dir)?;
@@ -94,6 +101,7 @@ impl Toolchain {
             clang: found.clang,
             root: found.root,
             origin: found.origin,
+            variables: env.added().to_vec(),
             clang_version: probe.version,
             llvm_bin_dir,
             include_dir,
@@ -158,8 +166,14 @@ impl Toolchain {
         &self.origin
     }
 
+    /// A call of any program in the environment that this toolchain was found in.
+    pub(crate) fn command(&self, program: impl Into<PathBuf>) -> Command {
+        Command::new(program).variables(&self.variables)
+    }
+
+    /// A call of one of LLVM's tools.
     pub(crate) fn tool(&self, name: &str) -> Command {
-        Command::new(self.llvm_bin_dir.join(name))
+        self.command(self.llvm_bin_dir.join(name))
     }
 
     /// The command that prints a bitcode file as text.
@@ -183,7 +197,8 @@ impl Toolchain {
         probe::identity(&files, &self.description(), store)
     }
 
-    /// Packages keep their files' old times, so only a folder shows that one was upgraded.
+    /// What Cargo should watch. It reruns a script only for a newer file, and the files of an
+    /// upgraded package keep the times they were built at. So we name folders, whose times do change.
     pub(crate) fn watched_paths(&self) -> [PathBuf; 4] {
         let hip_headers = self.include_dir.join("hip");
         [
@@ -195,24 +210,15 @@ impl Toolchain {
     }
 }
 
+/// The folder with the required tools: that of the real compiler, or else that of the name for it.
 fn tool_folder(clang: &Path, probe: &Probe) -> Result<PathBuf> {
-    let folders = || [&*probe.program, clang].into_iter().filter_map(Path::parent);
-    let missing =
-        |folder: &Path| REQUIRED_TOOLS.into_iter().find(|tool| !folder.join(tool).exists());
-    let complete = folders().find(|folder| missing(folder).is_none());
-    complete.map(Path::to_owned).ok_or_else(|| {
-        let lacks = |folder: &Path| {
-            format!("{} has no {}", folder.display(), missing(folder).unwrap_or_default())
-        };
-        error(format!("the LLVM tools that belong to {} are incomplete", clang.display()))
-            .details(folders().map(lacks))
-            .help(format!(
-                "install llvm-{0} and lld-{0}, or AMD's rocm-llvm and rocm-llvm-dev",
-                probe.major
-            ))
-    })
-}
-
-fn error(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Toolchain, message)
+    let mut missing = Vec::new();
+    for folder in [&*probe.program, clang].into_iter().filter_map(Path::parent) {
+        match REQUIRED_TOOLS.into_iter().find(|tool| !folder.join(tool).exists()) {
+            Some(tool) => missing.push(MissingTool { folder: folder.to_owned(), tool }),
+            None => return Ok(folder.to_owned()),
+        }
+    }
+    let (clang, major) = (clang.to_owned(), probe.major);
+    Err(Error::of(ToolchainCause::IncompleteTools { clang, major, missing }))
 }

@@ -4,13 +4,14 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::error;
 use crate::cache::{Stamp, Step, Store};
-use crate::error::{ErrorKind, IoContext, Result};
+use crate::error::{Error, IoContext, Result, ToolchainCause};
 use crate::formats::digest::Digest;
+use crate::settings::env::Env;
 use crate::sys::command::Command;
 
-/// A compiler can be hundreds of megabytes. Its build id lies within this many bytes.
+/// How much of a program we hash. A compiler can be hundreds of megabytes, but the linker put a hash
+/// of all of it, the build id, near its start.
 const IDENTIFYING_BYTES: u64 = 16 << 10;
 
 pub(super) struct Probe {
@@ -23,17 +24,12 @@ pub(super) struct Probe {
 }
 
 impl Probe {
-    pub fn run(clang: &Path, store: Option<&Store>) -> Result<Self> {
+    pub fn run(clang: &Path, env: &Env, store: Option<&Store>) -> Result<Self> {
         let ask = |args: &[&str], depends_on: &Path| {
-            let command = Command::new(clang).args(args);
+            let command = Command::new(clang).variables(env.added()).args(args);
             let run = || {
-                let failure = format!("{} does not work as a HIP compiler", clang.display());
                 let printed =
-                    command.run_text(ErrorKind::Toolchain, &failure).map_err(|error| {
-                        error.help(
-                            "name ROCm's clang++ in HIP_BUILD_CLANG, or unset it to search for one",
-                        )
-                    })?;
+                    command.run(|tool| ToolchainCause::ClangFails { clang: clang.into(), tool })?;
                 Ok(printed.stdout + &printed.stderr)
             };
             let Some(store) = store else { return run() };
@@ -41,9 +37,10 @@ impl Probe {
             store.text(&Step::new(command.to_string()).input("the compiler", stamp), run)
         };
         let unrecognised = |printed: &str| {
-            error(format!("{} is not a clang that hip-build recognises", clang.display()))
-                .detail(printed)
-                .help("name ROCm's clang++ in HIP_BUILD_CLANG")
+            Error::of(ToolchainCause::UnrecognisedClang {
+                clang: clang.into(),
+                printed: printed.into(),
+            })
         };
 
         let jobs = ask(&["-###", "-x", "c++", "-c", "/dev/null"], clang)?;
@@ -68,7 +65,7 @@ impl Probe {
     }
 }
 
-/// The commands in the output of `clang -###`.
+/// The commands in the output of `clang -###`, which prints what clang would run and runs nothing.
 pub(crate) fn driver_jobs(printed: &str) -> impl Iterator<Item = Vec<String>> {
     printed.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split)
 }

@@ -3,15 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::error;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, RejectedRoot, Result, ToolchainCause};
 use crate::settings::env::Env;
 use crate::sys::command::Command;
 use crate::sys::paths;
 
 const RUNTIME_HEADER: &str = "include/hip/hip_runtime.h";
-const INSTALL: &str = "install ROCm (on Debian or Ubuntu: `apt install hipcc libamdhip64-dev`), \
-    or set ROCM_PATH to where it is. To run `cargo check` without it, set HIP_BUILD_SKIP=1";
 
 pub(super) struct Installation {
     pub clang: PathBuf,
@@ -19,6 +16,19 @@ pub(super) struct Installation {
     /// Differs from `root` where HIP is a package of its own, as in Spack.
     pub hip_root: PathBuf,
     pub origin: String,
+}
+
+/// A compiler that the user chose, with the variable or method that names it.
+struct NamedClang {
+    path: PathBuf,
+    setting: &'static str,
+}
+
+/// An installation that the user chose, with the variable that names it.
+struct NamedRoot {
+    root: PathBuf,
+    hip_root: PathBuf,
+    setting: &'static str,
 }
 
 pub(super) struct Search<'a> {
@@ -36,7 +46,9 @@ impl<'a> Search<'a> {
         let named = self.named_clang(compiler)?;
         let complete = |root: &Path, hip_root: &Path, why: &str| {
             let (clang, origin) = match &named {
-                Some((clang, by)) => (clang.clone(), format!("{by} names the compiler; {why}")),
+                Some(NamedClang { path, setting }) => {
+                    (path.clone(), format!("{setting} names the compiler; {why}"))
+                }
                 None => (clang_under(root).or_else(|| clang_under(hip_root))?, why.to_owned()),
             };
             Some(Installation {
@@ -46,93 +58,85 @@ impl<'a> Search<'a> {
                 origin,
             })
         };
-        if let Some((variable, root, hip_root)) = self.named_root()? {
-            return complete(&root, &hip_root, &format!("{variable} names the folder")).ok_or_else(|| {
-                error(format!("{variable} is {}, which has no clang", root.display()))
-                    .details(clang_folders(&root).iter().map(|folder| format!("tried {}", folder.display())))
-                    .help("install ROCm's LLVM there, or set HIP_CLANG_PATH to the folder of its clang")
+        if let Some(NamedRoot { root, hip_root, setting }) = self.named_root()? {
+            let found = complete(&root, &hip_root, &format!("{setting} names the folder"));
+            return found.ok_or_else(|| {
+                let tried = clang_folders(&root);
+                Error::of(ToolchainCause::RootWithoutClang { setting, root, tried })
             });
         }
         let mut tried = Vec::new();
-        for (root, why) in self.usual_roots(named.as_ref().map(|(clang, _)| &**clang)) {
+        for (root, why) in self.usual_roots(named.as_ref().map(|clang| &*clang.path)) {
             if !root.join(RUNTIME_HEADER).is_file() {
-                tried.push(format!("{}: no {RUNTIME_HEADER}", root.display()));
+                tried.push(RejectedRoot::NoHeaders(root));
             } else if let Some(found) = complete(&root, &root, why) {
                 return Ok(found);
             } else {
-                tried.push(format!("{}: HIP's headers, but no clang", root.display()));
+                tried.push(RejectedRoot::NoClang(root));
             }
         }
-        Err(error("no HIP toolchain was found")
-            .detail("ROCM_PATH and HIP_PATH are not set")
-            .detail("looked for hipcc and rocm-sdk on PATH, and in:")
-            .details(tried)
-            .help(INSTALL))
+        Err(Error::of(ToolchainCause::NotFound { tried }))
     }
 
     fn variable(&self, name: &str) -> Result<Option<PathBuf>> {
         self.env.path(name).map(|path| paths::absolute(&path)).transpose()
     }
 
-    fn named_clang(&self, compiler: Option<&Path>) -> Result<Option<(PathBuf, &'static str)>> {
+    fn named_clang(&self, compiler: Option<&Path>) -> Result<Option<NamedClang>> {
         let variable = |name| self.env.path(name).map(|path| (path, name));
         let named = variable("HIP_BUILD_CLANG")
             .or_else(|| Some((compiler?.to_owned(), "`HipBuild::compiler`")))
             .or_else(|| variable("HIP_CLANG_PATH"));
-        let Some((path, by)) = named else { return Ok(None) };
+        let Some((path, setting)) = named else { return Ok(None) };
         if paths::file_name(&path).starts_with("hipcc") {
-            return Err(error(format!(
-                "{by} names hipcc, which adds flags that break separate linking"
-            ))
-            .help("name the clang++ behind it, or name nothing and let hip-build find that"));
+            return Err(Error::of(ToolchainCause::HipccNamed { setting }));
         }
         let on_path = path
             .to_str()
             .filter(|name| !name.contains('/'))
             .and_then(|name| self.env.program(name));
         match on_path.or_else(|| clang_in(&path)).or_else(|| path.is_file().then(|| path.clone())) {
-            Some(clang) => Ok(Some((paths::absolute(&clang)?, by))),
-            None => Err(error(format!("{by} is {}, but no clang is there", path.display()))
-                .help(format!("correct {by}, or remove it to search the usual places"))),
+            Some(clang) => Ok(Some(NamedClang { path: paths::absolute(&clang)?, setting })),
+            None => Err(Error::of(ToolchainCause::NamedClangMissing { setting, path })),
         }
     }
 
-    fn named_root(&self) -> Result<Option<(&'static str, PathBuf, PathBuf)>> {
-        let wrong = |name: &str, path: &Path, lack: &str| -> Error {
-            error(format!("{name} is {}, which {lack}", path.display()))
-                .help(format!("set {name} to ROCm's folder, such as /opt/rocm, or unset it"))
+    fn named_root(&self) -> Result<Option<NamedRoot>> {
+        let with_headers = |setting, root: PathBuf| {
+            let mut candidates = versions(&root, "core").into_iter();
+            let found = candidates.find(|root| root.join(RUNTIME_HEADER).is_file());
+            found.ok_or_else(|| Error::of(ToolchainCause::RootWithoutHeaders { setting, root }))
         };
-        let with_headers = |name: &str, path: &Path| {
-            let root =
-                versions(path, "core").into_iter().find(|root| root.join(RUNTIME_HEADER).is_file());
-            root.ok_or_else(|| wrong(name, path, &format!("has no {RUNTIME_HEADER}")))
+        let alone = |setting, root| {
+            let root = with_headers(setting, root)?;
+            Ok(Some(NamedRoot { hip_root: root.clone(), root, setting }))
         };
-        Ok(match (self.variable("ROCM_PATH")?, self.variable("HIP_PATH")?) {
-            (None, None) => None,
+        match (self.variable("ROCM_PATH")?, self.variable("HIP_PATH")?) {
+            (None, None) => Ok(None),
+            (Some(root), None) => alone("ROCM_PATH", root),
+            (None, Some(root)) => alone("HIP_PATH", root),
             (Some(root), Some(_)) if !root.is_dir() => {
-                return Err(wrong("ROCM_PATH", &root, "is not a folder"));
+                Err(Error::of(ToolchainCause::RootNotAFolder { setting: "ROCM_PATH", root }))
             }
-            (Some(root), Some(hip)) => Some(("ROCM_PATH", root, with_headers("HIP_PATH", &hip)?)),
-            (rocm, hip) => {
-                let name = if rocm.is_some() { "ROCM_PATH" } else { "HIP_PATH" };
-                let root = with_headers(name, &rocm.or(hip).unwrap_or_default())?;
-                Some((name, root.clone(), root))
+            (Some(root), Some(hip_root)) => {
+                let hip_root = with_headers("HIP_PATH", hip_root)?;
+                Ok(Some(NamedRoot { root, hip_root, setting: "ROCM_PATH" }))
             }
-        })
+        }
     }
 
+    /// The folders to try when no variable names one, each with the reason to give if it serves.
     fn usual_roots(&self, clang: Option<&Path>) -> Vec<(PathBuf, &'static str)> {
         let around_clang = clang.into_iter().flat_map(|clang| clang.ancestors().skip(2).take(4));
         let mut roots: Vec<_> =
             around_clang.map(|root| (root.to_owned(), "HIP is beside it")).collect();
         let hipcc = self.env.program("hipcc").and_then(|hipcc| hipcc.canonicalize().ok());
         let hipcc_root = hipcc.and_then(|hipcc| Some(hipcc.parent()?.parent()?.to_owned()));
-        // A wheel's own hipcc is a launcher, so its root has to be asked for.
+        // AMD also ships ROCm as Python wheels. Their hipcc is only a launcher, whose path says
+        // nothing about the root, so we ask their `rocm-sdk` command.
         let wheel = self.env.program("rocm-sdk").and_then(|sdk| {
-            let printed = Command::new(sdk)
-                .args(["path", "--root"])
-                .run_text(ErrorKind::Toolchain, "")
-                .ok()?;
+            let command = Command::new(sdk).variables(self.env.added()).args(["path", "--root"]);
+            let printed = command.try_run().ok()?.ok()?;
             Some(PathBuf::from(printed.stdout.trim()))
         });
         roots.extend(wheel.map(|root| (root, "rocm-sdk is on PATH")));
@@ -152,28 +156,27 @@ impl<'a> Search<'a> {
     }
 
     pub fn device_libraries(&self, found: &Installation, resource_dir: &Path) -> Result<PathBuf> {
-        let named = self.variable("HIP_DEVICE_LIB_PATH")?;
+        const SIGN: &str = "ocml.bc";
+        if let Some(folder) = self.variable("HIP_DEVICE_LIB_PATH")? {
+            let found = folder_with(SIGN, std::slice::from_ref(&folder));
+            return found
+                .ok_or_else(|| Error::of(ToolchainCause::NamedDeviceLibrariesMissing { folder }));
+        }
         let places = ["", "lib", "lib64", "lib/llvm", "lib/x86_64-linux-gnu"];
         let usual = [resource_dir, &found.root]
             .map(|base| places.map(|place| base.join(place).join("amdgcn/bitcode")));
-        let folders = named.clone().map_or_else(|| usual.concat(), |folder| vec![folder]);
-        folder_with("ocml.bc", &folders).map_err(|missing| match named {
-            Some(_) => {
-                missing.help("correct HIP_DEVICE_LIB_PATH, or unset it to search the usual places")
-            }
-            None => {
-                missing.help("install rocm-device-libs, or set HIP_DEVICE_LIB_PATH to their folder")
-            }
-        })
+        let tried = usual.concat();
+        folder_with(SIGN, &tried)
+            .ok_or_else(|| Error::of(ToolchainCause::NoDeviceLibraries { tried }))
     }
 }
 
 pub(super) fn library_dir(found: &Installation) -> Result<PathBuf> {
     let places = ["lib/x86_64-linux-gnu", "lib64", "lib"];
     let folders = [&found.hip_root, &found.root].map(|root| places.map(|place| root.join(place)));
-    folder_with("libamdhip64.so", &folders.concat()).map_err(|missing| {
-        missing.help("install HIP's development files: libamdhip64-dev, rocm-hip-devel or hip-dev")
-    })
+    let tried = folders.concat();
+    folder_with("libamdhip64.so", &tried)
+        .ok_or_else(|| Error::of(ToolchainCause::NoRuntimeLibrary { tried }))
 }
 
 pub(super) fn hip_version(hip_root: &Path) -> Result<String> {
@@ -184,17 +187,13 @@ pub(super) fn hip_version(hip_root: &Path) -> Result<String> {
         text.lines().find_map(|line| line.strip_prefix(&define)).map(str::trim)
     };
     let parts: Option<Vec<_>> = ["MAJOR", "MINOR", "PATCH"].into_iter().map(part).collect();
-    parts.map(|parts| parts.join(".")).ok_or_else(|| {
-        error(format!("{} is missing or gives no version", header.display()))
-            .help("install HIP again")
-    })
+    parts
+        .map(|parts| parts.join("."))
+        .ok_or_else(|| Error::of(ToolchainCause::NoHipVersion { header }))
 }
 
-fn folder_with(file: &str, folders: &[PathBuf]) -> Result<PathBuf> {
-    folders.iter().find(|folder| folder.join(file).is_file()).cloned().ok_or_else(|| {
-        error(format!("the HIP toolchain has no {file}"))
-            .details(folders.iter().map(|folder| format!("tried {}", folder.display())))
-    })
+fn folder_with(file: &str, folders: &[PathBuf]) -> Option<PathBuf> {
+    folders.iter().find(|folder| folder.join(file).is_file()).cloned()
 }
 
 /// `folder` itself, then its entries that begin with `prefix`, the highest version first.

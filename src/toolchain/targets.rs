@@ -1,18 +1,15 @@
 //! Chooses the GPU targets of a build.
 
 use super::gpus;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ArchitectureCause, Error, Result};
 use crate::formats::target::{Target, conflict};
 use crate::settings::env::Env;
-use crate::settings::request::{ArchRequest, Request};
+use crate::settings::request::{ArchRequest, Caller, Request};
 use crate::toolchain::Toolchain;
 
 const OVERRIDE: &str = "HIP_BUILD_ARCH";
 const ECOSYSTEM_VARIABLES: [&str; 4] =
     ["GPU_TARGETS", "AMDGPU_TARGETS", "PYTORCH_ROCM_ARCH", "HIP_ARCH"];
-const HOW_TO_NAME: &str = "name one with HIP_BUILD_ARCH, for example in .cargo/request.toml:\n\
-    \x20   [env]\n\
-    \x20   HIP_BUILD_ARCH = \"gfx90a\"";
 
 /// The targets of a build, sorted, from the first place that names any.
 /// Without a toolchain, any processor counts as supported.
@@ -25,7 +22,7 @@ pub(crate) fn choose(
     let chooser = Chooser { env, toolchain };
     let places: [&dyn Fn() -> Result<Vec<Target>>; 5] = [
         &|| chooser.variable(OVERRIDE),
-        &|| chooser.requested(&request.archs),
+        &|| chooser.requested(request),
         &|| Ok(inherited.clone()),
         &|| first_named(ECOSYSTEM_VARIABLES.iter().map(|name| chooser.variable(name))),
         &|| chooser.local(),
@@ -34,23 +31,17 @@ pub(crate) fn choose(
     targets.sort();
     targets.dedup();
     if targets.is_empty() {
-        return Err(
-            error("no GPU architecture is set, and this machine has no AMD GPU").help(HOW_TO_NAME)
-        );
+        return Err(Error::of(ArchitectureCause::NoneSet));
     }
-    if let Some((a, b)) = conflict(&targets) {
-        return Err(error(format!("{a} and {b} cannot be built together"))
-            .help("for one processor, give a feature in every target or in none"));
+    if let Some((first, second)) = conflict(&targets) {
+        let (first, second) = (first.to_string(), second.to_string());
+        return Err(Error::of(ArchitectureCause::Conflict { first, second }));
     }
     Ok(targets)
 }
 
 fn first_named(mut lists: impl Iterator<Item = Result<Vec<Target>>>) -> Result<Vec<Target>> {
     lists.find(|list| !list.as_ref().is_ok_and(Vec::is_empty)).unwrap_or(Ok(Vec::new()))
-}
-
-fn error(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Architecture, message)
 }
 
 struct Chooser<'a> {
@@ -63,11 +54,15 @@ impl Chooser<'_> {
         self.list(self.env.get(name).unwrap_or_default(), name)
     }
 
-    fn requested(&self, requests: &[ArchRequest]) -> Result<Vec<Target>> {
+    fn requested(&self, request: &Request) -> Result<Vec<Target>> {
+        let origin = match request.caller {
+            Caller::BuildScript => "the build script",
+            Caller::LinkCommand => "ARCH_FLAGS",
+        };
         let mut targets = Vec::new();
-        for request in requests {
-            targets.extend(match request {
-                ArchRequest::Required(text) => self.list(text, "the build script")?,
+        for arch in &request.archs {
+            targets.extend(match arch {
+                ArchRequest::Required(text) => self.list(text, origin)?,
                 ArchRequest::FromVariable(name) => self.variable(name)?,
                 ArchRequest::IfSupported(text) => {
                     words(text).flat_map(|word| self.list(&word, "")).flatten().collect()
@@ -86,10 +81,9 @@ impl Chooser<'_> {
             }
             let local = self.local()?;
             if local.is_empty() {
-                return Err(error(format!(
-                    "{origin} asks for the architecture `native`, but this machine has no AMD GPU"
-                ))
-                .help(HOW_TO_NAME));
+                return Err(Error::of(ArchitectureCause::NativeWithoutGpu {
+                    origin: origin.into(),
+                }));
             }
             targets.extend(local);
         }
@@ -103,27 +97,20 @@ impl Chooser<'_> {
 
     fn supported(&self, word: &str, origin: &str) -> Result<Target> {
         let target = Target::parse(word).ok_or_else(|| {
-            error(format!("`{word}` (from {origin}) is not a GPU target id")).help(
-                "write a processor, then any of xnack and sramecc once with a sign: gfx90a:xnack-",
-            )
+            Error::of(ArchitectureCause::NotATargetId { word: word.into(), origin: origin.into() })
         })?;
         let Some(toolchain) = self.toolchain else { return Ok(target) };
         let known = toolchain.supported_archs();
         if known.iter().any(|name| name == target.processor()) {
             return Ok(target);
         }
-        let clang = toolchain.clang_version();
-        let unknown = error(format!("the architecture `{word}` (from {origin}) is not supported"))
-            .detail(format!("clang {clang} and its device libraries know: {}", known.join(", ")));
-        Err(match nearest(target.processor(), known) {
-            _ if word == "amdgcnspirv" => {
-                unknown.help("SPIR-V is linked at run time, not early: name processors instead")
-            }
-            Some(name) => {
-                unknown.help(format!("did you mean `{name}`? If not, install a newer ROCm"))
-            }
-            None => unknown.help("name one of these, or install a newer ROCm"),
-        })
+        Err(Error::of(ArchitectureCause::Unsupported {
+            word: word.into(),
+            origin: origin.into(),
+            clang_version: toolchain.clang_version().into(),
+            known: known.to_vec(),
+            nearest: nearest(target.processor(), known).cloned(),
+        }))
     }
 }
 
@@ -135,11 +122,15 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = String> {
 
 /// The known name that `name` most likely misspells.
 fn nearest<'a>(name: &str, known: &'a [String]) -> Option<&'a String> {
-    let distance =
-        |other: &&String| edit_distance(name, other).min(edit_distance(name, &other[3..]) + 1);
-    known.iter().rev().min_by_key(distance).filter(|other| distance(other) <= 2)
+    const MOST_MISTAKES: usize = 2;
+    // Leaving out the whole of "gfx" counts as one mistake.
+    let distance = |other: &&String| {
+        edit_distance(name, other).min(edit_distance(name, other.trim_start_matches("gfx")) + 1)
+    };
+    known.iter().rev().min_by_key(distance).filter(|other| distance(other) <= MOST_MISTAKES)
 }
 
+/// How many letters must be added, removed or changed to turn `a` into `b`.
 fn edit_distance(a: &str, b: &str) -> usize {
     let mut row: Vec<usize> = (0..=b.len()).collect();
     for (i, x) in a.bytes().enumerate() {

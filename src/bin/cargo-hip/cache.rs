@@ -1,12 +1,14 @@
 //! `cargo hip cache`.
 
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use hip_build::internal::{self, Cache};
+use hip_build::internal::Cache;
 use serde::Serialize;
 
+use crate::environment;
+use crate::failure::Result;
 use crate::terminal::{self, HEADING, PLAIN, Page, count, size};
-use crate::{Result, environment};
 
 const DAY: u64 = 24 * 60 * 60;
 const UNSET: &str = "there is no shared cache, because HIP_BUILD_CACHE_DIR is not set";
@@ -32,7 +34,7 @@ enum Action {
 #[derive(clap::Args)]
 struct Prune {
     /// Keep at most this much [default: the cache's limit]
-    #[arg(long, value_name = "SIZE", value_parser = crate::parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = terminal::parse_size)]
     max_size: Option<u64>,
     /// Remove what no build has used for this many days
     #[arg(long, value_name = "DAYS")]
@@ -55,15 +57,16 @@ struct Report {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    environment::adopt_cargo_config()?;
-    let report = match (Cache::from_env()?, &args.action) {
+    let environment = environment::of_build_scripts()?;
+    let folder = environment.path("HIP_BUILD_CACHE_DIR").unwrap_or_default();
+    let report = match (environment.cache()?, &args.action) {
         (Some(cache), Some(Action::Prune(options))) => {
-            terminal::with_progress("Pruning", || prune(&cache, options))?
+            terminal::with_progress("Pruning", || prune(&cache, &folder, options))?
         }
         (None, Some(Action::Prune(_))) => {
             return Err(format!("{UNSET}\nhelp: set it to the folder to prune").into());
         }
-        (Some(cache), _) => measure(&cache),
+        (Some(cache), _) => measure(&cache, &folder),
         (None, _) => Report::default(),
     };
     terminal::report(&report, args.json, write)
@@ -73,11 +76,11 @@ fn unused_for(last_used: SystemTime) -> Duration {
     last_used.elapsed().unwrap_or_default()
 }
 
-fn measure(cache: &Cache) -> Report {
+fn measure(cache: &Cache, folder: &Path) -> Report {
     let entries = cache.entries();
     let days = entries.iter().map(|&(last_used, _)| unused_for(last_used).as_secs() / DAY);
     Report {
-        folder: internal::path_variable("HIP_BUILD_CACHE_DIR").map(|it| it.display().to_string()),
+        folder: Some(folder.display().to_string()),
         entries: entries.len(),
         bytes: entries.iter().map(|(_, size)| size).sum(),
         limit_bytes: Some(cache.limit()),
@@ -86,8 +89,8 @@ fn measure(cache: &Cache) -> Report {
     }
 }
 
-fn prune(cache: &Cache, options: &Prune) -> Result<Report> {
-    let before = measure(cache);
+fn prune(cache: &Cache, folder: &Path, options: &Prune) -> Result<Report> {
+    let before = measure(cache, folder);
     let mut keep = if options.all { 0 } else { options.max_size.unwrap_or(cache.limit()) };
     if let Some(days) = options.older_than {
         let age = Duration::from_secs(u64::from(days) * DAY);
@@ -96,10 +99,10 @@ fn prune(cache: &Cache, options: &Prune) -> Result<Report> {
     }
     let left = cache.prune(keep);
     if left > keep {
-        let (folder, left) = (before.folder.unwrap_or_default(), size(left));
+        let (folder, left) = (folder.display(), size(left));
         return Err(format!("cannot remove {left} from {folder}\nhelp: check who owns it").into());
     }
-    let after = measure(cache);
+    let after = measure(cache, folder);
     Ok(Report {
         removed_entries: Some(before.entries.saturating_sub(after.entries)),
         removed_bytes: Some(before.bytes.saturating_sub(after.bytes)),

@@ -5,11 +5,13 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hip_build::{HipBuild, Toolchain, internal};
+use hip_build::internal::{self, Environment};
+use hip_build::{HipBuild, Toolchain};
 use serde::Serialize;
 
+use crate::failure::Result;
 use crate::terminal::{self, BAD, GOOD, HEADING, PLAIN, Page, WARNING};
-use crate::{Result, environment, inspect};
+use crate::{environment, inspect};
 
 /// The tools that only some builds need, each with what needs it.
 const OPTIONAL_TOOLS: [(&str, &str); 1] = [("clang-offload-bundler", "`compress`")];
@@ -64,19 +66,19 @@ enum Status {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    environment::adopt_cargo_config()?;
-    let gpus = hip_build::local_gpus();
+    let environment = environment::of_build_scripts()?;
+    let gpus = environment.gpus();
     let mut report = Report { toolchain: None, gpus, archs: Vec::new(), checks: Vec::new() };
-    let toolchain = Toolchain::find();
+    let toolchain = environment.toolchain();
     match &toolchain {
         Ok(toolchain) => report.describe(toolchain),
         Err(error) => report.add("toolchain", Status::Error, error),
     }
     report.check_gpus();
-    report.check_settings();
+    report.check_settings(&environment);
     if let Ok(toolchain) = &toolchain {
-        report.check_archs(toolchain);
-        report.try_building(toolchain);
+        report.check_archs(&environment, toolchain);
+        report.try_building(&environment::outside_cargo(environment), toolchain);
     }
     terminal::report(&report, args.json, write)?;
     match report.checks.iter().filter(|check| check.status == Status::Error).count() {
@@ -143,10 +145,10 @@ impl Report {
         }
     }
 
-    fn check_settings(&mut self) {
-        match internal::Cache::from_env().and_then(|_| internal::switch("HIP_BUILD_SKIP")) {
+    fn check_settings(&mut self, environment: &Environment) {
+        match environment.cache().and_then(|_| environment.switch("HIP_BUILD_SKIP")) {
             Err(error) => self.add("settings", Status::Error, error),
-            Ok(skips) if skips || internal::variable("DOCS_RS").is_some() => self.add(
+            Ok(skips) if skips || environment.get("DOCS_RS").is_some() => self.add(
                 "settings",
                 Status::Warning,
                 "HIP_BUILD_SKIP or DOCS_RS is set, so no kernel is compiled and no program links",
@@ -155,29 +157,28 @@ impl Report {
         }
     }
 
-    fn check_archs(&mut self, toolchain: &Toolchain) {
-        match internal::default_targets(toolchain) {
+    fn check_archs(&mut self, environment: &Environment, toolchain: &Toolchain) {
+        match environment.default_targets(toolchain) {
             Ok(targets) => {
                 self.archs = targets.iter().map(ToString::to_string).collect();
                 self.add("targets", Status::Ok, self.archs.join(", "));
             }
             Err(error) => {
                 // A build script may name its own, but it cannot override this variable.
-                let binding = internal::variable("HIP_BUILD_ARCH").is_some();
+                let binding = environment.get("HIP_BUILD_ARCH").is_some();
                 self.add("targets", if binding { Status::Error } else { Status::Warning }, error);
             }
         }
     }
 
-    fn try_building(&mut self, toolchain: &Toolchain) {
+    fn try_building(&mut self, environment: &Environment, toolchain: &Toolchain) {
         let known = toolchain.supported_archs();
         let common = known.iter().find(|arch| *arch == "gfx90a").or(known.last());
         let archs: Vec<_> = match &self.archs[..] {
             [] => common.into_iter().cloned().collect(),
             chosen => chosen.to_vec(),
         };
-        environment::leave_cargo();
-        match terminal::with_progress("Trying a build", || trial(toolchain, &archs)) {
+        match terminal::with_progress("Trying a build", || trial(environment, toolchain, &archs)) {
             Ok(built) => {
                 self.add("trial build", Status::Ok, format!("linked a program for {built}"))
             }
@@ -187,7 +188,7 @@ impl Report {
 }
 
 /// Builds a program whose kernel calls into another file, and gives the targets found in it.
-fn trial(toolchain: &Toolchain, archs: &[String]) -> Result<String> {
+fn trial(environment: &Environment, toolchain: &Toolchain, archs: &[String]) -> Result<String> {
     let folder = tempfile::tempdir()?;
     let mut build = HipBuild::new();
     build.archs(archs).out_dir(folder.path().join("out")).cargo_metadata(false);
@@ -196,14 +197,14 @@ fn trial(toolchain: &Toolchain, archs: &[String]) -> Result<String> {
         fs::write(&source, format!("#include <hip/hip_runtime.h>\n{code}\n"))?;
         build.rdc_source(source);
     }
-    let artifacts = build.try_compile("trial")?;
+    let artifacts = environment.compile(&build, "trial")?;
 
     let program = folder.path().join("program");
     let mut args: Vec<OsString> = vec!["-o".into(), program.clone().into()];
     args.extend(artifacts.archives().iter().map(Into::into));
     args.extend(["-L".into(), toolchain.library_dir().into(), "-lamdhip64".into()]);
     args.push("-lstdc++".into());
-    internal::run(Path::new("cc"), &args, "cannot link a program with `cc`, as Rust would")
+    internal::run(toolchain, Path::new("cc"), &args, "link a program with `cc`, as Rust would")
         .map_err(|error| format!("{error}\nhelp: install g++, and HIP's runtime library"))?;
     match &inspect::read(&program, u64::MAX)?.targets_with("trial")[..] {
         [] => Err("the program linked, but its kernel is not in it".into()),

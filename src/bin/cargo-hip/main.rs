@@ -3,6 +3,7 @@
 mod cache;
 mod doctor;
 mod environment;
+mod failure;
 mod inspect;
 mod link;
 mod terminal;
@@ -12,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+use crate::failure::{Result, WrongUsage};
 
 /// Look at HIP toolchains, workspaces and binaries, and link relocatable device code
 #[derive(Parser)]
@@ -59,20 +60,4 @@ fn completions(shell: clap_complete::Shell) -> Result<()> {
     // With a hyphen in the name, the script for bash completes no subcommand's options.
     clap_complete::generate(shell, &mut Cli::command(), "cargohip", &mut script);
     terminal::print(&String::from_utf8(script)?.replace("cargohip", "cargo-hip"))
-}
-
-/// A mistake in the command that clap cannot see. It gets clap's exit code.
-#[derive(Debug)]
-struct WrongUsage(String);
-
-impl std::fmt::Display for WrongUsage {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for WrongUsage {}
-
-fn parse_size(text: &str) -> std::result::Result<u64, &'static str> {
-    hip_build::internal::parse_size(text).ok_or("write it like 500M or 5G")
 }

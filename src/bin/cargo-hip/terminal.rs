@@ -7,10 +7,10 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use clap::builder::styling::{AnsiColor, Style};
-use hip_build::internal;
+use hip_build::internal::{self, Environment};
 use serde::Serialize;
 
-use crate::Result;
+use crate::failure::Result;
 
 pub const PLAIN: Style = Style::new();
 pub const HEADING: Style = Style::new().bold();
@@ -27,7 +27,7 @@ pub struct Page {
 
 impl Page {
     fn new(stream: &impl IsTerminal) -> Self {
-        let colour = is_interactive(stream) && internal::variable("NO_COLOR").is_none();
+        let colour = is_interactive(stream) && Environment::of_process().get("NO_COLOR").is_none();
         Self { text: String::new(), colour }
     }
 
@@ -45,7 +45,7 @@ impl Page {
 }
 
 fn is_interactive(stream: &impl IsTerminal) -> bool {
-    stream.is_terminal() && internal::variable("TERM").is_none_or(|name| name != "dumb")
+    stream.is_terminal() && Environment::of_process().get("TERM").is_none_or(|name| name != "dumb")
 }
 
 /// Prints a report as JSON, or as the page that `write` makes of it.
@@ -125,4 +125,9 @@ pub fn size(bytes: u64) -> String {
             format!("{:.1} {unit}", bytes as f64 / (1_u64 << (10 * power)) as f64)
         }
     }
+}
+
+/// Reads a size that was given as an option.
+pub fn parse_size(text: &str) -> std::result::Result<u64, &'static str> {
+    internal::parse_size(text).ok_or("write it like 500M or 5G")
 }

@@ -2,14 +2,35 @@
 //!
 //! Sections keep their numbers and contents, so relocations, groups and debug information stay
 //! valid without being understood.
+//!
+//! `object::write` cannot express this. It builds an object anew and numbers the sections itself,
+//! and has no way to carry over the links between them, such as those of `.llvm_addrsig` and of
+//! sections that must stay in order. `llvm-objcopy` could, but AMD's packages do not all have it.
 
 use std::borrow::Cow;
 
 use object::elf::{self, FileHeader64, Rela64, SectionHeader64, Sym64};
+use object::endian::{U16, U32, U64};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{LittleEndian as LE, pod};
 
-use super::{Place, add_string, append, hidden_symbol};
+/// Where a global symbol is. All of ours are hidden, so that no shared library exports one
+/// and none can stay undefined.
+#[derive(Clone, Copy)]
+pub(crate) enum Place {
+    Undefined,
+    Absolute,
+    In { section: usize, offset: u64 },
+}
+
+impl Place {
+    fn section(self) -> Option<usize> {
+        match self {
+            Self::In { section, .. } => Some(section),
+            Self::Undefined | Self::Absolute => None,
+        }
+    }
+}
 
 pub(super) struct Section<'a> {
     pub header: SectionHeader64<LE>,
@@ -113,12 +134,12 @@ impl<'a> Editor<'a> {
 
     /// Gives an existing symbol a new name and a definition.
     pub(crate) fn define(&mut self, symbol: usize, name: &str, place: Place) {
-        self.symbols[symbol].entry = hidden_symbol(self.add_string(name), elf::STB_GLOBAL, place);
+        self.symbols[symbol].entry = hidden_symbol(self.add_string(name), place);
         self.symbols[symbol].section = place.section();
     }
 
     pub(crate) fn add(&mut self, name: &str, place: Place) {
-        let entry = hidden_symbol(self.add_string(name), elf::STB_GLOBAL, place);
+        let entry = hidden_symbol(self.add_string(name), place);
         self.symbols.push(Symbol { entry, name: b"", section: place.section() });
     }
 
@@ -205,4 +226,35 @@ impl<'a> Editor<'a> {
         self.sections.iter().for_each(|section| file.extend(pod::bytes_of(&section.header)));
         file
     }
+}
+
+fn hidden_symbol(name: u32, place: Place) -> Sym64<LE> {
+    let (section, value) = match place {
+        Place::Undefined => (elf::SHN_UNDEF, 0),
+        Place::Absolute => (elf::SHN_ABS, 0),
+        Place::In { section, offset } => (section as u16, offset),
+    };
+    Sym64 {
+        st_name: U32::new(LE, name),
+        st_info: elf::STB_GLOBAL << 4 | elf::STT_NOTYPE,
+        st_other: elf::STV_HIDDEN,
+        st_shndx: U16::new(LE, section),
+        st_value: U64::new(LE, value),
+        st_size: U64::new(LE, 0),
+    }
+}
+
+fn add_string(table: &mut Vec<u8>, text: &str) -> u32 {
+    let offset = table.len() as u32;
+    table.extend_from_slice(text.as_bytes());
+    table.push(0);
+    offset
+}
+
+/// Puts a section's contents at the end of `file`, and points its header there.
+fn append(file: &mut Vec<u8>, header: &mut SectionHeader64<LE>, contents: &[u8]) {
+    file.resize(file.len().next_multiple_of(8), 0);
+    header.sh_offset.set(LE, file.len() as u64);
+    header.sh_size.set(LE, contents.len() as u64);
+    file.extend_from_slice(contents);
 }

@@ -7,11 +7,12 @@
 use std::slice::ChunksExact;
 use std::str;
 
+use crate::error::Problem;
 use crate::formats::target::Target;
 
 const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 const ALIGNMENT: usize = 8;
-const DAMAGED: &str = "its section .llvm.offloading is damaged";
+const DAMAGED: Problem = Problem::DamagedOffloading;
 
 // Offsets in the header. Version 1 has one entry, and no count.
 const VERSION_AT: usize = 4;
@@ -32,6 +33,8 @@ const FLAG_NO_IMAGE: u8 = 1;
 const KEY_AT: usize = 0;
 const VALUE_AT: usize = 8;
 const VALUE_SIZE_AT: usize = 16;
+const STRING_SIZE_IN_ONE: usize = 16;
+const STRING_SIZE_IN_TWO: usize = 24;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Version {
@@ -46,19 +49,14 @@ struct Binary<'a> {
 }
 
 /// The image for each target. An error says what is wrong with the section.
-pub(super) fn images(mut rest: &[u8]) -> Result<Vec<(Target, &[u8])>, String> {
+pub(super) fn images(mut rest: &[u8]) -> Result<Vec<(Target, &[u8])>, Problem> {
     let mut found = Vec::new();
     while !rest.is_empty() {
         let version = rest.get(VERSION_AT..).and_then(<[u8]>::first_chunk);
         let version = match version.filter(|_| rest.starts_with(MAGIC)).ok_or(DAMAGED)? {
             [1, 0, 0, 0] => Version::One,
             [2, 0, 0, 0] => Version::Two,
-            other => {
-                let version = u32::from_le_bytes(*other);
-                return Err(format!(
-                    "its section .llvm.offloading has version {version}, and this hip-build knows 1 and 2"
-                ));
-            }
+            other => return Err(Problem::UnknownOffloadingVersion(u32::from_le_bytes(*other))),
         };
         let size = number(rest, SIZE_AT).filter(|&size| size > 0).ok_or(DAMAGED)?;
         let binary = Binary { bytes: rest.get(..size).ok_or(DAMAGED)?, version };
@@ -87,7 +85,10 @@ impl<'a> Binary<'a> {
     }
 
     fn string(&self, entry: &[u8], key: &[u8]) -> Option<&'a [u8]> {
-        let row_size = if self.version == Version::One { 16 } else { 24 };
+        let row_size = match self.version {
+            Version::One => STRING_SIZE_IN_ONE,
+            Version::Two => STRING_SIZE_IN_TWO,
+        };
         let (start, count) = (number(entry, STRINGS_AT)?, number(entry, STRING_COUNT_AT)?);
         let until_zero = |at| self.bytes.get(at..)?.split(|&byte| byte == 0).next();
         let has_key = |row: &&[u8]| number(row, KEY_AT).and_then(until_zero) == Some(key);

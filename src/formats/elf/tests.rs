@@ -1,7 +1,9 @@
 //! Seeded property tests of the readers of objects.
 
 use fastrand::Rng;
-use object::elf::STB_GLOBAL;
+use object::write::{Object, Symbol, SymbolSection};
+use object::{Architecture, BinaryFormat, Endianness, SectionKind};
+use object::{SymbolFlags, SymbolKind, SymbolScope};
 
 use super::*;
 
@@ -28,18 +30,33 @@ fn random_object(random: &mut Rng) -> (Vec<u8>, Vec<(String, Vec<u8>)>) {
     };
     let codes = TARGETS.map(&mut code);
     let binaries = (1..=2).flat_map(|it| offload_binary(it, &codes[it].0, &codes[it].1));
-    let mut object = NewObject::new();
-    let mut add =
-        |name, contents| object.section(NewSection { name, flags: 0, align: 8, contents }, None);
+    let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+    let mut add = |name: &str, contents: Vec<u8>| {
+        let section = object.add_section(Vec::new(), name.into(), SectionKind::ReadOnlyData);
+        object.set_section_data(section, contents, 8);
+        SymbolSection::Section(section)
+    };
     add("__CLANG_OFFLOAD_BUNDLE__hip-amdgcn-amd-amdhsa-gfx90a", codes[0].1.clone());
     let section = add(".llvm.offloading", binaries.collect());
-    object.symbol("__hip_fatbin", STB_GLOBAL, Place::Undefined);
-    object.symbol("__hip_gpubin_handle", STB_GLOBAL, Place::In { section, offset: 0 });
-    (object.finish().unwrap(), codes.to_vec())
+    for (name, section) in
+        [("__hip_fatbin", SymbolSection::Undefined), ("__hip_gpubin_handle", section)]
+    {
+        object.add_symbol(Symbol {
+            name: name.into(),
+            value: 0,
+            size: 0,
+            kind: SymbolKind::Data,
+            scope: SymbolScope::Linkage,
+            weak: false,
+            section,
+            flags: SymbolFlags::None,
+        });
+    }
+    (object.write().unwrap(), codes.to_vec())
 }
 
 fn codes(object: &[u8]) -> Result<Vec<(String, Vec<u8>)>, String> {
-    let found = embedded_bitcode(object)?;
+    let found = embedded_bitcode(object).map_err(|problem| problem.to_string())?;
     Ok(found.iter().map(|(target, code)| (target.to_string(), code.to_vec())).collect())
 }
 

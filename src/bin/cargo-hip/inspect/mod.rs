@@ -1,7 +1,5 @@
 //! `cargo hip inspect`.
 
-mod bundle;
-mod code;
 mod scan;
 #[cfg(test)]
 mod tests;
@@ -11,15 +9,13 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use code::{Code, Kernel};
-use hip_build::{Toolchain, internal};
+use hip_build::Toolchain;
+use hip_build::internal::{self, Code, Kernel, Problem};
 use scan::{Image, Scanner};
 use serde::Serialize;
 
-use crate::Result;
+use crate::failure::Result;
 use crate::terminal::{self, FAINT, GOOD, HEADING, PLAIN, Page, count, size};
-
-const FOREIGN: &str = "it is not a program, library, archive, code object or fat binary";
 
 /// List the images, kernels and variables in a file, whoever built it
 #[derive(clap::Args)]
@@ -30,7 +26,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     /// Refuse a compressed bundle that holds more than this
-    #[arg(long, value_name = "SIZE", default_value = "1G", value_parser = crate::parse_size)]
+    #[arg(long, value_name = "SIZE", default_value = "1G", value_parser = terminal::parse_size)]
     max_decompressed: u64,
 }
 
@@ -62,9 +58,9 @@ pub fn read(path: &Path, max_decompressed: u64) -> Result<Report> {
             warnings.extend(problem.map(|problem| problem.to_string()));
         };
         let found = Scanner { max_decompressed, read_bitcode: &mut read_bitcode }.images(bytes)?;
-        let problem = if bytes.is_empty() { "it is empty" } else { FOREIGN };
+        let problem = if bytes.is_empty() { Problem::Empty } else { Problem::Foreign };
         match (found, member) {
-            (None, None) => return Err(problem.to_owned()),
+            (None, None) => return Err(problem),
             (None, Some(_)) => _ = warnings.insert(format!("skipped {shown}: {problem}")),
             (Some(found), _) => images.extend(
                 found.into_iter().map(|image| Image { member: member.map(str::to_owned), ..image }),
@@ -78,8 +74,7 @@ pub fn read(path: &Path, max_decompressed: u64) -> Result<Report> {
 fn list_bitcode(toolchain: &Toolchain, bitcode: &[u8], code: &mut Code, shown: &str) -> Result<()> {
     let mut file = tempfile::NamedTempFile::new()?;
     file.write_all(bitcode)?;
-    let failure = format!("the bitcode in {shown} is damaged, or from a newer compiler");
-    let ir = internal::print_bitcode(toolchain, file.path(), &failure)?;
+    let ir = internal::print_bitcode(toolchain, file.path(), shown)?;
     let (kernels, variables) = internal::kernels_and_variables(ir);
     kernels.into_iter().for_each(|symbol| code.add_kernel(Kernel { symbol, ..Kernel::default() }));
     variables.iter().for_each(|symbol| code.add_variable(symbol, None, None));

@@ -1,13 +1,10 @@
 //! Finds the images in a file, by what its bytes are and not by its name.
 
-use hip_build::internal;
+use hip_build::internal::{self, Bundle, Code, Problem, is_bundle};
 use object::elf::{ELFMAG, EM_AMDGPU, EM_X86_64, ET_REL};
 use object::read::elf::{ElfFile64, FileHeader};
 use object::{LittleEndian as LE, Object, ObjectSection};
 use serde::Serialize;
-
-use super::bundle::{Bundle, is_bundle};
-use super::code::Code;
 
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 
@@ -30,7 +27,7 @@ pub struct Scanner<'a> {
 
 impl Scanner<'_> {
     /// `None` for a format that never holds device code.
-    pub fn images(&mut self, bytes: &[u8]) -> Result<Option<Vec<Image>>, String> {
+    pub fn images(&mut self, bytes: &[u8]) -> Result<Option<Vec<Image>>, Problem> {
         if is_bundle(bytes) {
             self.bundles(bytes).map(Some)
         } else if bytes.starts_with(&ELFMAG) {
@@ -40,8 +37,8 @@ impl Scanner<'_> {
         }
     }
 
-    fn elf(&mut self, bytes: &[u8]) -> Result<Vec<Image>, String> {
-        let damaged = |cause| format!("it is truncated, damaged or no 64-bit ELF file ({cause})");
+    fn elf(&mut self, bytes: &[u8]) -> Result<Vec<Image>, Problem> {
+        let damaged = Problem::DamagedElf;
         let file = ElfFile64::<LE>::parse(bytes).map_err(damaged)?;
         let (machine, kind) = (file.elf_header().e_machine(LE), file.elf_header().e_type(LE));
         if machine == EM_AMDGPU {
@@ -55,7 +52,7 @@ impl Scanner<'_> {
         };
         let parts = fat.iter().chain(relocatable.iter().map(|(_, bitcode)| bitcode));
         if parts.map(|part| part.len()).sum::<usize>() > bytes.len() {
-            return Err("its sections of device code overlap".to_owned());
+            return Err(Problem::OverlappingSections);
         }
         let mut images = Vec::new();
         for section in fat {
@@ -68,7 +65,7 @@ impl Scanner<'_> {
         Ok(images)
     }
 
-    fn bundles(&mut self, mut rest: &[u8]) -> Result<Vec<Image>, String> {
+    fn bundles(&mut self, mut rest: &[u8]) -> Result<Vec<Image>, Problem> {
         let mut images = Vec::new();
         while let Some(bundle) = Bundle::next(&mut rest, self.max_decompressed)? {
             let device = bundle.entries()?.into_iter().filter(|it| !it.id.starts_with("host-"));
@@ -82,7 +79,7 @@ impl Scanner<'_> {
         Ok(images)
     }
 
-    fn code(&mut self, id: &str, bytes: &[u8]) -> Result<Code, String> {
+    fn code(&mut self, id: &str, bytes: &[u8]) -> Result<Code, Problem> {
         if bytes.starts_with(&ELFMAG) {
             Code::of_code_object(Some(id), bytes)
         } else if bytes.starts_with(BITCODE_MAGIC) {

@@ -4,7 +4,8 @@ use std::io::Write;
 
 use fastrand::Rng;
 
-use super::bundle::Bundle;
+use hip_build::internal::Bundle;
+
 use super::*;
 
 const LIMIT: u64 = 1 << 20;
@@ -59,8 +60,8 @@ fn random_entries(random: &mut Rng) -> Entries {
 
 fn decode(mut bytes: &[u8]) -> std::result::Result<Vec<Entries>, String> {
     let mut bundles = Vec::new();
-    while let Some(bundle) = Bundle::next(&mut bytes, LIMIT)? {
-        let entries = bundle.entries()?.into_iter();
+    while let Some(bundle) = Bundle::next(&mut bytes, LIMIT).map_err(|it| it.to_string())? {
+        let entries = bundle.entries().map_err(|it| it.to_string())?.into_iter();
         bundles.push(entries.map(|it| (it.id.into_owned(), it.contents.to_vec())).collect());
     }
     Ok(bundles)
@@ -120,7 +121,8 @@ fn compiled(flags: &str) -> Vec<u8> {
     let flags = format!("-c -O2 -nogpuinc -nogpulib --offload-arch=gfx90a {flags} -o");
     let mut args: Vec<_> = flags.split_whitespace().map(Into::into).collect();
     args.extend([output.clone().into(), source.into()]);
-    internal::run(Toolchain::find().unwrap().clang(), &args, "cannot compile").unwrap();
+    let toolchain = Toolchain::find().unwrap();
+    internal::run(&toolchain, toolchain.clang(), &args, "compile").unwrap();
     std::fs::read(output).unwrap()
 }
 

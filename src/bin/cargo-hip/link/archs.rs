@@ -2,16 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use hip_build::internal::{self, Target};
+use hip_build::internal::{Environment, Target};
 
-use super::Object;
-use crate::{Result, WrongUsage, terminal};
+use super::objects::Object;
+use crate::failure::{Result, WrongUsage};
+use crate::terminal;
 
 const ARCH_OPTIONS: [&str; 3] = ["--offload-arch", "--cuda-gpu-arch", "--amdgpu-target"];
 
 /// Those that `ARCH_FLAGS` names; none if it is unset or blank.
-pub fn requested() -> Result<Vec<String>> {
-    let words = internal::words("ARCH_FLAGS").map_err(|error| WrongUsage(error.to_string()))?;
+pub fn requested(environment: &Environment) -> Result<Vec<String>> {
+    let words = environment.words("ARCH_FLAGS").map_err(|error| WrongUsage(error.to_string()))?;
     let arch = |word: &String| match word.split_once('=') {
         Some((option, arch)) if ARCH_OPTIONS.contains(&option) && !arch.is_empty() => {
             Ok(arch.to_owned())

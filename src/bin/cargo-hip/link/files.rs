@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::{Result, WrongUsage, terminal};
+use crate::failure::{Result, WrongUsage};
+use crate::terminal;
 
 /// The output, which is replaced in one step or not at all.
 pub struct Destination(PathBuf);

@@ -2,6 +2,7 @@
 
 mod archs;
 mod files;
+mod objects;
 
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -9,15 +10,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use files::{Destination, WorkFolder};
-use hip_build::internal::{self, Digest, Editor, Target};
+use hip_build::internal::{self, Digest, Editor, Environment};
 use hip_build::{HipBuild, Toolchain};
-use object::{Object as _, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+use objects::Object;
 
+use crate::environment;
+use crate::failure::Result;
 use crate::terminal::{self, count};
-use crate::{Result, environment};
 
-/// The starts of symbols that tie crates together or name a unit. Nothing outside an output may see them, or
-/// two outputs with a device function of one name would not link.
+/// How the names of our own symbols, and of those that identify a source, begin. We make them local
+/// to the output. Otherwise two outputs that each have a device function of one name would not link.
 const PRIVATE_SYMBOLS: [&str; 2] = ["hip_build_", "__hip_cuid_"];
 
 /// Device-link RDC archives into one object that a plain C++ compiler can link
@@ -61,88 +63,33 @@ enum Mode {
     Lib,
 }
 
-/// An input, or a member of one.
-struct Object {
-    name: String,
-    digest: Digest,
-    targets: Vec<Target>,
-    shareable_functions: Vec<String>,
-}
-
 pub fn run(args: &Args) -> Result<()> {
     let default = if args.mode == Mode::Lib { "libERDC.a" } else { "uber.o" };
     let output = args.output.as_deref().unwrap_or(Path::new(default));
-    let mut archs = archs::requested()?;
+    let mut environment = environment::outside_cargo(Environment::of_process());
+    let mut archs = archs::requested(&environment)?;
     let destination = Destination::new(output, &args.inputs)?;
-    let objects = read_objects(&args.inputs)?;
+    let objects = objects::read(&args.inputs)?;
     if archs.is_empty() {
         archs = archs::common(&objects);
     }
-    environment::leave_cargo();
     if args.verbose {
-        environment::explain_builds();
+        environment.set("HIP_BUILD_VERBOSE", "1");
         let objects = count(objects.len(), "object");
         terminal::status("Linking", format_args!("{objects} for {}", archs.join(", ")));
     }
-    let toolchain = Toolchain::find()?;
+    let toolchain = environment.toolchain()?;
     let folder = WorkFolder::new(args.temp_dir.as_deref(), args.keep_temp)?;
-    let link = Link { args, objects: &objects, toolchain, folder: folder.path() };
+    let link = Link { args, objects: &objects, environment, toolchain, folder: folder.path() };
     let linked =
         terminal::with_progress("Linking", || link.join(&link.link_device_code(&archs, output)?))?;
     destination.replace_with(&linked)
 }
 
-fn read_objects(inputs: &[PathBuf]) -> Result<Vec<Object>> {
-    let mut objects = Vec::new();
-    for path in inputs {
-        internal::for_each_object(path, |name, bytes| {
-            let bitcode = internal::embedded_bitcode(bytes)?;
-            let functions = shareable_functions(bytes);
-            objects.push(Object {
-                name: name.to_owned(),
-                digest: Digest::of(bytes),
-                targets: bitcode.into_iter().map(|(target, _)| target).collect(),
-                shareable_functions: functions.map_err(|it| format!("it is damaged ({it})"))?,
-            });
-            Ok(())
-        })?;
-    }
-    if objects.iter().all(|object| object.targets.is_empty()) {
-        let names: Vec<_> = inputs.iter().map(|path| path.display().to_string()).collect();
-        return Err(format!(
-            "there is no relocatable device code in {}\nhelp: compile the sources with -fgpu-rdc",
-            names.join(", ")
-        )
-        .into());
-    }
-    Ok(objects)
-}
-
-/// The host functions of an object that has no kernel and no variable. If two outputs hold such a
-/// helper, the host linker may keep either copy, as it would from an archive given twice.
-fn shareable_functions(bytes: &[u8]) -> object::Result<Vec<String>> {
-    let file = object::File::parse(bytes)?;
-    let mut functions = Vec::new();
-    for symbol in file.symbols() {
-        let Some(section) = symbol.section_index() else { continue };
-        let (name, section) = (symbol.name()?, file.section_by_index(section)?.kind());
-        let is_constant =
-            matches!(section, SectionKind::ReadOnlyData | SectionKind::ReadOnlyString);
-        let is_bookkeeping = name.starts_with("__hip_cuid_") || name.starts_with("DW.ref.");
-        match symbol.kind() {
-            SymbolKind::Text if symbol.is_global() => functions.push(name.to_owned()),
-            SymbolKind::Data | SymbolKind::Tls if !is_constant && !is_bookkeeping => {
-                return Ok(Vec::new());
-            }
-            _ => {}
-        }
-    }
-    Ok(functions)
-}
-
 struct Link<'a> {
     args: &'a Args,
     objects: &'a [Object],
+    environment: Environment,
     toolchain: Toolchain,
     folder: &'a Path,
 }
@@ -157,16 +104,8 @@ impl Link<'_> {
             build.rdc_archive(input);
         }
         build.archs(archs).whole_program(true).out_dir(self.folder).cargo_metadata(false);
-        let artifacts = build.try_compile(&name).map_err(|error| {
-            // The library speaks to the author of a build script.
-            let text = error.to_string().replace(&name, &output.display().to_string());
-            let text = text.replace("the build script", "ARCH_FLAGS");
-            match text.split_once("help: add the source") {
-                Some((cause, _)) => format!("{cause}help: add the archive that defines it"),
-                None => text,
-            }
-        })?;
-        Ok(artifacts.archives().to_vec())
+        internal::for_link_command(&mut build, output);
+        Ok(self.environment.compile(&build, &name)?.archives().to_vec())
     }
 
     /// Gives the file to put in the output's place.
@@ -180,7 +119,7 @@ impl Link<'_> {
             let args = args.join(" ".as_ref());
             terminal::status("Running", format!("{} {}", lld.display(), args.to_string_lossy()));
         }
-        internal::run(&lld, &args, "cannot join the host objects")?;
+        internal::run(&self.toolchain, &lld, &args, "join the host objects")?;
 
         let joined = self.with_final_symbols(&fs::read(&object)?)?;
         fs::write(&object, &joined)?;

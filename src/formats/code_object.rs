@@ -1,15 +1,23 @@
-//! The kernels and variables in one target's code.
+//! Reads the kernels and variables of a *code object*: the ELF file with one GPU target's machine
+//! code. Each kernel's use of registers and memory is in a note, encoded as MessagePack.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
-use hip_build::internal::demangle_with_suffix as demangle;
 use object::elf::{EM_AMDGPU, SHF_WRITE};
 use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
 use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use serde::{Deserialize, Serialize};
 
-const METADATA_NOTE: (&[u8], u32) = (b"AMDGPU", 32);
+use crate::error::Problem;
+use crate::formats::symbol_name::demangle_with_suffix as demangle;
+
+const NOTE_OWNER: &[u8] = b"AMDGPU";
+const NT_AMDGPU_METADATA: u32 = 32;
+/// The ELF header counts ABI versions from 0, which stands for this version of code objects.
+const FIRST_VERSION: u32 = 2;
+/// Ends the name of the data symbol that describes a kernel to the GPU.
+const DESCRIPTOR_SUFFIX: &str = ".kd";
 /// What compilers add for their own use.
 const BOOKKEEPING: [&str; 5] =
     ["__hip_cuid_", "__clang_gpu_used_external", "_ZN17__HIP_Coordinates", "__oclc_", "llvm."];
@@ -73,7 +81,7 @@ impl Code {
     }
 
     /// `id` is what its bundle calls it. Without one, the metadata names the target.
-    pub fn of_code_object(id: Option<&str>, bytes: &[u8]) -> Result<Self, String> {
+    pub fn of_code_object(id: Option<&str>, bytes: &[u8]) -> Result<Self, Problem> {
         let file = ElfFile64::<LE>::parse(bytes).map_err(damaged)?;
         if file.elf_header().e_machine(LE) != EM_AMDGPU {
             return Ok(Self::unread(id.unwrap_or_default(), "unknown", bytes.len()));
@@ -81,9 +89,10 @@ impl Code {
         let notes = metadata(&file)?;
         let named = notes.iter().find_map(|note| note.target.as_deref());
         let mut code = Self::unread(id.or(named).unwrap_or("unknown"), "code object", bytes.len());
-        code.code_object_version = Some(u32::from(file.elf_header().e_ident.abi_version) + 2);
+        code.code_object_version =
+            Some(u32::from(file.elf_header().e_ident.abi_version) + FIRST_VERSION);
         notes.into_iter().flat_map(|note| note.kernels).for_each(|kernel| code.add_kernel(kernel));
-        for (symbol, (size, writable)) in variables(&file)? {
+        for (symbol, Storage { size, writable }) in variables(&file)? {
             code.add_variable(&String::from_utf8_lossy(symbol), Some(size), Some(writable));
         }
         Ok(code)
@@ -94,15 +103,17 @@ impl Code {
     }
 
     pub fn add_variable(&mut self, symbol: &str, size: Option<u64>, writable: Option<bool>) {
-        if !symbol.ends_with(".kd") && !BOOKKEEPING.iter().any(|start| symbol.starts_with(start)) {
+        if !symbol.ends_with(DESCRIPTOR_SUFFIX)
+            && !BOOKKEEPING.iter().any(|start| symbol.starts_with(start))
+        {
             let (name, symbol) = (demangle(symbol), symbol.to_owned());
             self.variables.push(Variable { name, symbol, size, writable });
         }
     }
 }
 
-fn damaged(cause: impl fmt::Display) -> String {
-    format!("a code object is truncated or damaged ({cause})")
+fn damaged(cause: impl fmt::Display) -> Problem {
+    Problem::DamagedCodeObject(cause.to_string())
 }
 
 /// `gfx90a:xnack-` from `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-` and its older spellings.
@@ -112,7 +123,7 @@ fn target_id(id: &str) -> &str {
 }
 
 /// A code object that was joined from pieces has a note for each.
-fn metadata(file: &ElfFile64<LE>) -> Result<Vec<Metadata>, String> {
+fn metadata(file: &ElfFile64<LE>) -> Result<Vec<Metadata>, Problem> {
     let (mut found, mut seen) = (Vec::new(), 0);
     for section in file.elf_section_table().iter() {
         let Some(mut notes) = section.notes(LE, file.data()).map_err(damaged)? else { continue };
@@ -121,7 +132,7 @@ fn metadata(file: &ElfFile64<LE>) -> Result<Vec<Metadata>, String> {
             return Err(damaged("its notes overlap"));
         }
         while let Some(note) = notes.next().map_err(damaged)? {
-            if (note.name(), note.n_type(LE)) == METADATA_NOTE {
+            if note.name() == NOTE_OWNER && note.n_type(LE) == NT_AMDGPU_METADATA {
                 let mut decoder = rmp_serde::Deserializer::from_read_ref(note.desc());
                 decoder.set_max_depth(32);
                 found.push(Metadata::deserialize(&mut decoder).map_err(damaged)?);
@@ -131,10 +142,15 @@ fn metadata(file: &ElfFile64<LE>) -> Result<Vec<Metadata>, String> {
     Ok(found)
 }
 
-/// The size of each data symbol, and whether it can be written.
-fn variables<'a>(file: &ElfFile64<'a, LE>) -> Result<BTreeMap<&'a [u8], (u64, bool)>, String> {
+struct Storage {
+    size: u64,
+    writable: bool,
+}
+
+/// The data symbols by name.
+fn variables<'a>(file: &ElfFile64<'a, LE>) -> Result<BTreeMap<&'a [u8], Storage>, Problem> {
     let mut found = BTreeMap::new();
-    // Symbols can share one long name, but no linker's output comes near this.
+    // In a crafted file, many symbols could share one long name and so make a huge report.
     let mut allowance = 16 * file.data().len();
     for symbol in file.symbols().chain(file.dynamic_symbols()) {
         let Some(section) = symbol.section_index().filter(|_| symbol.kind() == SymbolKind::Data)
@@ -147,7 +163,7 @@ fn variables<'a>(file: &ElfFile64<'a, LE>) -> Result<BTreeMap<&'a [u8], (u64, bo
         let name = symbol.name_bytes().map_err(damaged)?;
         allowance =
             allowance.checked_sub(name.len()).ok_or_else(|| damaged("its names overlap"))?;
-        found.insert(name, (symbol.size(), writable));
+        found.insert(name, Storage { size: symbol.size(), writable });
     }
     Ok(found)
 }

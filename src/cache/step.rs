@@ -1,0 +1,55 @@
+//! Describes a piece of work, so that its result can be found again.
+
+use crate::formats::digest::Digest;
+
+/// Part of every key. Raise the number when a step gives another result for the same inputs.
+const EDITION: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
+
+/// One piece of work, described by everything that its result depends on.
+#[derive(Clone)]
+pub(crate) struct Step {
+    /// Stays the same when inputs change, so that a rebuild can be explained.
+    label: String,
+    pub(super) inputs: Vec<Input>,
+    pub(super) shared: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Input {
+    pub name: &'static str,
+    pub digest: Digest,
+}
+
+impl Step {
+    pub fn new(label: impl Into<String>) -> Self {
+        Self { label: label.into(), inputs: Vec::new(), shared: false }
+    }
+
+    /// Adds an input. `name` completes the sentence "… changed".
+    pub fn input(mut self, name: &'static str, digest: Digest) -> Self {
+        self.inputs.push(Input { name, digest });
+        self
+    }
+
+    /// Marks a result that is valid in any checkout and worth copying there.
+    pub fn shared(mut self) -> Self {
+        self.shared = true;
+        self
+    }
+
+    /// A second step with the same inputs, to remember something else about the same work.
+    pub fn aside(&self, what: &str) -> Self {
+        Self { label: format!("{what} of {}", self.label), ..self.clone() }
+    }
+
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    pub(super) fn key(&self) -> Digest {
+        let fixed = [EDITION.as_bytes(), self.label.as_bytes()];
+        Digest::of_all(
+            fixed.into_iter().chain(self.inputs.iter().map(|input| input.digest.as_ref())),
+        )
+    }
+}

@@ -1,0 +1,75 @@
+//! Errors in the choice of GPU architectures.
+
+use super::ErrorKind;
+
+const HOW_TO_NAME: &str = "name one with HIP_BUILD_ARCH, for example in .cargo/config.toml:\n\
+    \x20   [env]\n\
+    \x20   HIP_BUILD_ARCH = \"gfx90a\"";
+
+/// In these, `origin` says who named the architecture: a variable, or the build script.
+#[derive(Debug, thiserror::Error)]
+pub enum ArchitectureCause {
+    #[error("no GPU architecture is set, and this machine has no AMD GPU\nhelp: {HOW_TO_NAME}")]
+    NoneSet,
+
+    #[error(
+        "{origin} asks for the architecture `native`, but this machine has no AMD GPU\n\
+         help: {HOW_TO_NAME}"
+    )]
+    NativeWithoutGpu { origin: String },
+
+    #[error(
+        "`{word}` (from {origin}) is not a GPU target id\n\
+         help: write a processor, then any of xnack and sramecc once with a sign: gfx90a:xnack-"
+    )]
+    NotATargetId { word: String, origin: String },
+
+    #[error(
+        "the architecture `{word}` (from {origin}) is not supported\n  \
+         clang {clang_version} and its device libraries know: {}\n\
+         help: {}",
+        known.join(", "), advice_for_unsupported(word, nearest.as_deref())
+    )]
+    Unsupported {
+        word: String,
+        origin: String,
+        clang_version: String,
+        known: Vec<String>,
+        /// The known name that `word` most likely misspells.
+        nearest: Option<String>,
+    },
+
+    #[error(
+        "{first} and {second} cannot be built together\n\
+         help: for one processor, give a feature in every target or in none"
+    )]
+    Conflict { first: String, second: String },
+
+    #[error(
+        "{variable} is `{value}`, with which the HIP runtime finds no GPU\n\
+         help: write three decimal numbers: 10.3.0 for gfx1030, or 9.0.10 for gfx90a"
+    )]
+    BadOverride { variable: String, value: String },
+
+    #[error(
+        "the HIP runtime cannot read a fat binary for {count} targets\n\
+         help: build for fewer: about 60 fit"
+    )]
+    TooManyForOneBundle { count: usize },
+}
+
+impl ArchitectureCause {
+    pub(super) fn kind(&self) -> ErrorKind {
+        ErrorKind::Architecture
+    }
+}
+
+fn advice_for_unsupported(word: &str, nearest: Option<&str>) -> String {
+    match nearest {
+        _ if word == "amdgcnspirv" => {
+            "SPIR-V is linked at run time, not early: name processors instead".to_owned()
+        }
+        Some(name) => format!("did you mean `{name}`? If not, install a newer ROCm"),
+        None => "name one of these, or install a newer ROCm".to_owned(),
+    }
+}
