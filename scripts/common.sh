@@ -79,3 +79,9 @@ need_llvm_tool() {
     version=$(machine clang_version)
     [[ -x $(machine llvm_bin_dir)/$1 ]] || install_packages "$1-${version%%.*}"
 }
+
+# Tests run Cargo offline, and one of them builds release 0.1.0, which has other dependencies.
+fetch_crates() {
+    cargo fetch --quiet
+    cargo fetch --quiet --locked --manifest-path tests/compatibility/released/Cargo.toml
+}

@@ -37,7 +37,7 @@ test_on() {
         tests+=(--config "target.'cfg(all())'.runner=[$runner]")
     fi
 
-    cargo fetch --quiet
+    fetch_crates
     say "Testing on the toolchain $toolchain"
     listed=$("${tests[@]}" "${@:2}" --list)
     [[ $listed == *': test'* ]] || fail "no test matches: ${*:2}"

@@ -4,11 +4,11 @@ use std::fs::{self, File};
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{LazyLock, Once};
+use std::sync::LazyLock;
 
 use super::environment::cargo;
 use super::scratch::write_if_changed;
-use super::{Outcome, PROJECT};
+use super::{Outcome, PROJECT, Package, Workspace};
 
 const SHARED: &str = env!("CARGO_TARGET_TMPDIR");
 
@@ -28,27 +28,66 @@ pub fn simulator() -> &'static Path {
     &LIBRARY
 }
 
-/// Creates `target` as a target folder in which hip-build is already fresh.
-pub fn copy_target_folder(target: &Path) {
-    static UP_TO_DATE: Once = Once::new();
-    let template = Path::new(SHARED).join("template");
-    let _lock = lock("template.lock");
-    UP_TO_DATE.call_once(|| build_template(&template));
-    Outcome::of(Command::new("cp").arg("-a").arg(template.join("target")).arg(target)).succeeds();
+/// A target folder in which hip-build is already compiled. Each workspace starts with a copy.
+pub struct Template {
+    folder: PathBuf,
 }
 
-fn build_template(folder: &Path) {
-    let manifest = format!(
-        "[package]\nname = \"template\"\nedition = \"2024\"\n\
-         [build-dependencies]\nhip-build = {{ path = {PROJECT:?} }}\n[workspace]\n{PROFILE}"
-    );
-    write_if_changed(&folder.join("Cargo.toml"), manifest);
-    write_if_changed(&folder.join("build.rs"), "fn main() {}");
-    write_if_changed(&folder.join("src/lib.rs"), "");
-    copy_lock_file(folder);
-    let mut build = cargo();
-    build.current_dir(folder).arg("build").env("CARGO_TARGET_DIR", folder.join("target"));
-    Outcome::of(&mut build).succeeds();
+impl Template {
+    pub fn usual() -> &'static Self {
+        static USUAL: LazyLock<Template> = LazyLock::new(|| {
+            let _lock = lock("template.lock");
+            let template = Template { folder: Path::new(SHARED).join("template") };
+            template.build("");
+            template
+        });
+        &USUAL
+    }
+
+    /// Also holds the version of hip-build that is in `folder`.
+    pub fn with_second_hip_build(folder: &Path) -> Self {
+        let template = Self { folder: Path::new(SHARED).join("template-of-two") };
+        if !template.folder.exists() {
+            fs::create_dir_all(&template.folder).unwrap();
+            Self::usual().copy_to(&template.folder.join("target"));
+        }
+        template.build(&format!("second = {{ package = \"hip-build\", path = {folder:?} }}\n"));
+        template
+    }
+
+    /// Creates the folder `target`.
+    pub fn copy_to(&self, target: &Path) {
+        let _lock = lock("template.lock");
+        let mut copy = Command::new("cp");
+        Outcome::of(copy.arg("-a").arg(self.folder.join("target")).arg(target)).succeeds();
+    }
+
+    fn build(&self, more_dependencies: &str) {
+        let folder = &self.folder;
+        let manifest = format!(
+            "[package]\nname = \"template\"\nedition = \"2024\"\n[build-dependencies]\n\
+             hip-build = {{ path = {PROJECT:?} }}\n{more_dependencies}[workspace]\n{PROFILE}"
+        );
+        write_if_changed(&folder.join("Cargo.toml"), manifest);
+        write_if_changed(&folder.join("build.rs"), "fn main() {}");
+        write_if_changed(&folder.join("src/lib.rs"), "");
+        copy_lock_file(folder);
+        let mut build = cargo();
+        build.current_dir(folder).arg("build").env("CARGO_TARGET_DIR", folder.join("target"));
+        Outcome::of(&mut build).succeeds();
+    }
+}
+
+/// Compiles `main` into a program that depends on hip-build, and gives its path.
+pub fn program_using_hip_build(name: &str, main: &str) -> PathBuf {
+    let package = Package::program(name)
+        .file("src/main.rs", main)
+        .manifest(&format!("hip-build = {{ path = {PROJECT:?} }}\n"));
+    let workspace = Workspace::of([package]);
+    workspace.build(name);
+    let kept = Path::new(SHARED).join(name);
+    fs::rename(workspace.output(name), &kept).unwrap();
+    kept
 }
 
 pub fn copy_lock_file(folder: &Path) {

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use super::environment::{cargo, outer_flags, simulate};
 use super::images::linked_by_lld;
-use super::{ARCH, Outcome, PROJECT, Package, Scratch, prebuilt, simulated};
+use super::{ARCH, Outcome, PROJECT, Package, Scratch, Template, prebuilt, simulated};
 
 /// Each generated build script leaves a file here when it runs.
 const SCRIPTS_RUN: &str = "scripts-run";
@@ -43,10 +43,18 @@ impl Workspace {
 
     /// Puts the crates and their target folder in a folder of this name.
     pub fn in_folder(name: &str, packages: impl IntoIterator<Item = Package>) -> Self {
+        Self::from_template(Template::usual(), name, packages)
+    }
+
+    pub fn from_template(
+        template: &Template,
+        folder: &str,
+        packages: impl IntoIterator<Item = Package>,
+    ) -> Self {
         let scratch = Scratch::new();
-        let root = scratch.path(name);
+        let root = scratch.path(folder);
         fs::create_dir_all(&root).unwrap();
-        prebuilt::copy_target_folder(&root.join("target"));
+        template.copy_to(&root.join("target"));
         prebuilt::copy_lock_file(&root);
         let mut workspace = Self {
             scratch,

@@ -1,0 +1,11 @@
+//! What was written against release 0.1.0, and what that release stored, still works.
+
+#![allow(clippy::disallowed_methods, reason = "tests start processes")]
+
+#[cfg(feature = "cli")]
+mod cache;
+mod examples;
+mod mixed_graphs;
+mod release;
+#[path = "../support/mod.rs"]
+mod support;
