@@ -44,6 +44,6 @@ pub use environment::{ARCH, OTHER_ARCH, PROJECT, TEST_INCLUDE, clang, simulated,
 pub use images::{Image, images, kernels};
 pub use outcome::{Outcome, assert_mentions};
 pub use package::Package;
-pub use prebuilt::simulator;
+pub use prebuilt::{Template, program_using_hip_build, simulator};
 pub use scratch::Scratch;
 pub use workspace::{Linker, Workspace};
