@@ -41,9 +41,10 @@ fn released_dependencies_are_called_overridden_and_linked_late() {
     let late = Package::library("late")
         .rdc("late.hip", "__device__ int hook();\nON_GPU(late, hook())")
         .deferred();
-    let user = caller("user", "math", "twice.h", "twice(21)")
-        .depends_on(["tuned", "late"])
-        .rdc("own.hip", "__device__ int factor() { return 3; } __device__ int hook() { return 7; }");
+    let user = caller("user", "math", "twice.h", "twice(21)").depends_on(["tuned", "late"]).rdc(
+        "own.hip",
+        "__device__ int factor() { return 3; } __device__ int hook() { return 7; }",
+    );
     let program = app(["user"], ["user", "tuned", "late"]);
     let workspace = workspace([released(math()), released(tuned), released(late), user, program]);
     assert_eq!(workspace.run("app").values(), [42, 3, 7]);

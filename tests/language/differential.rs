@@ -16,7 +16,10 @@ use crate::support::{Outcome, Scratch};
 const DEFAULT_SEEDS: Range<u64> = 0..12;
 
 enum Verdict {
-    Agrees { units: usize, fall_backs: BTreeSet<FallBack> },
+    Agrees {
+        units: usize,
+        fall_backs: BTreeSet<FallBack>,
+    },
     /// clang alone cannot build the program, or its program crashes. Holds the first error.
     NoReference(String),
 }
@@ -29,7 +32,8 @@ fn seeds() -> Range<u64> {
 
 fn first_error(outcome: &Outcome) -> String {
     let is_error = |line: &&str| {
-        line.to_lowercase().contains("error") || line.starts_with("gpu-sim:") && !line.contains("registered")
+        line.to_lowercase().contains("error")
+            || line.starts_with("gpu-sim:") && !line.contains("registered")
     };
     outcome.stderr.lines().find(is_error).unwrap_or("no message").to_owned()
 }
@@ -100,7 +104,10 @@ fn generated_programs_print_the_same_as_after_clangs_own_link() {
             None => failing.push(seed),
         }
     }
-    println!("{agreeing} seeds agree, {without_reference} fail with clang alone, {} differ", failing.len());
+    println!(
+        "{agreeing} seeds agree, {without_reference} fail with clang alone, {} differ",
+        failing.len()
+    );
     println!("{uncut_units} of their {all_units} units were linked uncut");
     reasons.iter().for_each(|(reason, count)| println!("{count:5} {reason}"));
     assert!(failing.is_empty(), "these seeds differ or fail: {failing:?}");
@@ -117,7 +124,11 @@ fn generator_takes_every_feature_across_files_and_crates_with_every_flag() {
         let files = |it: &Use| BTreeSet::from_iter(&it.files).len();
         let across_crates = uses.iter().filter(|it| crates(it) > 1).count();
         let across_files = uses.iter().filter(|it| crates(it) == 1 && files(it) > 1).count();
-        assert!(across_crates >= 4 && across_files >= 1, "{}: {across_crates}, {across_files}", feature.name);
+        assert!(
+            across_crates >= 4 && across_files >= 1,
+            "{}: {across_crates}, {across_files}",
+            feature.name
+        );
     }
     let crates = generated.iter().flat_map(|it| &it.program.crates);
     let flags = crates.map(|it| (it.flags.opt_level, it.flags.debug, it.flags.standard));

@@ -60,7 +60,11 @@ fn empty_program(random: &mut Random) -> Program {
         let is_program = id + 1 == count;
         program.crates.push(Crate {
             dependencies: (0..id).filter(|_| is_program || random.percent(65)).collect(),
-            linking: if !is_program && random.percent(25) { Linking::Deferred } else { Linking::Early },
+            linking: if !is_program && random.percent(25) {
+                Linking::Deferred
+            } else {
+                Linking::Early
+            },
             flags: if random.percent(25) { draw_flags(random) } else { usual_flags },
             sources: Vec::new(),
         });
@@ -144,7 +148,12 @@ fn can_link(program: &Program, feature: &Feature, files: &[FileId]) -> bool {
 }
 
 /// Adds a feature's text to its files, and gives the host functions that it defines.
-fn write(random: &mut Random, program: &mut Program, placed: &Use, number: usize) -> VecDeque<String> {
+fn write(
+    random: &mut Random,
+    program: &mut Program,
+    placed: &Use,
+    number: usize,
+) -> VecDeque<String> {
     let Use { feature, files } = placed;
     let header = expand(random, feature.header, number);
     let mut calls = VecDeque::new();

@@ -17,7 +17,8 @@ fn const_array_that_the_host_writes_is_read_in_another_file() {
 fn const_struct_that_the_host_writes_is_read_through_a_function() {
     Case::new("struct Limits { int low, high; }; __device__ int lowest();")
         .file(
-            "extern __device__ const Limits limits = {1, 2};
+            "extern __device__ const Limits limits;
+             __device__ const Limits limits = {1, 2};
              __device__ int lowest() { return load(&limits.low); }
              ON_HOST(set, overwrite(&limits, 42))",
         )
@@ -40,14 +41,16 @@ fn static_const_that_the_host_writes_is_read_through_a_function() {
 
 #[test]
 fn const_variable_template_that_one_file_writes_is_read_in_another() {
-    Case::new("template <int N> __constant__ const int table[2] = {N, N};
-               extern template __constant__ const int table<1>[2];")
-        .file(
-            "template __constant__ const int table<1>[2];
+    Case::new(
+        "template <int N> __constant__ const int table[2] = {N, N};
+               extern template __constant__ const int table<1>[2];",
+    )
+    .file(
+        "template __constant__ const int table<1>[2];
              ON_HOST(set, overwrite(table<1>, 42))",
-        )
-        .file("ON_GPU(get, load(table<1>))")
-        .gives([42, 42]);
+    )
+    .file("ON_GPU(get, load(table<1>))")
+    .gives([42, 42]);
 }
 
 #[test]

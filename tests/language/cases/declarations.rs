@@ -36,6 +36,18 @@ fn undefined_function_that_a_kernel_does_call_is_still_refused() {
 }
 
 #[test]
+fn library_calls_what_only_a_dependent_defines() {
+    Case::new("__device__ int hook(); extern __device__ int count;")
+        .deferred_file("ON_GPU(below, hook() + ++count)")
+        .file(
+            "__device__ int count = 1; __device__ int hook() { return 40; }
+             ON_GPU(above, count)",
+        )
+        .flags(Flags { debug: true, ..Flags::default() })
+        .gives([42, 2]);
+}
+
+#[test]
 fn declarations_with_attachments_under_debug_information() {
     // Optimised code describes its call sites, which gives declarations a `!dbg` of their own.
     let header = r#"extern "C" { __device__ int twice(int); extern __device__ int count; }
@@ -58,6 +70,15 @@ fn declarations_with_attachments_under_debug_information() {
     };
     case(0).gives([42, 0, 12]);
     case(2).gives([42, 0, 12]);
+}
+
+#[test]
+fn weak_function_that_nothing_defines_under_debug_information() {
+    Case::new("__device__ int optional(int) WEAK; __device__ int answer(bool);")
+        .file("__device__ int answer(bool ask) { return ask && optional ? optional(1) : 42; }")
+        .file("ON_GPU(get, answer(opaque(false)))")
+        .flags(Flags { debug: true, ..Flags::default() })
+        .gives([42]);
 }
 
 /// Defines `address_of_NAME()`, in which only a string of assembly names the symbol.
@@ -124,7 +145,10 @@ fn function_whose_address_only_assembly_takes() {
 #[test]
 fn prebuilt_object_with_typed_pointers() {
     // From clang 17 on, all pointers are opaque.
-    let typed: &[&str] = if clang_major() < 17 { &["-Xclang", "-no-opaque-pointers"] } else { &[] };
+    let typed: &[&str] = match clang_major() {
+        ..17 => &["-nogpulib", "-Xclang", "-no-opaque-pointers"],
+        _ => &[],
+    };
     let header = "extern __device__ int count; __device__ int bump(int*);";
     let (define, take, call) = (
         "__device__ int count = 40; __device__ int bump(int* at) { return ++*at; }",
@@ -132,6 +156,10 @@ fn prebuilt_object_with_typed_pointers() {
         "WITH_MAIL(call, ((int (*)(int*))mail[0])(&(*(int*)(mail + 1) = 41)))",
     );
     let case = || Case::new(header).may_be_uncut();
-    case().prebuilt_file(typed, define).prebuilt_file(typed, take).file(call).check_each_layout([0, 42], |_| {});
+    case()
+        .prebuilt_file(typed, define)
+        .prebuilt_file(typed, take)
+        .file(call)
+        .check_each_layout([0, 42], |_| {});
     case().file(define).file(take).prebuilt_file(typed, call).check_each_layout([0, 42], |_| {});
 }

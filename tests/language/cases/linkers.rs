@@ -6,7 +6,11 @@ use crate::support::{Package, Workspace};
 
 /// The program is refused as it is, and gives `expected` once it calls `compile`.
 #[track_caller]
-fn assert_needs_joining<const N: usize>(libraries: [Package; N], program: Package, expected: &[i32]) {
+fn assert_needs_joining<const N: usize>(
+    libraries: [Package; N],
+    program: Package,
+    expected: &[i32],
+) {
     let mut workspace = Workspace::of(libraries);
     workspace.add(program.clone()).rustc_flags(["-Clink-arg=-Wl,--allow-multiple-definition"]);
     workspace.under_both_linkers(|it| {
@@ -28,8 +32,13 @@ fn diamond_over_a_variable_is_refused() {
 fn diamond_over_a_static_in_an_inline_function_is_refused() {
     let tickets = Package::library("tickets")
         .header("tickets.h", "inline __device__ int next() { static int last; return ++last; }");
-    let [left, right] = ["left", "right"].map(|name| caller(name, "tickets", "tickets.h", "next()"));
-    assert_needs_joining([tickets, left, right], app(["left", "right"], ["left", "right"]), &[1, 2]);
+    let [left, right] =
+        ["left", "right"].map(|name| caller(name, "tickets", "tickets.h", "next()"));
+    assert_needs_joining(
+        [tickets, left, right],
+        app(["left", "right"], ["left", "right"]),
+        &[1, 2],
+    );
 }
 
 #[test]

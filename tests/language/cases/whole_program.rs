@@ -73,7 +73,9 @@ fn case(opt_level: u32) -> Case {
 
 #[test]
 fn machine_code_is_that_of_clangs_own_link() {
-    for (layout, opt_level) in [(Layout::OneCrate, 3), (Layout::CrateForEachFile, 3), (Layout::OneCrate, 0)] {
+    for (layout, opt_level) in
+        [(Layout::OneCrate, 3), (Layout::CrateForEachFile, 3), (Layout::OneCrate, 0)]
+    {
         let (mut program, scratch) = (case(opt_level).program(layout), Scratch::new());
         program.crates.last_mut().unwrap().linking = Linking::WholeProgram;
         let reference = must(program.build_with_clang(&scratch), "clang's own link");
@@ -98,8 +100,9 @@ fn code_that_cannot_be_cut_is_linked() {
                     one: return 1;
                     two: return 2;
                 }
-                ON_GPU(answer, D().get() + jump(opaque(1)))";
-    let (mut program, scratch) = (Case::new("").file(code).program(Layout::OneCrate), Scratch::new());
+                ON_GPU(answer, D().get() + (opaque(true) ? 2 : jump(opaque(1))))";
+    let (mut program, scratch) =
+        (Case::new("").file(code).program(Layout::OneCrate), Scratch::new());
     program.crates[0].linking = Linking::WholeProgram;
     let built = must(program.build_with_hip_build(&scratch), "hip-build");
     assert_eq!(must(program.values(&built.executable), "the program"), [42]);

@@ -78,7 +78,9 @@ pub const ALL: &[Feature] = &[
     Feature {
         name: "pointers to data members",
         header: "struct Point { int x = $N, y = $N; }; __device__ int Point::*axis(int);",
-        definitions: &["__device__ int Point::*axis(int n) { return n & 1 ? &Point::x : &Point::y; }"],
+        definitions: &[
+            "__device__ int Point::*axis(int n) { return n & 1 ? &Point::x : &Point::y; }",
+        ],
         users: &["ON_GPU(coordinate$I, Point().*axis(opaque($N)))"],
         ..STATELESS
     },

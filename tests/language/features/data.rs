@@ -17,7 +17,10 @@ pub const ALL: &[Feature] = &[
                  extern PLACE$I int weights[2];",
         definitions: &["PLACE$I int weights[2] = {$N, $N};
                         ON_HOST(write$I, overwrite(weights, 100 + $N))"],
-        users: &["ON_GPU(first$I, load(weights))", "ON_GPU(sum$I, load(weights) + load(weights + 1))"],
+        users: &[
+            "ON_GPU(first$I, load(weights))",
+            "ON_GPU(sum$I, load(weights) + load(weights + 1))",
+        ],
         ..TYING
     },
     Feature {

@@ -52,7 +52,9 @@ pub const ALL: &[Feature] = &[
     Feature {
         name: "callbacks",
         header: "__device__ int apply(int (*)(int), int);",
-        definitions: &["«NOINLINE|» __device__ int apply(int (*f)(int), int x) { return f(f(x)); }"],
+        definitions: &[
+            "«NOINLINE|» __device__ int apply(int (*f)(int), int x) { return f(f(x)); }",
+        ],
         users: &["static __device__ int add(int x) { return x + $N; }
                   ON_GPU(apply$I, apply(opaque(&add), $N))"],
         ..TYING
@@ -87,7 +89,10 @@ pub const ALL: &[Feature] = &[
             "__device__ int* cell() { static int value = $N; return &value; }",
             "WITH_MAIL(take$I, $M[0] = cell(), 0)",
         ],
-        users: &["WITH_MAIL(write$I, *(int*)$M[0] += $N)", "WITH_MAIL(same$I, $M[0] == cell() ? *cell() : -1)"],
+        users: &[
+            "WITH_MAIL(write$I, *(int*)$M[0] += $N)",
+            "WITH_MAIL(same$I, $M[0] == cell() ? *cell() : -1)",
+        ],
         ..TYING
     },
 ];

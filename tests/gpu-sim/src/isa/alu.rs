@@ -12,6 +12,9 @@ pub fn decode(statement: &mut Statement) -> Option<Action> {
     if let Some(name) = statement.mnemonic.strip_prefix("v_pk_") {
         return packed(name, statement);
     }
+    if statement.mnemonic == "v_swap_b32" {
+        return swap(statement);
+    }
     let operation = match statement.take("clamp") {
         Some(_) => clamped(statement.mnemonic)?,
         None => table::find(statement.mnemonic)?,
@@ -50,6 +53,20 @@ pub fn decode(statement: &mut Statement) -> Option<Action> {
         };
         if let Some(flag) = flag {
             wave.write(flag, 0, flags);
+        }
+        Ok(())
+    })
+}
+
+/// The one instruction that writes two vector registers, which the table cannot express.
+fn swap(statement: &mut Statement) -> Option<Action> {
+    let [first, second] = statement.operands()?[..] else { return None };
+    action(move |machine| {
+        let wave = &mut *machine.wave;
+        for lane in wave.active_lanes() {
+            let (was_first, was_second) = (wave.bits(first, lane), wave.bits(second, lane));
+            wave.write(first, lane, was_second);
+            wave.write(second, lane, was_first);
         }
         Ok(())
     })
