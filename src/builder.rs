@@ -8,7 +8,7 @@ use crate::cargo::report::Report;
 use crate::script;
 use crate::settings::env::Env;
 use crate::settings::request::{
-    ArchRequest, Define, DeviceLib, FileFlag, Output, Request, SourceFile,
+    ArchRequest, CommonFlag, Define, DeviceLib, FileFlag, Output, Request, SourceFile,
 };
 
 /// Describes a library of HIP code, in the manner of `cc::Build`.
@@ -34,7 +34,7 @@ impl HipBuild {
         Self::default()
     }
 
-    fn set(&mut self, change: impl FnOnce(&mut Request)) -> &mut Self {
+    pub(crate) fn set(&mut self, change: impl FnOnce(&mut Request)) -> &mut Self {
         change(&mut self.request);
         self
     }
@@ -49,6 +49,31 @@ impl HipBuild {
     /// Adds ordinary sources.
     pub fn sources(&mut self, paths: impl IntoIterator<Item: AsRef<Path>>) -> &mut Self {
         paths.into_iter().fold(self, Self::source)
+    }
+
+    /// Adds the files that lie directly in `folder` and end in `.hip`, `.cu` or `.hip.cpp`, in the
+    /// order of their names. A file that is added later is noticed. With [`rdc`](Self::rdc), they are
+    /// relocatable.
+    pub fn source_dir(&mut self, folder: impl AsRef<Path>) -> &mut Self {
+        self.set(|request| request.source_dirs.push(folder.as_ref().into()))
+    }
+
+    /// Adds a file of C, C++ or assembly that is no HIP, by its extension.
+    ///
+    /// The `cc` crate chooses the compiler, so `CC`, `CXX`, `CFLAGS` and `CXXFLAGS` apply. The file gets
+    /// this builder's includes, defines and warnings and any [`file_flag`](Self::file_flag), but no
+    /// other flags, which are meant for clang. It can include `<hip/hip_runtime_api.h>`.
+    ///
+    /// ```no_run
+    /// hip_build::HipBuild::new().source("hip/fft.hip").host_source("c/plan.c").compile("fft");
+    /// ```
+    pub fn host_source(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.set(|request| request.host_sources.push(path.as_ref().into()))
+    }
+
+    /// Adds files of C, C++ or assembly.
+    pub fn host_sources(&mut self, paths: impl IntoIterator<Item: AsRef<Path>>) -> &mut Self {
+        paths.into_iter().fold(self, Self::host_source)
     }
 
     /// Adds a source that is compiled with `-fgpu-rdc`, so that its device code can call and be
@@ -207,7 +232,9 @@ impl HipBuild {
 
     /// Adds one compiler argument for host and device code.
     pub fn flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
-        self.set(|request| request.flags.push(flag.as_ref().into()))
+        self.set(|request| {
+            request.flags.push(CommonFlag { text: flag.as_ref().into(), if_supported: false })
+        })
     }
 
     /// Adds compiler arguments for host and device code.

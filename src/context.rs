@@ -109,6 +109,14 @@ impl<'a> Context<'a> {
         let toolchain =
             Toolchain::locate(call.env, call.request.compiler.as_deref(), Some(call.store))?;
         toolchain.watched_paths().iter().for_each(|path| call.watch(path));
+        let is_for_nvidia = |name: &&str| {
+            ["nvidia", "nvcc"].contains(&&*name.trim_matches(['"', '\'']).to_ascii_lowercase())
+        };
+        if let Some(platform) = call.env.get("HIP_PLATFORM").filter(is_for_nvidia) {
+            call.report.warn(format!(
+                "hip-build: HIP_PLATFORM is `{platform}`, but this code is built for AMD GPUs only"
+            ));
+        }
         let mut roots = Roots::default();
         let exporters = call.received.iter().filter(|other| !other.includes.is_empty());
         for library in [call.library].into_iter().chain(exporters.map(|other| &other.identity)) {
@@ -155,8 +163,8 @@ impl<'a> Context<'a> {
 
     /// Shows what a tool said, whether it ran just now or in an earlier build.
     pub fn replay_warnings(&self, blob: Digest) -> Result<()> {
-        if blob != Digest::of("") {
-            self.report.warn(self.roots.local(&self.store.read_text(blob)?));
+        if blob != Digest::of("") && !self.request.hide_warnings {
+            self.report.warn_for_compiler(&self.roots.local(&self.store.read_text(blob)?));
         }
         Ok(())
     }

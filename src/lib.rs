@@ -23,6 +23,7 @@
 
 mod artifacts;
 mod builder;
+mod builder_like_cc;
 mod cache;
 mod cargo;
 mod compile;

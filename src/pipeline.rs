@@ -20,11 +20,12 @@ pub(crate) struct Built {
 
 pub(crate) fn build(call: Call) -> Result<Built> {
     link::check_outputs(call)?;
-    if !call.has_device_code() && call.request.link_libs.is_empty() {
+    let has_code = call.has_device_code() || call.request.has_host_sources();
+    if !has_code && call.request.link_libs.is_empty() {
         return Archives::remove_old(call).map(|()| Built::default());
     }
     let context = &Context::new(call)?;
-    let built = if call.has_device_code() { compile_and_link(context)? } else { Built::default() };
+    let built = if has_code { compile_and_link(context)? } else { Built::default() };
     link::tell_cargo(context, &built.archives)?;
     Ok(built)
 }

@@ -143,7 +143,7 @@ fn identify(package: &Package, request: &Request, name: &str) -> Result<Identity
 }
 
 fn skip(call: Call) -> Result<Built> {
-    if call.request.has_code() || call.receives_units() {
+    if call.request.has_code() || call.request.has_host_sources() || call.receives_units() {
         call.report.add(Directive::LinkShared(SKIPPED_LIBRARY.to_owned()));
     }
     let mut built = Built::default();

@@ -46,7 +46,8 @@ impl Step {
         &self.label
     }
 
-    pub(super) fn key(&self) -> Digest {
+    /// A hash of the label and all inputs.
+    pub fn key(&self) -> Digest {
         let fixed = [EDITION.as_bytes(), self.label.as_bytes()];
         Digest::of_all(
             fixed.into_iter().chain(self.inputs.iter().map(|input| input.digest.as_ref())),

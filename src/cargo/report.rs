@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use crate::error::Error;
+use crate::formats::diagnostics::{self, Diagnostic};
 use crate::sys::lock;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,6 +16,8 @@ pub(crate) enum Directive {
     /// A static archive, of which the linker reads every member. Otherwise it would skip members
     /// that seem unneeded, and could keep an image that another one replaces.
     LinkArchive(String),
+    /// A static archive that the final link reads, taking only what the program needs.
+    LinkAsNeeded(String),
     LinkShared(String),
     Metadata(&'static str, String),
     Warning(String),
@@ -27,6 +30,7 @@ impl Directive {
             Self::WatchVariable(name) => format!("rerun-if-env-changed={name}"),
             Self::LinkSearch(path) => format!("rustc-link-search=native={}", path.display()),
             Self::LinkArchive(name) => format!("rustc-link-lib=static:+whole-archive={name}"),
+            Self::LinkAsNeeded(name) => format!("rustc-link-lib=static:-bundle={name}"),
             Self::LinkShared(name) => format!("rustc-link-lib=dylib={name}"),
             Self::Metadata(key, value) => format!("metadata={key}={value}"),
             Self::Warning(text) => {
@@ -42,6 +46,8 @@ impl Directive {
 #[derive(Default)]
 pub(crate) struct Report {
     directives: Mutex<Vec<Directive>>,
+    /// The first line of each compiler warning so far.
+    headlines: Mutex<BTreeSet<String>>,
 }
 
 #[expect(clippy::print_stdout, clippy::print_stderr, reason = "this is the one printer")]
@@ -55,6 +61,14 @@ impl Report {
         if !text.is_empty() {
             self.add(Directive::Warning(text));
         }
+    }
+
+    /// Shows what a compiler printed, but for the warnings that another source or pass gave already.
+    pub fn warn_for_compiler(&self, printed: &str) {
+        let mut seen = lock(&self.headlines);
+        let is_new = |it: &Diagnostic| it.headline.is_none_or(|line| seen.insert(line.to_owned()));
+        let new = diagnostics::split(printed).into_iter().filter(is_new);
+        self.warn(Vec::from_iter(new.flat_map(|diagnostic| diagnostic.lines)).join("\n"));
     }
 
     pub fn print(&self, to_cargo: bool) {

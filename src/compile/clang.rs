@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use super::flags;
 use super::headers::{Read, Tracker};
+use super::source_paths::Naming;
 use super::sources::Source;
 use crate::cache::Step;
 use crate::context::Context;
@@ -87,20 +88,34 @@ impl<'a> Clang<'a> {
     }
 
     pub fn command(&self, recipe: &Recipe) -> Command {
-        let clang = self.context.toolchain.clang();
+        self.command_with(recipe, &[])
+    }
+
+    /// clang with the flags of `recipe`, and then those of one source.
+    pub fn command_with(&self, recipe: &Recipe, own_flags: &[String]) -> Command {
+        let (context, toolchain) = (self.context, &self.context.toolchain);
         let command = match self.wrapper.split_first() {
-            Some((wrapper, args)) => Command::new(wrapper).args(args).path(clang),
-            None => Command::new(clang),
+            // A wrapper does not know that some flags name files, such as bitcode libraries.
+            Some((wrapper, args)) => (toolchain.command(wrapper).args(args))
+                .path(toolchain.clang())
+                .arg(flags::mark(recipe.digest)),
+            None => toolchain.command(toolchain.clang()),
         };
-        command.args(self.context.roots.prefix_maps()).args(&recipe.flags)
+        let flags = [&recipe.flags, own_flags].concat();
+        command
+            .args(Naming::of(context, &flags).flags(context))
+            .args(flags::without_save_temps(&flags))
     }
 
     /// Gives the headers that were read, and any warnings.
     pub fn run(&self, job: Job) -> Result<(Read, String)> {
         let (context, depfile) = (self.context, job.output.with_extension("d"));
-        let command = job.command.args(["-MD", "-MT", "output", "-MF"]).path(&depfile);
-        // Newer drivers drop `-MF` from a device pass.
-        let command = command.args(["-Xclang", "-dependency-file", "-Xclang"]).path(&depfile);
+        // Newer drivers drop `-MF` from a device pass, so we speak to the preprocessor itself. Also,
+        // ccache and sccache leave these flags out of their keys, and obey them even on a hit.
+        let list_headers =
+            ["-dependency-file", &paths::text(&depfile), "-MT", "output", "-sys-header-deps"];
+        let command =
+            job.command.args(list_headers.iter().flat_map(|word| ["-Xpreprocessor", word]));
         let command = command.arg("-o").path(job.output).args(["-x", "hip"]).path(job.input);
         let blame = |failure| CompileCause::Rejected {
             file: job.shown.to_owned(),
@@ -119,6 +134,11 @@ impl<'a> Clang<'a> {
         // Without its count, a warning reads the same from every pass and is shown once.
         let is_count = |line: &str| line.contains(" generated when compiling for ");
         let warnings: Vec<_> = printed.stderr.lines().filter(|line| !is_count(line)).collect();
-        Ok((Read { start, source: None, headers: headers.collect() }, warnings.join("\n")))
+        let mut warnings = warnings.join("\n");
+        // Remarks differ between targets, and do not say which they are about.
+        if warnings.contains(": remark: ") {
+            warnings = format!("hip-build: remarks on {} for {}:\n{warnings}", job.shown, job.side);
+        }
+        Ok((Read { start, source: None, headers: headers.collect() }, warnings))
     }
 }

@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use super::code::{DeviceCode, HostCode, HostObject, OrdinaryCode};
 use super::driver::LinkFlags;
 use super::host::Adapted;
+use super::host_sources::HostSources;
 use super::pass::{DeviceRecipes, Passes};
 use super::prebuilt::{self, PlainObject};
 use super::sources::{self, Source};
@@ -27,6 +28,7 @@ pub(crate) struct Compiler<'a> {
     passes: Passes<'a>,
     sources: Vec<Scheduled>,
     plain_objects: Vec<PlainObject>,
+    host_sources: HostSources,
     summaries: Arc<Summaries>,
     device_passes: Backlog,
 }
@@ -56,6 +58,7 @@ impl<'a> Compiler<'a> {
         Ok(Self {
             device_passes: Backlog::new(sources.len() * passes.device.len()),
             plain_objects: prebuilt.plain_objects,
+            host_sources: HostSources::new(context)?,
             summaries: Arc::default(),
             context,
             passes,
@@ -68,7 +71,8 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn write_database(&self) -> Result<Option<PathBuf>> {
-        database::write(self.context, &self.passes.host, self.sources.iter().map(|it| &it.source))
+        let sources = self.sources.iter().map(|it| &it.source);
+        database::write(self.context, &self.passes.host, sources, &self.host_sources)
     }
 
     fn host<'s>(&self, scheduled: &'s Scheduled, priority: Priority) -> Result<&'s Adapted> {
@@ -84,7 +88,8 @@ impl<'a> Compiler<'a> {
         let mut largest_first: Vec<_> = self.sources.iter().collect();
         largest_first.sort_by_key(|scheduled| Reverse(scheduled.source.size));
         let failed = AtomicBool::new(false);
-        let result = std::thread::scope(|scope| {
+        let (result, of_host_sources) = std::thread::scope(|scope| {
+            let host_sources = scope.spawn(|| self.host_sources.compile_all(self.context, &failed));
             scope.spawn(|| {
                 self.device_passes.wait_for_room(&self.context.jobs);
                 // An error stays with its source, and `host_code` reports it.
@@ -99,9 +104,13 @@ impl<'a> Compiler<'a> {
             let result = catch_unwind(AssertUnwindSafe(work));
             failed.store(!matches!(result, Ok(Ok(_))), Ordering::Relaxed);
             self.device_passes.finish(usize::MAX);
-            result.unwrap_or_else(|panic| resume_unwind(panic))
-        })?;
-        Ok((result, self.host_code()?))
+            result
+                .and_then(|it| Ok((it, host_sources.join()?)))
+                .unwrap_or_else(|it| resume_unwind(it))
+        });
+        let (result, mut host) = (result?, self.host_code()?);
+        host.objects.extend(of_host_sources?);
+        Ok((result, host))
     }
 
     fn host_code(&self) -> Result<HostCode> {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::clang::{Recipe, Recipes};
+use super::host_sources::HostSources;
 use super::sources::{Origin, Source};
 use crate::cargo::manifest::Library;
 use crate::context::Context;
@@ -15,6 +16,7 @@ pub(super) fn write<'s>(
     context: &Context,
     host: &Recipes,
     sources: impl Iterator<Item = &'s Source>,
+    host_sources: &HostSources,
 ) -> Result<Option<PathBuf>> {
     let package = context.package;
     // Most of an entry is the same for all sources, and is turned into JSON once.
@@ -39,13 +41,18 @@ pub(super) fn write<'s>(
         )
     };
     let mut entries: Vec<_> = files.map(entry).collect();
+    entries.extend(host_sources.sources.iter().map(|source| {
+        let (folder, file) = (json(&paths::text(&package.root)), paths::text(&source.path));
+        let arguments = json(&[host_sources.arguments(source), vec![file.clone()]].concat());
+        format!(r#"{{"directory":{folder},"arguments":{arguments},"file":{}}}"#, json(&file))
+    }));
 
     // Earlier calls of this script have written their entries there, one to a line.
     let path = package.out_dir.join("compile_commands.json");
     let wrote_one = |earlier: &Library| {
         earlier.same_script(context.library)
             && !earlier.disabled
-            && !earlier.contents.targets.is_empty()
+            && !(earlier.contents.targets.is_empty() && earlier.contents.archives.is_empty())
     };
     if context.received.iter().any(wrote_one) {
         let earlier = std::fs::read_to_string(&path).unwrap_or_default();

@@ -2,11 +2,10 @@
 
 use std::sync::Mutex;
 
-use super::flags;
+use super::{dry_run, flags};
 use crate::context::Context;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::target::Target;
-use crate::sys::command::Command;
 use crate::toolchain::driver_jobs;
 
 /// The linker's options that take their value as a separate argument.
@@ -48,7 +47,7 @@ pub(super) fn ask(
 ) -> Result<DriverPlan> {
     let step = context.step(format!("asked clang about {target}"));
     let step = step.input("a flag", flags::digest(context, device_flags)?);
-    let printed = context.store.text(&step, || dry_run(context, device_flags, target))?;
+    let printed = context.store.text(&step, || plan_for(context, device_flags, target))?;
     let job = |marker| driver_jobs(&printed).find(|job| job.iter().any(|arg| arg == marker));
     let (Some(compile), Some(link)) = (job("-cc1"), job("-shared")) else {
         let toolchain = context.toolchain_name.clone();
@@ -82,15 +81,14 @@ pub(super) fn ask(
     Ok(DriverPlan { link_flags, device_libs: device_libs.collect() })
 }
 
-fn dry_run(context: &Context, device_flags: &[String], target: &Target) -> Result<String> {
-    let command = (Command::new(context.toolchain.clang()).args(device_flags))
+fn plan_for(context: &Context, device_flags: &[String], target: &Target) -> Result<String> {
+    let command = (context.toolchain.command(context.toolchain.clang()))
+        .args(flags::without_save_temps(device_flags))
         .args([&format!("--offload-arch={target}"), "--cuda-device-only", "--no-gpu-bundle-output"])
         .args(["-###", "-c", "-x", "hip", "/dev/null"]);
     let (outcome, target) = (command.try_run()?, target.to_string());
-    // Older versions succeed under `-###` even after an error.
     let printed = outcome.as_ref().map_or_else(|failure| &failure.printed, |it| &it.stderr);
-    let errors = printed.lines().filter(|line| line.contains(": error: ")).map(str::to_owned);
-    match (Vec::from_iter(errors), outcome) {
+    match (dry_run::errors_in(printed), outcome) {
         (errors, _) if !errors.is_empty() => {
             Err(Error::of(CompileCause::FlagsRefused { target, errors }))
         }

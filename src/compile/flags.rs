@@ -1,57 +1,22 @@
-//! The compiler's arguments, and the flags that a user may not pass.
+//! The compiler's arguments: our defaults, then the user's flags.
 
 use std::path::{Path, PathBuf};
 
+use super::configuration;
+use super::source_paths::{self, CORRECTABLE_DEBUG, Naming};
+use super::user_flags::UserFlags;
 use crate::context::{Call, Context};
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::digest::Digest;
-use crate::settings::request::Define;
+use crate::settings::flag::Flag;
+use crate::settings::request::{Define, Request};
 use crate::sys::paths;
+
+const HIGHEST_LEVEL: u32 = 3;
 
 /// Variables through which clang's behaviour changes behind its command line.
 const COMPILER_VARIABLES: [&str; 5] =
     ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS", "SOURCE_DATE_EPOCH"];
-
-/// Flags that would undo how we split and link the work, each with what to do instead.
-const RESERVED: [(&[&str], &str); 7] = [
-    (&["-fgpu-rdc", "-fno-gpu-rdc", "-fcuda-rdc"], "use `rdc_sources` or `rdc(true)`"),
-    (
-        &["--offload-arch", "--no-offload-arch", "--amdgpu-target", "--cuda-gpu-arch", "-mcpu"],
-        "use `arch`, or set HIP_BUILD_ARCH",
-    ),
-    (
-        &["-flto", "-foffload-lto"],
-        "device code is optimised across files already; `whole_program(true)` links it all as one",
-    ),
-    (
-        &["--cuda-device-only", "--offload-device-only", "--genco"],
-        "use `device_only(true)` and `emit`",
-    ),
-    (&["--offload-compress"], "use `compress(true)`"),
-    (&["-emit-llvm"], "use `emit(Output::Bitcode)`"),
-    (
-        &[
-            "-o",
-            "-c",
-            "-S",
-            "-E",
-            "-M",
-            "-MM",
-            "-MD",
-            "-MMD",
-            "-MF",
-            "-MT",
-            "-fsyntax-only",
-            "-cuid",
-            "-fuse-cuid",
-            "--cuda-host-only",
-            "--offload-host-only",
-            "--gpu-bundle-output",
-            "--hip-link",
-        ],
-        "remove it: hip-build chooses each pass and its outputs",
-    ),
-];
 
 /// The arguments of the host pass and of the device passes, without target or files.
 pub(super) struct Flags {
@@ -61,59 +26,119 @@ pub(super) struct Flags {
 
 impl Flags {
     pub fn new(context: &Context) -> Result<Self> {
-        let (request, env) = (context.request, context.env);
-        let from_env = env.words("HIP_BUILD_FLAGS")?;
-        for (flags, origin) in [
-            (&request.flags, "`flag`"),
-            (&request.host_flags, "`host_flag`"),
-            (&request.device_flags, "`device_flag`"),
-            (&from_env, "HIP_BUILD_FLAGS"),
-        ] {
-            flags.iter().try_for_each(|flag| check(flag, origin))?;
-        }
-
+        let (request, user) = (context.request, UserFlags::read(context)?);
         let mut common = context.toolchain.clang_flags().to_vec();
-        let standard = request.standard.as_deref().unwrap_or("gnu++17").trim().to_ascii_lowercase();
-        common.push(format!("-std={}", standard.trim_start_matches("-std=")));
+        common.push(format!("-std={}", standard(context)));
         // Each pass gets flags that only the other has a use for.
         common.extend(["-fPIC", "-Wno-unused-command-line-argument"].map(String::from));
-        common.extend(
-            include_dirs(**context)?.iter().map(|folder| format!("-I{}", folder.display())),
-        );
-        let exported = context
-            .received
-            .iter()
-            .rev()
-            .map(|library| &library.identity)
-            .chain([context.library])
-            .flat_map(|library| library.defines.iter().cloned());
-        let own = request.defines.iter().map(definition).collect::<Result<Vec<_>>>()?;
-        common.extend(exported.chain(own).map(|definition| format!("-D{definition}")));
+        common.extend(include_dirs(**context)?.iter().map(|it| format!("-I{}", it.display())));
+        common.extend(definitions(context)?.iter().map(|definition| format!("-D{definition}")));
+        common.extend(warning_flags(request).map(String::from));
 
-        let profile = |name| env.unwatched(name).filter(|_| context.package.in_build_script());
-        let level = |default: &str| {
-            format!(
-                "-O{}",
-                request.opt_level.map_or(default.to_owned(), |level| level.min(3).to_string())
-            )
-        };
-        let debug = |default: bool| request.debug.unwrap_or(default).then(|| "-g".to_owned());
-        let mut host =
-            vec![level(profile("OPT_LEVEL").unwrap_or("3")), "-ffunction-sections".into()];
-        host.extend(debug(profile("DEBUG").is_some_and(|debug| debug != "false")));
-        let mut device = vec![level("3")];
-        device.extend(debug(false));
+        let mut host = common.clone();
+        host.extend([format!("-O{}", host_opt_level(context)), "-ffunction-sections".into()]);
+        match (host_debug(context), source_paths::is_debug_build(context)) {
+            (true, true) => host.extend(CORRECTABLE_DEBUG.map(String::from)),
+            (true, false) => host.push("-g".into()),
+            (false, _) => {}
+        }
+        host.extend(with_configuration(context, user.for_host())?);
+
+        let mut device = common;
+        device.push(format!("-O{}", request.opt_level.unwrap_or(HIGHEST_LEVEL).min(HIGHEST_LEVEL)));
+        device.extend((request.debug == Some(true)).then(|| "-g".to_owned()));
         device.extend(request.no_default_device_libs.then(|| "-nogpulib".to_owned()));
         device.extend(request.code_object_version.map(code_object_flag).transpose()?);
-
-        let side = |defaults: &[String], own: &[String]| {
-            [&common, defaults, &request.flags, own, &from_env].concat()
-        };
-        Ok(Self {
-            host: side(&host, &request.host_flags),
-            device: side(&device, &request.device_flags),
-        })
+        device.extend(with_configuration(context, user.for_device())?);
+        Ok(Self { host, device })
     }
+}
+
+/// The words of `flags`, and one more that changes with the configuration files that clang reads.
+fn with_configuration<'f>(
+    context: &Context,
+    flags: impl Iterator<Item = &'f Flag> + Clone,
+) -> Result<Vec<String>> {
+    let mut words: Vec<_> = flags.clone().flat_map(|flag| flag.words.iter().cloned()).collect();
+    words.extend(configuration_mark(context, flags)?);
+    Ok(words)
+}
+
+/// The words of one source's own flags.
+pub(super) fn for_source(context: &Context, own: &[Flag]) -> Result<Vec<String>> {
+    let mut words: Vec<_> = own.iter().flat_map(|flag| flag.words.iter().cloned()).collect();
+    if own.iter().any(configuration::is_chosen_by) {
+        let user = UserFlags::read(context)?;
+        words.extend(configuration_mark(context, user.for_host().chain(own))?);
+        words.extend(configuration_mark(context, user.for_device().chain(own))?);
+    }
+    Ok(words)
+}
+
+fn configuration_mark<'f>(
+    context: &Context,
+    flags: impl Iterator<Item = &'f Flag>,
+) -> Result<Option<String>> {
+    let configured = configuration::words(context, flags)?;
+    (!configured.is_empty()).then(|| digest(context, &configured).map(mark)).transpose()
+}
+
+/// A flag that clang ignores, but that makes `hidden_input` part of every cache's key: ours, and
+/// that of a wrapper such as ccache.
+pub(super) fn mark(hidden_input: Digest) -> String {
+    format!("-frandom-seed={hidden_input}")
+}
+
+/// `-save-temps` changes how clang splits its work, so only the runs that are made for it get it.
+pub(super) fn without_save_temps(flags: &[String]) -> Vec<&String> {
+    let mut kept = Vec::<&String>::new();
+    for flag in flags {
+        if !is_save_temps(flag) {
+            kept.push(flag);
+        } else if kept.last().is_some_and(|before| before.starts_with("-Xarch_")) {
+            kept.pop();
+        }
+    }
+    kept
+}
+
+pub(super) fn is_save_temps(flag: &str) -> bool {
+    flag.starts_with("-save-temps")
+}
+
+/// What Cargo's profile says, in a build script.
+fn profile<'a>(context: &Context<'a>, name: &str) -> Option<&'a str> {
+    context.env.unwatched(name).filter(|_| context.package.in_build_script())
+}
+
+pub(super) fn host_opt_level(context: &Context) -> String {
+    match (context.request.opt_level, profile(context, "OPT_LEVEL")) {
+        (None, Some(level)) => level.to_owned(),
+        (level, _) => level.unwrap_or(HIGHEST_LEVEL).min(HIGHEST_LEVEL).to_string(),
+    }
+}
+
+pub(super) fn host_debug(context: &Context) -> bool {
+    context.request.debug.unwrap_or(profile(context, "DEBUG").is_some_and(|debug| debug != "false"))
+}
+
+pub(super) fn standard(context: &Context) -> String {
+    let given =
+        context.request.standard.as_deref().unwrap_or("gnu++17").trim().to_ascii_lowercase();
+    given.trim_start_matches("--std=").trim_start_matches("-std=").to_owned()
+}
+
+/// The exported macros from the lowest dependency up, then the library's own.
+pub(super) fn definitions(context: &Context) -> Result<Vec<String>> {
+    let received = context.received.iter().rev().map(|library| &library.identity);
+    let exported = received.chain([context.library]).flat_map(|library| &library.defines);
+    exported.cloned().map(Ok).chain(context.request.defines.iter().map(definition)).collect()
+}
+
+fn warning_flags(request: &Request) -> impl Iterator<Item = &'static str> {
+    let all = request.warnings.map(|enabled| if enabled { "-Wall" } else { "-w" });
+    let extra = (request.extra_warnings == Some(true)).then_some("-Wextra");
+    [all, extra, request.warnings_into_errors.then_some("-Werror")].into_iter().flatten()
 }
 
 fn code_object_flag(version: u32) -> Result<String> {
@@ -121,20 +146,6 @@ fn code_object_flag(version: u32) -> Result<String> {
         return Ok(format!("-mcode-object-version={version}"));
     }
     Err(Error::of(CompileCause::OldCodeObjectVersion(version)))
-}
-
-pub(super) fn check(flag: &str, origin: &str) -> Result<()> {
-    let name = flag.trim().split(['=', ' ']).next().unwrap_or_default();
-    let advice =
-        RESERVED.iter().find(|(names, _)| names.contains(&name)).map(|(_, advice)| *advice);
-    match advice.or(flag.contains('\0').then_some("remove the NUL character")) {
-        Some(instead) => Err(Error::of(CompileCause::ReservedFlag {
-            flag: flag.into(),
-            origin: origin.into(),
-            instead,
-        })),
-        None => Ok(()),
-    }
 }
 
 /// A hash of `flags` and all that lies behind them, the same in every checkout.
@@ -152,7 +163,10 @@ pub(super) fn digest(context: &Context, flags: &[String]) -> Result<Digest> {
     parts.extend(
         COMPILER_VARIABLES.map(|name| context.env.get(name).unwrap_or_default().to_owned()),
     );
-    // No depfile lists a response file, a bitcode library or a profile.
+    if Naming::of(context, flags) == Naming::Real {
+        parts.extend(context.roots.iter().map(|root| root.folder.clone()));
+    }
+    // No depfile lists a bitcode library, a profile or a sanitiser's list of exceptions.
     let named = flags
         .iter()
         .filter_map(|flag| flag.rsplit(['=', '@']).next())
@@ -210,14 +224,5 @@ mod tests {
         let define = |value: &str| definition(&Define::new("A", Some(value))).unwrap();
         assert_eq!(define("1 +\r\n2"), "A=1 + 2");
         assert_eq!(define("\"it's\\\"\n\"\n'\"'"), "A=\"it's\\\"\\012\" '\"'");
-    }
-
-    #[test]
-    fn only_whole_flags_are_reserved() {
-        assert!(
-            check("--offload-arch=gfx90a", "`flag`").unwrap_err().to_string().contains("`arch`")
-        );
-        assert!(check("-flto=thin", "`flag`").is_err());
-        assert!(check("-cl-fast-relaxed-math", "`flag`").is_ok());
     }
 }

@@ -16,7 +16,7 @@ use crate::error::{CompileCause, Error, IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::elf::{self, ENTRIES, ENTRY_SIZE, Editor, Place};
 use crate::formats::host_symbols;
-use crate::sys::command::Command;
+use crate::toolchain::host::{HostCompiler, quiet_build};
 
 const REGISTRATION: &str = include_str!("register.c");
 
@@ -97,7 +97,9 @@ fn with_registration(context: &Context, object: &Path) -> Result<Vec<u8>> {
         context.step("built the registration code").input("its source", Digest::of(REGISTRATION));
     let registration = context.store.blob(&step, || {
         scratch.write("register.c", REGISTRATION)?;
-        let command = Command::new(context.toolchain.clang()).in_folder(&scratch);
+        // Not the user's CFLAGS: with one such as `-flto`, the result would be no machine code.
+        let compiler = HostCompiler::of(&quiet_build(context.env, &scratch), context.env)?;
+        let command = context.toolchain.command(compiler.program).in_folder(&scratch);
         context.run(
             &step,
             &command.args(["-x", "c", "-O2", "-fPIC", "-c", "register.c"]),

@@ -11,8 +11,9 @@ use super::flags::{self, Flags};
 use super::headers::{Lookup, Read};
 use super::host::{self, Adapted};
 use super::precompiled::Precompiled;
+use super::source_paths::{self, Naming};
 use super::sources::{Origin, Source};
-use super::{device_libs, prebuilt};
+use super::{device_libs, prebuilt, temporaries};
 use crate::cache::Step;
 use crate::cargo::manifest::Variant;
 use crate::context::Context;
@@ -80,12 +81,16 @@ impl<'a> Passes<'a> {
         let context = self.clang.context;
         let keep = &|object: &Path| host::adapt(context, source, object);
         let recipe = self.host.for_source(source);
-        Ok(Adapted::new(&match &source.origin {
+        let mut adapted = Adapted::new(&match &source.origin {
             Origin::Prebuilt { object, .. } => {
                 prebuilt::host_object(context, source, *object, keep)?
             }
             _ => self.blobs(&Pass { source, recipe, priority, output_flags: &[], keep })?,
-        }))
+        });
+        if Naming::of(context, recipe.flags.iter().chain(&source.flags)) == Naming::Placeholders {
+            adapted.blob = source_paths::localize(context, adapted.blob)?;
+        }
+        Ok(adapted)
     }
 
     /// An ordinary source's linked code for one target.
@@ -133,13 +138,15 @@ impl<'a> Passes<'a> {
             Digest::of_all([pass.recipe.digest.as_ref(), own_flags.as_ref(), source.id.as_bytes()]);
         let step = context.step(format!("compiled {} for {}", source.shown, pass.recipe.side));
         let step = step.shared().input("a flag", flags).input("the source", text);
-        let mut blobs = match tracker.lookup(context, &step)? {
-            Lookup::Fresh(tracked) => tracked.blobs,
+        let tracked = match tracker.lookup(context, &step)? {
+            Lookup::Fresh(tracked) => tracked,
             Lookup::Stale(explained) => {
                 let (read, blobs) = self.compile(pass, &explained)?;
-                tracker.record(context, &step, Read { source: file, ..read }, blobs)?.blobs
+                tracker.record(context, &step, Read { source: file, ..read }, blobs)?
             }
         };
+        temporaries::save(&self.clang, source, pass.recipe, &step, &tracked.headers.paths)?;
+        let mut blobs = tracked.blobs;
         context.replay_warnings(blobs.pop().unwrap_or_default())?;
         Ok(blobs)
     }
@@ -148,7 +155,7 @@ impl<'a> Passes<'a> {
     fn compile(&self, pass: &Pass, step: &Step) -> Result<(Read, Vec<Digest>)> {
         let (context, &Pass { source, recipe, priority, .. }) = (self.clang.context, pass);
         let header = self.precompiled.for_source(&self.clang, source, recipe, priority)?;
-        let mut command = self.clang.command(recipe).args(&source.flags);
+        let mut command = self.clang.command_with(recipe, &source.flags);
         // Older drivers drop `-cuid` from a host pass. sccache would not cache it after `-Xclang`.
         let cuid = &format!("-cuid={}", source.id);
         command = command.args([cuid, "-Xpreprocessor", cuid, "-c"]).args(pass.output_flags);

@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use super::language::Language;
+use super::{flag_reader, flags};
 use crate::cargo::manifest::Identity;
 use crate::context::Context;
 use crate::error::{CompileCause, Error, IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::host_symbols;
 use crate::formats::target::Target;
-use crate::settings::request::FileFlag;
+use crate::settings::request::{FileFlag, SourceFile};
 use crate::sys::paths;
 
 #[derive(Clone)]
@@ -75,13 +77,25 @@ impl Source {
 pub(super) fn list(context: &Context) -> Result<Vec<Source>> {
     let request = context.request;
     let (mut sources, mut positions) = (Vec::<Source>::new(), HashMap::new());
-    for file in &request.sources {
+    let mut files = request.sources.clone();
+    for folder in &request.source_dirs {
+        files.extend(
+            in_folder(context, folder)?.into_iter().map(|path| SourceFile { path, rdc: false }),
+        );
+    }
+    for file in &files {
         let path = existing_file(context, &file.path, "source")?;
         let position =
             *positions.entry(path.canonicalize().cannot("read", &path)?).or_insert(sources.len());
         if position == sources.len() {
             let size = path.metadata().cannot("read", &path)?.len();
             let shown = context.package.show(&path);
+            if Language::of(&path) == Some(Language::C) {
+                context.report.warn(format!(
+                    "hip-build: {shown} is compiled as HIP, which is C++, so its names are mangled. \
+                     To compile it as C, use `host_source`"
+                ));
+            }
             sources.push(Source {
                 relocatable: false,
                 size,
@@ -92,12 +106,34 @@ pub(super) fn list(context: &Context) -> Result<Vec<Source>> {
     }
     for FileFlag { source, flag } in &request.file_flags {
         let position = source.canonicalize().ok().and_then(|path| positions.get(&path));
-        let position =
-            position.ok_or_else(|| Error::of(CompileCause::FlagForNoSource(source.clone())))?;
-        super::flags::check(flag, "`file_flag`")?;
-        sources[*position].flags.push(flag.clone());
+        match position {
+            Some(&position) => sources[position].flags.push(flag.clone()),
+            None if request.is_host_source(source) => {}
+            None => return Err(Error::of(CompileCause::FlagForNoSource(source.clone()))),
+        }
+    }
+    for source in sources.iter_mut().filter(|source| !source.flags.is_empty()) {
+        let own = flag_reader::read(context, &source.flags, "`file_flag`")?;
+        source.flags = flags::for_source(context, &own)?;
     }
     Ok(sources)
+}
+
+/// The HIP files that lie directly in a folder, by name. Cargo watches the folder for new ones.
+fn in_folder(context: &Context, given: &Path) -> Result<Vec<PathBuf>> {
+    const ENDINGS: [&str; 3] = [".hip", ".cu", ".hip.cpp"];
+    let folder = paths::absolute(&context.package.root.join(given))?;
+    context.watch(&folder);
+    let mut files = paths::entries(&folder);
+    files.retain(|file| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        // Editors leave hidden files with the same ending.
+        !name.starts_with('.') && ENDINGS.iter().any(|it| name.ends_with(it)) && file.is_file()
+    });
+    if files.is_empty() {
+        return Err(Error::of(CompileCause::NoSourceInFolder(folder)));
+    }
+    Ok(files)
 }
 
 pub(super) fn existing_file(

@@ -22,8 +22,21 @@ pub enum CompileCause {
     )]
     FlagForNoSource(PathBuf),
 
-    #[error("`{flag}` cannot be passed through {origin}\nhelp: {instead}")]
-    ReservedFlag { flag: String, origin: String, instead: &'static str },
+    #[error(
+        "the folder {} has no file that ends in .hip, .cu or .hip.cpp\n\
+         help: correct the path given to `source_dir`, or name each file with `source`",
+        .0.display()
+    )]
+    NoSourceInFolder(PathBuf),
+
+    #[error(
+        "the extension of {0} does not say whether it is C, C++ or assembly\n\
+         help: give `host_source` a .c, .cc, .cpp, .cxx, .s or .S file, and HIP code to `source`"
+    )]
+    UnknownHostLanguage(String),
+
+    #[error("cannot compile {file}{failure}")]
+    HostSourceRejected { file: String, failure: ToolFailure },
 
     #[error("{0:?} cannot be the name of a macro\nhelp: give `define` a C identifier")]
     BadMacroName(String),
@@ -119,7 +132,7 @@ pub enum CompileCause {
 impl CompileCause {
     pub(super) fn kind(&self) -> ErrorKind {
         match self {
-            Self::Rejected { .. } => ErrorKind::Compile,
+            Self::Rejected { .. } | Self::HostSourceRejected { .. } => ErrorKind::Compile,
             Self::FlagsRefused { errors, .. } => driver_advice(errors).0,
             Self::DeviceLibForNoTarget(_) | Self::PrebuiltLacksTarget { .. } => {
                 ErrorKind::Architecture

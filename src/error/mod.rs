@@ -5,6 +5,7 @@
 
 mod architecture;
 mod compile;
+mod flags;
 mod format;
 mod link;
 mod script;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 
 pub use architecture::*;
 pub use compile::*;
+pub use flags::*;
 pub use format::*;
 pub use link::*;
 pub use script::*;
@@ -53,6 +55,8 @@ pub enum Cause {
     Architecture(#[from] ArchitectureCause),
     #[error(transparent)]
     Format(#[from] FormatCause),
+    #[error(transparent)]
+    Flag(#[from] FlagCause),
     #[error(transparent)]
     Compile(#[from] CompileCause),
     #[error(transparent)]
@@ -111,6 +115,7 @@ impl Error {
             Cause::Toolchain(cause) => cause.kind(),
             Cause::Architecture(cause) => cause.kind(),
             Cause::Format(cause) => cause.kind(),
+            Cause::Flag(cause) => cause.kind(),
             Cause::Compile(cause) => cause.kind(),
             Cause::Link(cause) => cause.kind(),
         }

@@ -98,6 +98,20 @@ pub enum ToolchainCause {
     NoHipVersion { header: PathBuf },
 
     #[error(
+        "the host compiler `{0}` was not found\nhelp: install gcc and g++, or correct CC and CXX"
+    )]
+    NoHostCompiler(String),
+
+    #[error("cannot set up the host compiler: {0}\nhelp: check CC, CXX, CFLAGS and CXXFLAGS")]
+    HostCompilerUnknown(cc::Error),
+
+    #[error(
+        "cannot build HIP code on {system}: hip-build needs Linux\n\
+         help: build on Linux, or leave the HIP code out with `enabled(false)` or HIP_BUILD_SKIP=1"
+    )]
+    UnsupportedHost { system: &'static str },
+
+    #[error(
         "cannot build HIP code for the Rust target {target}: {obstacle}\n\
          help: build for another target, or leave the HIP code out with `enabled(false)`"
     )]

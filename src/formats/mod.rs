@@ -1,10 +1,12 @@
 //! Readers and writers of file formats, which the command line shares: bytes in, values out.
 
 pub(crate) mod archive;
+pub(crate) mod arguments;
 pub(crate) mod bundle;
 #[cfg(feature = "cli")]
 pub(crate) mod code_object;
 pub(crate) mod depfile;
+pub(crate) mod diagnostics;
 pub(crate) mod digest;
 pub(crate) mod elf;
 pub(crate) mod host_symbols;

@@ -40,6 +40,24 @@ impl Env {
         (!value.is_empty()).then_some(value)
     }
 
+    /// A variable in the forms that `cc` knows, such as `CC_x86_64_unknown_linux_gnu` and `HOST_CC`.
+    /// The most specific one wins, and all are watched.
+    pub fn for_target(&self, name: &str) -> Option<&str> {
+        let target = self.unwatched("TARGET").unwrap_or("x86_64-unknown-linux-gnu");
+        let kind = if self.unwatched("HOST").is_none_or(|host| host == target) {
+            "HOST"
+        } else {
+            "TARGET"
+        };
+        let forms = [
+            format!("{name}_{target}"),
+            format!("{name}_{}", target.replace(['-', '.'], "_")),
+            format!("{kind}_{name}"),
+            name.to_owned(),
+        ];
+        forms.map(|form| self.get(&form)).into_iter().flatten().next()
+    }
+
     /// A path, without the quotes or trailing slash that people type around one.
     pub fn path(&self, name: &str) -> Option<PathBuf> {
         let value = self.get(name)?;

@@ -1,6 +1,7 @@
 //! Everything that steers a build: what the build script asked for, and the environment.
 
 pub(crate) mod env;
+pub(crate) mod flag;
 pub(crate) mod request;
 
 use std::num::NonZeroUsize;
@@ -9,6 +10,9 @@ use env::Env;
 use request::Request;
 
 use crate::error::Result;
+
+/// Variables of flags that people set for hipcc and for CMake, in the order that they apply.
+pub(crate) const HIPCC_VARIABLES: [&str; 2] = ["HIPFLAGS", "HIPCC_COMPILE_FLAGS_APPEND"];
 
 /// The choices on which both the script and the environment have a say, decided once.
 pub(crate) struct Settings {

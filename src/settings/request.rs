@@ -1,6 +1,6 @@
 //! What the build script asked for, as plain data.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// An extra result of a build. See [`HipBuild::emit`](crate::HipBuild::emit).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +43,23 @@ pub(crate) struct Define {
     pub value: Option<String>,
 }
 
+/// An argument for both host and device code.
+#[derive(Clone, Debug)]
+pub(crate) struct CommonFlag {
+    pub text: String,
+    /// It is left out if the compiler does not know it.
+    pub if_supported: bool,
+}
+
+/// Which C++ standard library to link.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum CppLibrary {
+    #[default]
+    Default,
+    Named(String),
+    None,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct FileFlag {
     pub source: PathBuf,
@@ -69,6 +86,10 @@ pub(crate) struct Request {
     /// What messages call the library, in place of its package's name or its own.
     pub label: Option<String>,
     pub sources: Vec<SourceFile>,
+    /// Folders whose HIP files are sources too.
+    pub source_dirs: Vec<PathBuf>,
+    /// C, C++ and assembly.
+    pub host_sources: Vec<PathBuf>,
     pub all_rdc: bool,
     pub deferred: bool,
     pub suffix: Option<String>,
@@ -78,7 +99,7 @@ pub(crate) struct Request {
     pub exported_includes: Vec<PathBuf>,
     pub defines: Vec<Define>,
     pub exported_defines: Vec<Define>,
-    pub flags: Vec<String>,
+    pub flags: Vec<CommonFlag>,
     pub device_flags: Vec<String>,
     pub host_flags: Vec<String>,
     pub file_flags: Vec<FileFlag>,
@@ -88,6 +109,12 @@ pub(crate) struct Request {
     pub out_dir: Option<PathBuf>,
     pub compiler: Option<PathBuf>,
     pub quiet: bool,
+    pub warnings: Option<bool>,
+    pub extra_warnings: Option<bool>,
+    pub warnings_into_errors: bool,
+    pub hide_warnings: bool,
+    pub cpp_library: CppLibrary,
+    pub static_cpp_library: bool,
     pub link_libs: Vec<String>,
     pub disabled: bool,
     pub unity: bool,
@@ -107,7 +134,19 @@ impl Request {
         source.rdc || self.all_rdc || self.device_only
     }
 
+    pub fn is_host_source(&self, path: &Path) -> bool {
+        let real = |path: &Path| path.canonicalize().ok();
+        self.host_sources
+            .iter()
+            .any(|source| source == path || real(source).is_some_and(|it| Some(it) == real(path)))
+    }
+
+    pub fn has_host_sources(&self) -> bool {
+        !self.host_sources.is_empty() && !self.device_only
+    }
+
+    /// Whether it has HIP code of its own.
     pub fn has_code(&self) -> bool {
-        !self.sources.is_empty() || !self.prebuilt.is_empty()
+        !self.sources.is_empty() || !self.source_dirs.is_empty() || !self.prebuilt.is_empty()
     }
 }

@@ -44,9 +44,9 @@ pub(crate) struct Roots {
     roots: Vec<Root>,
 }
 
-struct Root {
-    folder: String,
-    name: String,
+pub(crate) struct Root {
+    pub folder: String,
+    pub name: String,
 }
 
 /// Stands before and after a root's name in portable text. No path or flag can hold it.
@@ -79,10 +79,9 @@ impl Roots {
             .collect()
     }
 
-    /// Flags that keep the folders out of `__FILE__` and debug information. The last match wins.
-    pub fn prefix_maps(&self) -> impl Iterator<Item = String> {
-        let roots = self.roots.iter().rev();
-        roots.map(|Root { folder, name }| format!("-ffile-prefix-map={folder}={name}"))
+    /// A folder comes before those that it lies in.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Root> {
+        self.roots.iter()
     }
 
     /// The names alone, which is all that the prefix maps put into an output.

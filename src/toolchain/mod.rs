@@ -1,6 +1,7 @@
 //! The HIP compiler and the folders that belong to it.
 
 mod gpus;
+pub(crate) mod host;
 mod probe;
 mod search;
 pub(crate) mod targets;
@@ -65,6 +66,11 @@ impl Toolchain {
         compiler: Option<&Path>,
         store: Option<&Store>,
     ) -> Result<Self> {
+        if !cfg!(target_os = "linux") {
+            return Err(Error::of(ToolchainCause::UnsupportedHost {
+                system: std::env::consts::OS,
+            }));
+        }
         let search = Search::new(env, Path::new("/"));
         let found = search.installation(compiler)?;
         let probe = Probe::run(&found.clang, env, store)?;

@@ -3,7 +3,9 @@
 use super::gpus;
 use crate::error::{ArchitectureCause, Error, Result};
 use crate::formats::target::{Target, conflict};
+use crate::settings::HIPCC_VARIABLES;
 use crate::settings::env::Env;
+use crate::settings::flag::{self, Flag};
 use crate::settings::request::{ArchRequest, Caller, Request};
 use crate::toolchain::Toolchain;
 
@@ -20,11 +22,12 @@ pub(crate) fn choose(
     toolchain: Option<&Toolchain>,
 ) -> Result<Vec<Target>> {
     let chooser = Chooser { env, toolchain };
-    let places: [&dyn Fn() -> Result<Vec<Target>>; 5] = [
+    let places: [&dyn Fn() -> Result<Vec<Target>>; 6] = [
         &|| chooser.variable(OVERRIDE),
         &|| chooser.requested(request),
         &|| Ok(inherited.clone()),
         &|| first_named(ECOSYSTEM_VARIABLES.iter().map(|name| chooser.variable(name))),
+        &|| first_named(HIPCC_VARIABLES.iter().map(|name| chooser.flags_in(name))),
         &|| chooser.local(),
     ];
     let mut targets = first_named(places.iter().map(|place| place()))?;
@@ -52,6 +55,12 @@ struct Chooser<'a> {
 impl Chooser<'_> {
     fn variable(&self, name: &str) -> Result<Vec<Target>> {
         self.list(self.env.get(name).unwrap_or_default(), name)
+    }
+
+    /// Those that flags such as `--offload-arch=` name in a variable.
+    fn flags_in(&self, name: &str) -> Result<Vec<Target>> {
+        let flags = flag::parse(&self.env.words(name)?);
+        self.list(&Vec::from_iter(flags.iter().filter_map(Flag::architectures)).join(","), name)
     }
 
     fn requested(&self, request: &Request) -> Result<Vec<Target>> {

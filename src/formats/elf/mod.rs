@@ -1,6 +1,7 @@
 //! What we do with x86-64 objects that a compiler made: find the bitcode in one, read what it
 //! registers with the HIP runtime, and change its symbols.
 
+mod debug_paths;
 mod edit;
 mod embedded;
 mod offload_binary;

@@ -1,0 +1,151 @@
+//! The one way in for a user's flags, whether from the builder, a variable or a file.
+//!
+//! Response files are read here and never given to clang. So their flags are checked like any
+//! others, are part of each step's key, and are seen by a wrapper such as ccache.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::context::Context;
+use crate::error::{Error, FlagCause, Instead, IoContext, Result};
+use crate::formats::arguments;
+use crate::settings::flag::{self, Flag};
+use crate::sys::paths;
+
+/// Flags that would undo how we split and link the work, each with what to do instead.
+const RESERVED: [(&[&str], Instead); 9] = [
+    (&["-fgpu-rdc", "-fno-gpu-rdc", "-fcuda-rdc", "-fno-cuda-rdc"], Instead::Relocatable),
+    (
+        &[
+            "--offload-arch",
+            "--no-offload-arch",
+            "--amdgpu-target",
+            "--cuda-gpu-arch",
+            "--no-cuda-gpu-arch",
+            "--offload",
+            "-mcpu",
+        ],
+        Instead::Architecture,
+    ),
+    (&["-flto", "-foffload-lto"], Instead::WholeProgram),
+    (&["--cuda-device-only", "--offload-device-only", "--genco"], Instead::DeviceOnly),
+    (&["--offload-compress"], Instead::Compress),
+    (&["-emit-llvm", "-emit-llvm-bc"], Instead::Bitcode),
+    (&["-S"], Instead::Assembly),
+    (&["--cuda-host-only", "--offload-host-only"], Instead::HostSource),
+    (
+        &[
+            "-c",
+            "-E",
+            "-M",
+            "-MM",
+            "-MD",
+            "-MMD",
+            "-MG",
+            "-###",
+            "-fsyntax-only",
+            "-cuid",
+            "-fuse-cuid",
+            "-dependency-file",
+            "--gpu-bundle-output",
+            "--hip-link",
+        ],
+        Instead::Nothing,
+    ),
+];
+
+/// Reserved too, and may have their value in the same word.
+const RESERVED_PREFIXES: [&str; 7] = ["-o", "-MF", "-MT", "-MQ", "-MJ", "-Wp,-MD", "-Wp,-MMD"];
+
+/// These hand their value to a part of clang that knows the same flags as the driver.
+const FORWARDING: [&str; 2] = ["-Xclang", "-Xpreprocessor"];
+
+/// The flags in `words`. `origin` names the method or variable that they came from.
+pub(super) fn read(context: &Context, words: &[String], origin: &str) -> Result<Vec<Flag>> {
+    let flags = flag::parse(&expand(context, words, &mut Vec::new())?);
+    check(&flags, origin)?;
+    Ok(flags)
+}
+
+/// Refuses the flags that we cannot pass on.
+pub(super) fn check(flags: &[Flag], origin: &str) -> Result<()> {
+    for flag in flags {
+        let (typed, origin) = (|| flag.typed.clone(), || origin.to_owned());
+        if let Some(instead) = replacement(flag) {
+            return Err(Error::of(FlagCause::Reserved {
+                flag: typed(),
+                origin: origin(),
+                instead,
+            }));
+        }
+        if flag.lacks_value() {
+            return Err(Error::of(FlagCause::NoValue { flag: typed(), origin: origin() }));
+        }
+    }
+    Ok(())
+}
+
+fn replacement(flag: &Flag) -> Option<Instead> {
+    if flag.words.iter().any(|word| word.contains('\0')) {
+        return Some(Instead::NoNul);
+    }
+    let name = match flag.value().filter(|_| FORWARDING.contains(&flag.name())) {
+        Some(forwarded) => forwarded.split('=').next().unwrap_or_default(),
+        None => flag.name(),
+    };
+    // `-o` takes a joined value, but these are options of their own.
+    let only_looks_so = ["-obj", "-opt", "-opaque"].iter().any(|start| name.starts_with(start));
+    if RESERVED_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !only_looks_so {
+        return Some(Instead::Nothing);
+    }
+    RESERVED.iter().find(|(names, _)| names.contains(&name)).map(|&(_, instead)| instead)
+}
+
+/// Replaces each `@file` by the words in that file. `open` lists the files that we are inside of.
+fn expand(context: &Context, words: &[String], open: &mut Vec<PathBuf>) -> Result<Vec<String>> {
+    let mut expanded = Vec::new();
+    for word in words {
+        // As in clang, a word that names no file stays as it is. It may be a flag's value.
+        match word.strip_prefix('@').map(Path::new).filter(|path| path.is_file()) {
+            Some(path) => {
+                let inner = arguments::split(&enter(context, path, open)?);
+                expanded.extend(expand(context, &inner, open)?);
+                open.pop();
+            }
+            None => expanded.push(word.clone()),
+        }
+    }
+    Ok(expanded)
+}
+
+/// The text of a file of flags, which is added to `open` and which Cargo now watches.
+pub(super) fn enter(context: &Context, path: &Path, open: &mut Vec<PathBuf>) -> Result<String> {
+    context.watch(&paths::absolute(path)?);
+    let real = path.canonicalize().cannot("read", path)?;
+    if open.contains(&real) {
+        return Err(Error::of(FlagCause::CircularFile(path.to_owned())));
+    }
+    open.push(real);
+    Ok(arguments::decode(&fs::read(path).cannot("read", path)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn checked(text: &str) -> Result<()> {
+        check(&flag::parse(&Vec::from_iter(text.split(' ').map(String::from))), "`flag`")
+    }
+
+    #[test]
+    fn only_whole_flags_are_reserved() {
+        assert!(checked("--offload-arch=gfx90a").unwrap_err().to_string().contains("`arch`"));
+        for text in ["-flto=thin", "-Xarch_device -flto", "--output x", "-ox", "-Xclang -emit-llvm"]
+        {
+            assert!(checked(text).is_err(), "{text}");
+        }
+        for text in ["-cl-fast-relaxed-math", "-Xlinker -S", "-D -c", "-Xclang -opaque-pointers"] {
+            assert!(checked(text).is_ok(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Learns from clang which libraries its own link of a program would add for the user's flags, such
+//! as OpenMP's for `-fopenmp`. Here rustc links the program, and would not know of them.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::user_flags::UserFlags;
+use super::{configuration, dry_run, flag_reader, flags};
+use crate::context::Context;
+use crate::error::Result;
+use crate::settings::flag::{Flag, Side};
+use crate::sys::paths;
+use crate::toolchain::driver_jobs;
+
+/// Rust's standard library brings these, or others in their place.
+const LINKED_BY_RUST: [&str; 10] =
+    ["c", "m", "dl", "rt", "util", "pthread", "gcc", "gcc_s", "gcc_eh", "unwind"];
+const COMPILER_SUPPORT: &str = "libclang_rt.builtins";
+
+/// The linker's options whose value is the next word, and could be taken for a library.
+const WITH_VALUE: [&str; 6] = ["-o", "-m", "-z", "-rpath", "-dynamic-linker", "-plugin"];
+
+/// Links an empty source as C++, without device code and without HIP's runtime, which we link anyway.
+const LINK_A_PROGRAM: [&str; 10] = [
+    "--driver-mode=g++",
+    "-w",
+    "--cuda-host-only",
+    "-nogpuinc",
+    "-nogpulib",
+    "-no-hip-rt",
+    "-oprogram",
+    "-x",
+    "hip",
+    "/dev/null",
+];
+
+#[derive(Default)]
+pub(crate) struct HostLink {
+    /// In the order of clang's link.
+    pub libraries: Vec<HostLibrary>,
+    /// Where clang's link looks for those that are named.
+    pub folders: Vec<PathBuf>,
+    /// Symbols that must be linked though no code uses them, such as the one that writes a profile.
+    pub required_symbols: Vec<String>,
+}
+
+pub(crate) enum HostLibrary {
+    /// `-l<name>`.
+    Named { name: String, is_static: bool },
+    /// The path of an archive or shared library. Of a `whole` archive, every member is linked.
+    File { path: PathBuf, whole: bool },
+}
+
+pub(crate) fn host_link(context: &Context) -> Result<HostLink> {
+    let user = UserFlags::read(context)?;
+    let mut by_source = BTreeMap::<_, Vec<_>>::new();
+    for given in &context.request.file_flags {
+        by_source.entry(&given.source).or_default().push(given.flag.clone());
+    }
+    // A host source's flags are for another compiler.
+    by_source.retain(|source, _| !context.request.is_host_source(source));
+    let mut of_sources = Vec::new();
+    for words in by_source.values() {
+        of_sources.extend(flag_reader::read(context, words, "`file_flag`")?);
+    }
+    let all = of_sources.iter().chain(user.for_host());
+    let configured = flags::digest(context, &configuration::words(context, all.clone())?)?;
+    let mut arguments = context.toolchain.clang_flags().to_vec();
+    // Not every version applies a flag after `-Xarch_host` to its link.
+    arguments.extend(all.filter(|flag| flag.side != Side::Device).flat_map(Flag::bare).cloned());
+
+    let step = (context.step("asked clang about the host's link"))
+        .input("a flag", flags::digest(context, &arguments)?)
+        .input("its configuration", configured);
+    let printed =
+        context.store.text(&step, || dry_run::run(context, &arguments, &LINK_A_PROGRAM))?;
+    driver_jobs(&printed).last().map_or_else(|| Ok(HostLink::default()), |job| read(&job))
+}
+
+fn read(command: &[String]) -> Result<HostLink> {
+    let (mut link, mut is_static, mut whole) = (HostLink::default(), false, false);
+    let mut words = command.iter().skip(1).map(String::as_str);
+    while let Some(word) = words.next() {
+        match word {
+            "-Bstatic" | "-Bdynamic" => is_static = word == "-Bstatic",
+            "--whole-archive" | "--no-whole-archive" => whole = word == "--whole-archive",
+            "-u" => link.required_symbols.extend(words.next().map(str::to_owned)),
+            _ if WITH_VALUE.contains(&word) => _ = words.next(),
+            _ if word.starts_with("-u") => link.required_symbols.push(word["-u".len()..].into()),
+            _ if word.starts_with("-L") => {
+                link.folders.push(paths::absolute(word["-L".len()..].as_ref())?)
+            }
+            _ if word.starts_with("-l") => {
+                let name = word["-l".len()..].to_owned();
+                // A name with a colon is that of a file, as in `-l:libunwind.so`.
+                let stem = name.strip_prefix(":lib").and_then(|it| it.split('.').next());
+                if !LINKED_BY_RUST.contains(&stem.unwrap_or(&name)) {
+                    link.libraries.push(HostLibrary::Named { name, is_static });
+                }
+            }
+            _ if word.starts_with('-') || word.contains(COMPILER_SUPPORT) => {}
+            _ if word.ends_with(".a") || word.ends_with(".so") => {
+                link.libraries
+                    .push(HostLibrary::File { path: paths::absolute(word.as_ref())?, whole });
+            }
+            _ => {}
+        }
+    }
+    Ok(link)
+}

@@ -1,0 +1,187 @@
+//! C, C++ and assembly that is no HIP. The system's compiler builds it, as it would under `cc`.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
+
+use super::code::HostObject;
+use super::headers::{Lookup, Read, Tracker};
+use super::language::Language;
+use super::{flags, sources};
+use crate::cache::{Stamp, Step};
+use crate::context::Context;
+use crate::error::{CompileCause, Error, IoContext, Result};
+use crate::formats::depfile;
+use crate::formats::digest::Digest;
+use crate::sys::jobs::Priority;
+use crate::sys::paths;
+use crate::toolchain::host::{self, HostCompiler};
+
+pub(super) struct HostSource {
+    pub path: PathBuf,
+    shown: String,
+    language: Language,
+    flags: Vec<String>,
+}
+
+pub(super) struct HostSources {
+    pub sources: Vec<HostSource>,
+    /// Each is looked for only if a source needs it.
+    c: Option<HostCompiler>,
+    cpp: Option<HostCompiler>,
+    tracker: Tracker,
+}
+
+impl HostSources {
+    pub fn new(context: &Context) -> Result<Self> {
+        let sources = list(context)?;
+        let compiler = |cpp: bool| {
+            let is_needed = sources.iter().any(|it| (it.language == Language::Cpp) == cpp);
+            is_needed.then(|| compiler(context, cpp)).transpose()
+        };
+        Ok(Self { c: compiler(false)?, cpp: compiler(true)?, sources, tracker: Tracker::default() })
+    }
+
+    fn compiler(&self, source: &HostSource) -> &HostCompiler {
+        let compiler = if source.language == Language::Cpp { &self.cpp } else { &self.c };
+        compiler.as_ref().expect("each source's compiler was looked for")
+    }
+
+    /// The compiler and its flags for one source, for an editor.
+    pub fn arguments(&self, source: &HostSource) -> Vec<String> {
+        let compiler = self.compiler(source);
+        let language = ["-c", "-x", source.language.name()].map(String::from);
+        [&[paths::text(&compiler.program)], &compiler.flags[..], &source.flags, &language].concat()
+    }
+
+    /// Starts no further source once the rest of the build has `failed`.
+    pub fn compile_all(&self, context: &Context, failed: &AtomicBool) -> Result<Vec<HostObject>> {
+        let objects = context.jobs.map(&self.sources, |source| {
+            (!failed.load(Ordering::Relaxed)).then(|| self.compile(context, source)).transpose()
+        })?;
+        Ok(objects.into_iter().flatten().collect())
+    }
+
+    fn compile(&self, context: &Context, source: &HostSource) -> Result<HostObject> {
+        let flags = [&self.compiler(source).flags[..], &source.flags].concat();
+        let program = &self.compiler(source).program;
+        context.watch(program);
+        let step = (context.step(format!("compiled {} for host", source.shown)).shared())
+            .input("the compiler", Stamp::of(program)?.digest())
+            .input("a flag", flags::digest(context, &flags)?)
+            // The object names files by their real paths, so it is of no use in another checkout.
+            .input("a folder", Digest::of_all(flags.iter().chain([&paths::text(&source.path)])))
+            .input("the source", context.input(&source.path)?);
+        let blobs = match self.tracker.lookup(context, &step)? {
+            Lookup::Fresh(tracked) => tracked.blobs,
+            Lookup::Stale(explained) => {
+                let (read, blobs) = self.run(context, source, &explained)?;
+                self.tracker.record(context, &step, read, blobs)?.blobs
+            }
+        };
+        let (blob, warnings) = (blobs[0], blobs[1]);
+        context.replay_warnings(warnings)?;
+        let id = format!("{:016x}", Digest::of_all([&context.library.id, &source.shown]).short());
+        let shown = source.shown.clone();
+        Ok(HostObject { id, shown, relocatable: false, blob, registrations: None })
+    }
+
+    /// Gives what the compiler read, and the blobs of the object and of the warnings.
+    fn run(
+        &self,
+        context: &Context,
+        source: &HostSource,
+        step: &Step,
+    ) -> Result<(Read, Vec<Digest>)> {
+        let scratch = context.store.scratch()?;
+        let (object, depfile) = (scratch.join("output.o"), scratch.join("output.d"));
+        let mut command = self.compiler(source).command.clone().args(&source.flags);
+        let is_preprocessed = source.language != Language::Assembly;
+        if is_preprocessed {
+            command = command.args(["-MD", "-MT", "output", "-MF"]).path(&depfile);
+        }
+        command = command.arg("-o").path(&object).args(["-c", "-x", source.language.name()]);
+        let blame =
+            |failure| CompileCause::HostSourceRejected { file: source.shown.clone(), failure };
+        let run = || Ok((SystemTime::now(), command.path(&source.path).run(blame)?));
+        let (start, printed) = context.perform(step, Priority::Spare, run)?;
+
+        let mut headers = Vec::new();
+        if is_preprocessed {
+            let files = depfile::parse(&fs::read_to_string(&depfile).cannot("read", &depfile)?);
+            headers.extend(files.iter().map(|file| context.package.root.join(file)));
+        }
+        if matches!(source.language, Language::Assembly | Language::PreprocessedAssembly) {
+            let mut folders = vec![context.package.root.clone()];
+            folders.extend(flags::include_dirs(**context)?);
+            add_assembler_includes(&source.path, &folders, &mut headers);
+        }
+        headers.retain(|header| *header != source.path);
+        let warnings = context.store.put(context.roots.portable(&printed.stderr))?;
+        let read = Read { start, source: Some(source.path.clone()), headers };
+        Ok((read, vec![context.store.put_file(&object)?, warnings]))
+    }
+}
+
+fn list(context: &Context) -> Result<Vec<HostSource>> {
+    let request = context.request;
+    let (mut list, mut seen) = (Vec::new(), HashSet::new());
+    for given in request.host_sources.iter().filter(|_| !request.device_only) {
+        let path = sources::existing_file(context, given, "source")?;
+        let real = path.canonicalize().cannot("read", &path)?;
+        let shown = context.package.show(&path);
+        let language = Language::of(&path)
+            .ok_or_else(|| Error::of(CompileCause::UnknownHostLanguage(shown.clone())))?;
+        let own_flags = request
+            .file_flags
+            .iter()
+            .filter(|it| it.source.canonicalize().is_ok_and(|it| it == real));
+        let flags = own_flags.map(|it| it.flag.clone()).collect();
+        if seen.insert(real) {
+            list.push(HostSource { path, shown, language, flags });
+        }
+    }
+    Ok(list)
+}
+
+fn compiler(context: &Context, cpp: bool) -> Result<HostCompiler> {
+    let (request, scratch) = (context.request, context.store.scratch()?);
+    let mut build = host::quiet_build(context.env, &scratch);
+    build.cpp(cpp).opt_level_str(&flags::host_opt_level(context)).debug(flags::host_debug(context));
+    if cpp {
+        build.std(&flags::standard(context));
+    }
+    build.includes(flags::include_dirs(**context)?);
+    for definition in flags::definitions(context)? {
+        build.define(&definition, None);
+    }
+    // HIP's headers serve two vendors, and only its own compiler tells them which.
+    build.define("__HIP_PLATFORM_AMD__", None);
+    for flag in context.toolchain.clang_flags().iter().filter(|it| it.starts_with("-isystem")) {
+        build.flag(flag);
+    }
+    request.warnings.map(|enabled| build.warnings(enabled));
+    request.extra_warnings.map(|enabled| build.extra_warnings(enabled));
+    build.warnings_into_errors(request.warnings_into_errors);
+    HostCompiler::of(&build, context.env)
+}
+
+/// Adds the files that `.include` and `.incbin` name in `file`. No depfile lists those.
+fn add_assembler_includes(file: &Path, folders: &[PathBuf], found: &mut Vec<PathBuf>) {
+    let text = String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
+    for directive in [".include", ".incbin"] {
+        for after in text.split(directive).skip(1) {
+            let name = after.trim_start().strip_prefix('"').and_then(|it| it.split('"').next());
+            let mut places = folders.iter().filter_map(|folder| Some(folder.join(name?)));
+            if let Some(path) = places.find(|path| path.is_file()).filter(|it| !found.contains(it))
+            {
+                found.push(path.clone());
+                if directive == ".include" {
+                    add_assembler_includes(&path, folders, found);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Errors in the flags that a user passes to clang, and in the libraries that they call for.
+
+use std::path::PathBuf;
+
+use super::{ErrorKind, ToolFailure, indented};
+
+/// In these, `origin` is the method, variable or file that a flag came from.
+#[derive(Debug, thiserror::Error)]
+pub enum FlagCause {
+    #[error("`{flag}` cannot be passed through {origin}\nhelp: {instead}")]
+    Reserved { flag: String, origin: String, instead: Instead },
+
+    #[error("`{flag}` in {origin} has no value\nhelp: give the value as the next flag")]
+    NoValue { flag: String, origin: String },
+
+    #[error(
+        "the response file {} includes itself\nhelp: remove that `@` from it, or from the file that it names",
+        .0.display()
+    )]
+    CircularFile(PathBuf),
+
+    #[error(
+        "clang refuses these flags{}\n\
+         help: correct the flags, giving one argument to each call of `flag`",
+        indented(.0)
+    )]
+    Refused(Vec<String>),
+
+    #[error("cannot ask clang what the flags mean{0}")]
+    DriverFailed(ToolFailure),
+
+    #[error(
+        "the flags need the runtime library {}, which does not exist\n\
+         help: install this clang's runtime libraries (libclang-rt-<version>-dev on Debian and \
+         Ubuntu), or remove the flag that needs it",
+        .0.display()
+    )]
+    NoRuntimeLibrary(PathBuf),
+
+    #[error(
+        "lib{name}.a is to be linked statically, but was not found{}\n\
+         help: install the library's static form, or link it dynamically",
+        indented(tried.iter().map(|folder| format!("tried {}", folder.display())))
+    )]
+    NoStaticLibrary { name: String, tried: Vec<PathBuf> },
+
+    #[error("cannot prepare the runtime library {} for linking{failure}", path.display())]
+    UnusableRuntimeLibrary { path: PathBuf, failure: ToolFailure },
+}
+
+impl FlagCause {
+    pub(super) fn kind(&self) -> ErrorKind {
+        match self {
+            Self::DriverFailed(_)
+            | Self::NoRuntimeLibrary(_)
+            | Self::NoStaticLibrary { .. }
+            | Self::UnusableRuntimeLibrary { .. } => ErrorKind::Toolchain,
+            _ => ErrorKind::Input,
+        }
+    }
+}
+
+/// What to do in place of a flag that would undo how we split and link the work.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum Instead {
+    #[error("use `rdc_sources` or `rdc(true)`")]
+    Relocatable,
+    #[error("use `arch`, or set HIP_BUILD_ARCH")]
+    Architecture,
+    #[error(
+        "device code is optimised across files already; `whole_program(true)` links it all as one"
+    )]
+    WholeProgram,
+    #[error("use `device_only(true)` and `emit`")]
+    DeviceOnly,
+    #[error("use `compress(true)`")]
+    Compress,
+    #[error("use `emit(Output::Bitcode)`")]
+    Bitcode,
+    #[error("use `emit(Output::Assembly)`")]
+    Assembly,
+    #[error("use `host_source` for a file that has no device code")]
+    HostSource,
+    #[error("remove it: `compile` chooses each pass and its outputs, and `out_dir` their folder")]
+    Nothing,
+    #[error("remove the NUL character")]
+    NoNul,
+}
