@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::program::{CrateId, Flags, Linking, Program, Source, SourceKind, crate_name};
+use crate::program::{CrateId, Flags, Linking, Program, SourceKind, crate_name};
+use crate::running::Runnable;
 use crate::support::{
-    ARCH, Outcome, PROJECT, Scratch, TEST_INCLUDE, clang, program_using_hip_build, simulated,
-    toolchain,
+    ARCH, Outcome, Scratch, TEST_INCLUDE, clang, program_using_hip_build, toolchain,
 };
 
 const RUST_TARGET: &str = "x86_64-unknown-linux-gnu";
@@ -20,7 +20,7 @@ const RUST_TARGET: &str = "x86_64-unknown-linux-gnu";
 pub type Result<T> = std::result::Result<T, Box<Outcome>>;
 
 pub struct Built {
-    pub executable: PathBuf,
+    pub runnable: Runnable,
     pub fall_backs: Vec<FallBack>,
 }
 
@@ -38,18 +38,17 @@ impl Program {
             let script = run(&mut self.script(id, scratch, &scripts)?)?;
             scripts.push(script);
         }
-        let executable = scratch.path("by-hip-build");
         let dependents_first = scripts.iter().rev().flat_map(|script| printed(script, "archive="));
         let mut link = Command::new("c++");
         link.arg("-Wl,--whole-archive").args(dependents_first).arg("-Wl,--no-whole-archive");
-        run(finish_link(&mut link, &executable))?;
+        let runnable = self.link(link, scratch.path("by-hip-build.so"))?;
 
         let lines = scripts.iter().flat_map(|it| printed(it, "cargo::warning=hip-build: uncut "));
         let fall_back = |line: &str| {
             let (source, reason) = line.split_once(": ").expect("a fall-back gives its reason");
             FallBack { source: source.to_owned(), reason: reason.to_owned() }
         };
-        Ok(Built { executable, fall_backs: lines.map(fall_back).collect() })
+        Ok(Built { runnable, fall_backs: lines.map(fall_back).collect() })
     }
 
     /// The command of a crate's build script. `earlier` has the output of all crates before it.
@@ -71,9 +70,12 @@ impl Program {
             match source.kind {
                 SourceKind::Relocatable => command.arg("rdc_source").arg(path),
                 SourceKind::Ordinary => command.arg("source").arg(path),
-                SourceKind::Prebuilt(_) => {
-                    command.arg("rdc_object").arg(compile(source, &path, package.flags)?)
-                }
+                SourceKind::Prebuilt(_) => command.arg("rdc_object").arg(compile(
+                    source.kind,
+                    &path,
+                    package.flags,
+                    scratch,
+                )?),
             };
         }
 
@@ -97,67 +99,63 @@ impl Program {
     }
 
     /// The reference: one `clang -fgpu-rdc` link. Dependents come first, so their weak symbols win.
-    pub fn build_with_clang(&self, scratch: &Scratch) -> Result<PathBuf> {
-        let mut link = clang();
+    pub fn build_with_clang(&self, scratch: &Scratch) -> Result<Runnable> {
+        let flags = self.crates.iter().map(|package| package.flags);
+        let flags = flags.max_by_key(|flags| flags.opt_level).unwrap();
+        let mut link = plain_clang(flags, scratch);
         // Left to itself, clang 23 looks for the runtime in a folder where Debian does not put it.
-        link.args(["-fgpu-rdc", "--hip-link", "-no-hip-rt", &format!("--offload-arch={ARCH}")]);
-        let levels = self.crates.iter().map(|package| package.flags.opt_level);
-        link.arg(format!("-O{}", levels.max().unwrap()));
+        link.args(["-fgpu-rdc", "--hip-link", "-no-hip-rt"]);
+        let mut sources = Vec::new();
         for (id, package) in self.crates.iter().enumerate().rev() {
-            for (source, path) in self.write_sources(id, scratch) {
-                let object = compile(source, &path, package.flags)?;
-                match source.kind {
-                    // As an input, clang would search it for relocatable device code.
-                    SourceKind::Ordinary => link.arg("-Xlinker").arg(object),
-                    _ => link.arg(object),
-                };
-            }
+            let written = self.write_sources(id, scratch).into_iter();
+            sources.extend(written.map(|(source, path)| (source.kind, path, package.flags)));
         }
-        let executable = scratch.path("by-clang");
-        run(finish_link(&mut link, &executable))?;
-        Ok(executable)
+        // One command for all starts half as many processes.
+        let is_one_command = sources.iter().all(|(kind, _, own_flags)| {
+            *kind == SourceKind::Ordinary || (*kind, *own_flags) == (SourceKind::Relocatable, flags)
+        });
+        for (kind, path, flags) in sources {
+            match kind {
+                // As an input, clang would search it for relocatable device code.
+                SourceKind::Ordinary => {
+                    link.arg("-Xlinker").arg(compile(kind, &path, flags, scratch)?)
+                }
+                _ if is_one_command => link.arg(path),
+                _ => link.arg(compile(kind, &path, flags, scratch)?),
+            };
+        }
+        self.link(link, scratch.path("by-clang.so"))
     }
 
-    /// What each of the calls returns on the simulator.
-    pub fn values(&self, executable: &Path) -> Result<Vec<i32>> {
-        let values = run(simulated(executable).args(&self.calls))?.values();
-        assert_eq!(values.len(), self.calls.len());
-        Ok(values)
+    fn link(&self, mut linker: Command, library: PathBuf) -> Result<Runnable> {
+        linker.args(["-shared", "-Wl,--no-undefined,-Bsymbolic", "-o"]).arg(&library);
+        run(linker.arg("-L").arg(toolchain().library_dir()).arg("-lamdhip64"))?;
+        Ok(Runnable { library, calls: self.calls.clone() })
     }
 }
 
-/// Compiles a source with plain clang, and gives the object.
-fn compile(source: &Source, path: &Path, flags: Flags) -> Result<PathBuf> {
-    let object = path.with_extension("o");
+fn plain_clang(flags: Flags, scratch: &Scratch) -> Command {
     let mut command = clang();
-    command.args(["-c", "-fPIC", "-nogpuinc", &format!("--offload-arch={ARCH}")]);
+    command.args(["-fPIC", "-nogpuinc", &format!("--offload-arch={ARCH}")]);
     command.args([format!("-O{}", flags.opt_level), format!("-std={}", flags.standard)]);
-    command.args(flags.debug.then_some("-g"));
-    match source.kind {
+    // clang leaves folders behind.
+    command.args(flags.debug.then_some("-g")).env("TMPDIR", scratch.path(""));
+    command
+}
+
+/// Compiles a source with plain clang, and gives the object.
+fn compile(kind: SourceKind, path: &Path, flags: Flags, scratch: &Scratch) -> Result<PathBuf> {
+    let (mut command, object) = (plain_clang(flags, scratch), path.with_extension("o"));
+    match kind {
         SourceKind::Ordinary => &mut command,
         SourceKind::Relocatable => command.arg("-fgpu-rdc"),
         SourceKind::Prebuilt(more) => command.arg("-fgpu-rdc").args(more),
     };
-    run(command.arg(path).arg("-o").arg(&object))?;
+    run(command.arg("-c").arg(path).arg("-o").arg(&object))?;
     Ok(object)
 }
 
-/// Adds the HIP runtime, and a `main` that calls the functions which its arguments name.
-fn finish_link<'a>(link: &'a mut Command, executable: &Path) -> &'a mut Command {
-    static MAIN: LazyLock<PathBuf> = LazyLock::new(|| {
-        let scratch = Scratch::new();
-        let mut compile = Command::new("c++");
-        compile.arg("-c").arg(Path::new(PROJECT).join("tests/standalone/call.cpp"));
-        Outcome::of(compile.arg("-o").arg(scratch.path("call.o"))).succeeds();
-        let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join("call.o");
-        std::fs::rename(scratch.path("call.o"), &kept).unwrap();
-        kept
-    });
-    link.arg("-Xlinker").arg(&*MAIN).args(["-rdynamic", "-o"]).arg(executable);
-    link.arg("-L").arg(toolchain().library_dir()).args(["-lamdhip64", "-ldl"])
-}
-
-fn run(command: &mut Command) -> Result<Outcome> {
+pub fn run(command: &mut Command) -> Result<Outcome> {
     let outcome = Outcome::of(command);
     if outcome.success { Ok(outcome) } else { Err(Box::new(outcome)) }
 }

@@ -5,15 +5,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Mutex;
-use std::{env, panic, thread};
+use std::{env, thread};
 
-use crate::building::FallBack;
+use crate::building::{Built, FallBack, Result};
 use crate::features;
 use crate::generate::{Generated, Use, generate};
 use crate::program::SourceKind;
+use crate::running::{Runnable, values_of_each};
 use crate::support::{Outcome, Scratch};
 
 const DEFAULT_SEEDS: Range<u64> = 0..12;
+/// How many seeds share one start of the HIP runtime.
+const BATCH: usize = 6;
 
 enum Verdict {
     Agrees {
@@ -22,6 +25,7 @@ enum Verdict {
     },
     /// clang alone cannot build the program, or its program crashes. Holds the first error.
     NoReference(String),
+    Differs(String),
 }
 
 fn seeds() -> Range<u64> {
@@ -31,51 +35,100 @@ fn seeds() -> Range<u64> {
 }
 
 fn first_error(outcome: &Outcome) -> String {
-    let is_error = |line: &&str| {
-        line.to_lowercase().contains("error")
-            || line.starts_with("gpu-sim:") && !line.contains("registered")
-    };
-    outcome.stderr.lines().find(is_error).unwrap_or("no message").to_owned()
+    let lines = outcome.stderr.lines().filter(|line| !line.contains("registered image"));
+    let error = lines.clone().find(|line| line.contains("error")).or(lines.clone().next());
+    error.map_or(outcome.to_string(), str::to_owned)
 }
 
-/// Panics on any difference, which keeps the seed's folder.
-fn compare(seed: u64) -> Verdict {
-    let (Generated { program, uses }, scratch) = (generate(seed), Scratch::new());
-    let reference = program.build_with_clang(&scratch).and_then(|path| program.values(&path));
-    let expected = match reference {
-        Ok(values) => values,
-        Err(outcome) => {
-            assert!(!outcome.stderr.contains("not modelled"), "seed {seed}: {outcome}");
-            return Verdict::NoReference(first_error(&outcome));
-        }
-    };
+/// One seed's program, built in both ways.
+struct Trial {
+    generated: Generated,
+    reference: Result<Runnable>,
+    ours: Result<Built>,
+    scratch: Scratch,
+}
 
-    let names: Vec<_> = uses.iter().map(|it| it.feature.name).collect();
-    let fail = |outcome| -> ! { panic!("seed {seed}, with {names:?}: {outcome}") };
-    let built = program.build_with_hip_build(&scratch).unwrap_or_else(|it| fail(it));
-    let actual = program.values(&built.executable).unwrap_or_else(|it| fail(it));
-    for ((call, actual), expected) in program.calls.iter().zip(actual).zip(expected) {
-        assert_eq!(actual, expected, "seed {seed}, with {names:?}: {call} differs from clang's");
+impl Trial {
+    fn build(seed: u64) -> Self {
+        let (generated, scratch) = (generate(seed), Scratch::new());
+        let reference = generated.program.build_with_clang(&scratch);
+        let ours = generated.program.build_with_hip_build(&scratch);
+        Self { generated, reference, ours, scratch }
     }
 
-    let may_be_uncut = uses.iter().any(|it| it.feature.may_be_uncut);
-    let fall_backs = BTreeSet::from_iter(built.fall_backs);
-    assert!(may_be_uncut || fall_backs.is_empty(), "seed {seed}, with {names:?}: {fall_backs:?}");
-    let sources = program.crates.iter().flat_map(|package| &package.sources);
-    let units = sources.filter(|source| source.kind == SourceKind::Relocatable).count();
-    Verdict::Agrees { units, fall_backs }
+    fn runnables(&self) -> impl Iterator<Item = &Runnable> {
+        self.reference.iter().chain(self.ours.iter().map(|built| &built.runnable))
+    }
+
+    /// Takes one item of `runs` for each of [`Self::runnables`].
+    fn verdict(&self, runs: &mut impl Iterator<Item = Result<Vec<i32>>>) -> Verdict {
+        let mut values = |failure: Option<&Box<Outcome>>| match failure {
+            Some(outcome) => Err(outcome.clone()),
+            None => runs.next().unwrap(),
+        };
+        let expected = values(self.reference.as_ref().err());
+        let actual = values(self.ours.as_ref().err());
+        let (expected, actual) = match (expected, actual) {
+            (Ok(expected), Ok(actual)) => (expected, actual),
+            (Err(outcome), _) if !outcome.stderr.contains("not modelled") => {
+                return Verdict::NoReference(first_error(&outcome));
+            }
+            (Err(outcome), _) | (_, Err(outcome)) => return Verdict::Differs(outcome.to_string()),
+        };
+
+        let Generated { program, uses } = &self.generated;
+        if let Some(at) = (0..expected.len()).find(|&at| actual[at] != expected[at]) {
+            let (call, actual, expected) = (&program.calls[at], actual[at], expected[at]);
+            return Verdict::Differs(format!("{call} gives {actual}, and with clang {expected}"));
+        }
+        let fall_backs: BTreeSet<_> =
+            self.ours.iter().flat_map(|it| it.fall_backs.clone()).collect();
+        if !fall_backs.is_empty() && !uses.iter().any(|it| it.feature.may_be_uncut) {
+            return Verdict::Differs(format!("ordinary code is linked uncut: {fall_backs:?}"));
+        }
+        let sources = program.crates.iter().flat_map(|package| &package.sources);
+        let units = sources.filter(|source| source.kind == SourceKind::Relocatable).count();
+        Verdict::Agrees { units, fall_backs }
+    }
 }
 
-/// Each seed's verdict, or `None` where it failed.
-fn compare_in_parallel(seeds: Range<u64>) -> BTreeMap<u64, Option<Verdict>> {
+fn compare(seeds: &[u64]) -> Vec<Verdict> {
+    let trials: Vec<_> = seeds.iter().map(|&seed| Trial::build(seed)).collect();
+    let runnables: Vec<_> = trials.iter().flat_map(Trial::runnables).collect();
+    let mut runs = values_of_each(&runnables).into_iter();
+    let judge = |(seed, trial): (&u64, Trial)| {
+        let verdict = trial.verdict(&mut runs);
+        let names: Vec<_> = trial.generated.uses.iter().map(|it| it.feature.name).collect();
+        match &verdict {
+            Verdict::Agrees { .. } => {}
+            Verdict::NoReference(error) => {
+                println!("seed {seed} fails with clang alone: {error}\n  it has {names:?}")
+            }
+            Verdict::Differs(how) => {
+                let folder = trial.scratch.keep();
+                println!(
+                    "seed {seed} differs: {how}\n  it has {names:?}\n  kept {}",
+                    folder.display()
+                );
+            }
+        }
+        verdict
+    };
+    seeds.iter().zip(trials).map(judge).collect()
+}
+
+fn compare_in_parallel(seeds: Range<u64>) -> BTreeMap<u64, Verdict> {
     let (waiting, verdicts) = (Mutex::new(seeds), Mutex::new(BTreeMap::new()));
-    let next = || waiting.lock().unwrap().next();
+    let next_batch = || {
+        let batch: Vec<_> = waiting.lock().unwrap().by_ref().take(BATCH).collect();
+        (!batch.is_empty()).then_some(batch)
+    };
     thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().unwrap().get() {
             scope.spawn(|| {
-                while let Some(seed) = next() {
-                    let verdict = panic::catch_unwind(|| compare(seed)).ok();
-                    verdicts.lock().unwrap().insert(seed, verdict);
+                while let Some(batch) = next_batch() {
+                    let results = compare(&batch);
+                    verdicts.lock().unwrap().extend(batch.into_iter().zip(results));
                 }
             });
         }
@@ -91,17 +144,14 @@ fn generated_programs_print_the_same_as_after_clangs_own_link() {
     let mut reasons = BTreeMap::<&str, usize>::new();
     for (seed, verdict) in &verdicts {
         match verdict {
-            Some(Verdict::Agrees { units, fall_backs }) => {
+            Verdict::Agrees { units, fall_backs } => {
                 agreeing += 1;
                 all_units += units;
                 uncut_units += BTreeSet::from_iter(fall_backs.iter().map(|it| &it.source)).len();
                 fall_backs.iter().for_each(|it| *reasons.entry(&it.reason).or_default() += 1);
             }
-            Some(Verdict::NoReference(error)) => {
-                without_reference += 1;
-                println!("seed {seed} fails with clang alone: {error}");
-            }
-            None => failing.push(seed),
+            Verdict::NoReference(_) => without_reference += 1,
+            Verdict::Differs(_) => failing.push(seed),
         }
     }
     println!(

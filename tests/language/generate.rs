@@ -55,6 +55,7 @@ pub fn generate(seed: u64) -> Generated {
 fn empty_program(random: &mut Random) -> Program {
     let count = random.pick(&[1, 2, 2, 3, 3, 3, 4, 4]).unwrap();
     let usual_flags = draw_flags(random);
+    let has_mixed_flags = random.percent(15);
     let mut program = Program::default();
     for id in 0..count {
         let is_program = id + 1 == count;
@@ -65,18 +66,18 @@ fn empty_program(random: &mut Random) -> Program {
             } else {
                 Linking::Early
             },
-            flags: if random.percent(25) { draw_flags(random) } else { usual_flags },
+            flags: if has_mixed_flags { draw_flags(random) } else { usual_flags },
             sources: Vec::new(),
         });
     }
     let mut add = |owner: CrateId, kind| {
         program.crates[owner].sources.push(Source { kind, code: String::new() });
     };
-    for file in 0..3 + random.below(2) {
+    for file in 0..if random.percent(25) { 4 } else { 3 } {
         // Each library gets a file. The program's own crate may only join the others.
         add(if file + 1 < count { file } else { random.below(count) }, SourceKind::Relocatable);
     }
-    if random.percent(30) {
+    if random.percent(20) {
         add(random.below(count), SourceKind::Ordinary);
     }
     program

@@ -15,5 +15,6 @@ mod generate;
 mod program;
 #[path = "../differential/random.rs"]
 mod random;
+mod running;
 #[path = "../support/mod.rs"]
 mod support;

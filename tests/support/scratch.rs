@@ -26,6 +26,11 @@ impl Scratch {
         Self { root: tempfile::Builder::new().prefix("t").tempdir_in(parent).unwrap().keep() }
     }
 
+    /// Leaves the folder in place, and gives its path.
+    pub fn keep(self) -> PathBuf {
+        std::mem::ManuallyDrop::new(self).root.clone()
+    }
+
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
         self.root.join(path)
     }

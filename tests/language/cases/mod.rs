@@ -13,6 +13,7 @@ mod whole_program;
 
 use crate::building::{self, Built};
 use crate::program::{Crate, Flags, Linking, Program, Source, SourceKind, host_functions};
+use crate::running::{Runnable, values_of_each};
 use crate::support::{Scratch, toolchain};
 
 #[derive(Clone, Copy, Debug)]
@@ -97,23 +98,34 @@ impl Case {
 
     #[track_caller]
     fn gives<const N: usize>(&self, expected: [i32; N]) {
-        let (program, scratch) = (self.program(Layout::OneCrate), Scratch::new());
-        let reference = must(program.build_with_clang(&scratch), "clang's own link");
-        let values = must(program.values(&reference), "clang's own program");
-        assert_eq!(values, expected, "clang's own link disagrees with the test");
-        self.check_each_layout(expected, |_| {});
+        let scratch = Scratch::new();
+        let reference = self.program(Layout::OneCrate).build_with_clang(&scratch);
+        let reference = must(reference, "clang's own link");
+        self.check(Some(&reference), &expected, |_| {});
     }
 
     /// Builds with hip-build alone, and shows each result to `inspect`.
     #[track_caller]
     fn check_each_layout<const N: usize>(&self, expected: [i32; N], inspect: impl Fn(&Built)) {
-        for layout in [Layout::OneCrate, Layout::CrateForEachFile] {
-            let (program, scratch) = (self.program(layout), Scratch::new());
-            let built = must(program.build_with_hip_build(&scratch), &format!("{layout:?}"));
-            let values = must(program.values(&built.executable), &format!("{layout:?}"));
-            assert_eq!(values, expected, "{layout:?}");
-            assert!(self.may_be_uncut || built.fall_backs.is_empty(), "{:?}", built.fall_backs);
+        self.check(None, &expected, inspect);
+    }
+
+    #[track_caller]
+    fn check(&self, reference: Option<&Runnable>, expected: &[i32], inspect: impl Fn(&Built)) {
+        let builds = [Layout::OneCrate, Layout::CrateForEachFile].map(|layout| {
+            let (name, scratch) = (format!("{layout:?}"), Scratch::new());
+            let built = must(self.program(layout).build_with_hip_build(&scratch), &name);
             inspect(&built);
+            (name, built, scratch)
+        });
+        let ours = builds.iter().map(|(name, built, _)| (name.as_str(), &built.runnable));
+        let (names, programs): (Vec<_>, Vec<_>) =
+            reference.map(|it| ("clang's own program", it)).into_iter().chain(ours).unzip();
+        for (name, values) in names.into_iter().zip(values_of_each(&programs)) {
+            assert_eq!(must(values, name), expected, "{name}");
+        }
+        for (name, Built { fall_backs, .. }, _) in &builds {
+            assert!(self.may_be_uncut || fall_backs.is_empty(), "{name}: {fall_backs:?}");
         }
     }
 }

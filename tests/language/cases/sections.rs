@@ -81,7 +81,7 @@ fn assert_is_kept(definition: &str, text: &str) {
     for case in cases {
         case.check_each_layout([42], |built| {
             let holds = |bytes: &[u8]| bytes.windows(text.len()).any(|it| it == text.as_bytes());
-            let images = images(&built.executable);
+            let images = images(&built.runnable.library);
             let is_kept = images.iter().any(|image| holds(&image.code_objects[ARCH]));
             assert!(is_kept, "no image holds {text:?}");
         });

@@ -8,9 +8,9 @@ use super::{Case, Layout, must};
 use crate::program::{Flags, Linking};
 use crate::support::{ARCH, Outcome, Scratch, images, toolchain};
 
-/// Each function's instructions, in the image of `executable` that has most kernels.
-fn machine_code(executable: &Path, scratch: &Scratch) -> BTreeMap<String, Vec<String>> {
-    let images = images(executable);
+/// Each function's instructions, in the image of `library` that has most kernels.
+fn machine_code(library: &Path, scratch: &Scratch) -> BTreeMap<String, Vec<String>> {
+    let images = images(library);
     let image = images.iter().max_by_key(|image| image.kernels(ARCH).len()).unwrap();
     let mut disassemble = Command::new(toolchain().llvm_bin_dir().join("llvm-objdump"));
     disassemble.arg("-d").arg(scratch.write("code-object", &image.code_objects[ARCH]));
@@ -79,12 +79,12 @@ fn machine_code_is_that_of_clangs_own_link() {
         let (mut program, scratch) = (case(opt_level).program(layout), Scratch::new());
         program.crates.last_mut().unwrap().linking = Linking::WholeProgram;
         let reference = must(program.build_with_clang(&scratch), "clang's own link");
-        let ours = must(program.build_with_hip_build(&scratch), "hip-build").executable;
-        assert_eq!(must(program.values(&ours), "the program"), [8, 8, 42, 2, 5]);
+        let ours = must(program.build_with_hip_build(&scratch), "hip-build").runnable;
+        assert_eq!(must(ours.values(), "the program"), [8, 8, 42, 2, 5]);
 
-        let expected = machine_code(&reference, &scratch);
+        let expected = machine_code(&reference.library, &scratch);
         assert!(expected.len() > program.calls.len(), "{:?}", expected.keys());
-        assert_eq!(machine_code(&ours, &scratch), expected, "{layout:?} at -O{opt_level}");
+        assert_eq!(machine_code(&ours.library, &scratch), expected, "{layout:?} at -O{opt_level}");
     }
 }
 
@@ -105,5 +105,5 @@ fn code_that_cannot_be_cut_is_linked() {
         (Case::new("").file(code).program(Layout::OneCrate), Scratch::new());
     program.crates[0].linking = Linking::WholeProgram;
     let built = must(program.build_with_hip_build(&scratch), "hip-build");
-    assert_eq!(must(program.values(&built.executable), "the program"), [42]);
+    assert_eq!(must(built.runnable.values(), "the program"), [42]);
 }

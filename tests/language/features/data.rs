@@ -101,7 +101,13 @@ pub const ALL: &[Feature] = &[
         name: "weak variables",
         header: "using Level = «int|const int»; extern __device__ Level level;",
         definitions: &["WEAK __device__ Level level = $N;"],
-        users: &["ON_GPU(level$I, load(&level))", "__device__ Level level = 100 + $N;"],
+        users: &[
+            "ON_GPU(level$I, load(&level))",
+            // The runtime aborts if two host objects register one variable.
+            "#ifdef __HIP_DEVICE_COMPILE__
+             __device__ Level level = 100 + $N;
+             #endif",
+        ],
         spread: Spread::Apart,
         ..TYING
     },

@@ -36,9 +36,12 @@ pub const ALL: &[Feature] = &[
     },
     Feature {
         name: "aliases of variables",
-        header: r#"extern "C" { extern __device__ int real$I, other$I; }"#,
+        header: r#"#if __clang_major__ < 17 // Its own link refuses an alias of a variable.
+                   #define other$I real$I
+                   #endif
+                   extern "C" { extern __device__ int real$I, other$I; }"#,
         definitions: &[r#"__device__ int real$I = $N;
-                          #ifdef __HIP_DEVICE_COMPILE__
+                          #if defined(__HIP_DEVICE_COMPILE__) && !defined(other$I)
                           extern __device__ int other$I __attribute__((«weak, |»alias("real$I")));
                           #endif"#],
         users: &["ON_GPU(by_alias$I, other$I += $N)", "ON_GPU(by_name$I, real$I += $N)"],
