@@ -23,6 +23,7 @@ pub struct Artifacts {
     pub(crate) fatbin: Option<PathBuf>,
     pub(crate) code_objects: Vec<(Target, PathBuf)>,
     pub(crate) bitcode: Vec<(Target, PathBuf)>,
+    pub(crate) assembly: Vec<(Target, PathBuf)>,
     pub(crate) manifest: PathBuf,
     pub(crate) compile_commands: Option<PathBuf>,
     pub(crate) archs: Vec<String>,
@@ -64,6 +65,11 @@ impl Artifacts {
     /// The file of [`Output::Bitcode`](crate::Output::Bitcode) for one of [`archs`](Self::archs).
     pub fn bitcode(&self, arch: &str) -> Option<&Path> {
         for_arch(&self.bitcode, arch)
+    }
+
+    /// The file of [`Output::Assembly`](crate::Output::Assembly) for one of [`archs`](Self::archs).
+    pub fn assembly(&self, arch: &str) -> Option<&Path> {
+        for_arch(&self.assembly, arch)
     }
 
     /// The manifest that dependents read.

@@ -16,6 +16,7 @@ use crate::settings::request::Request;
 use crate::sys::command::{Command, Printed};
 use crate::sys::jobs::{Jobs, Priority};
 use crate::sys::paths::Roots;
+use crate::sys::progress::Ticker;
 use crate::toolchain::{Toolchain, targets};
 use std::collections::BTreeSet;
 
@@ -92,6 +93,7 @@ pub(crate) struct Context<'a> {
     pub files: Files,
     pub roots: Roots,
     toolchain_identity: Digest,
+    _ticker: Option<Ticker>,
 }
 
 impl<'a> std::ops::Deref for Context<'a> {
@@ -130,10 +132,13 @@ impl<'a> Context<'a> {
             }
             false => Vec::new(),
         };
+        let jobs = Jobs::new(settings.jobs);
+        let display = call.report.progress_display(call.package.in_build_script());
         Ok(Self {
+            _ticker: display.map(|display| Ticker::start(jobs.progress.clone(), display)),
             toolchain_identity: toolchain.identity(call.store)?,
             toolchain_name: toolchain.description(),
-            jobs: Jobs::new(settings.jobs),
+            jobs,
             settings,
             targets,
             files: Files::default(),
@@ -178,7 +183,7 @@ impl<'a> Context<'a> {
     ) -> Result<T> {
         self.jobs.with_slot(priority, || {
             let start = Instant::now();
-            let result = work()?;
+            let result = self.jobs.progress.running(step.label(), work)?;
             self.explain(|| {
                 format!(
                     "{} in {:.2} s: {}",

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::cache::shared::{self, SharedCache};
@@ -41,6 +42,31 @@ pub fn for_each_object(
     archive::for_each(path, &path.to_string_lossy(), &mut |object| {
         visit(object.name, object.bytes)
             .map_err(|problem| archive::unreadable(object.name, problem))
+    })
+}
+
+/// Like [`for_each_object`], but also opens the archives inside an archive, where an rlib keeps its
+/// native libraries. `visit` gets the name for messages, then the member's name if it is one.
+pub fn for_each_nested_object(
+    path: &Path,
+    mut visit: impl FnMut(&str, Option<&str>, &[u8]) -> std::result::Result<(), Problem>,
+) -> Result<()> {
+    let file = &*path.to_string_lossy();
+    let within = |outer: &str, name: &str| {
+        Some(name.strip_prefix(outer)?.strip_prefix('(')?.strip_suffix(')')?.to_owned())
+    };
+    let mut visit = |object: archive::Object, member: Option<String>| {
+        visit(object.name, member.as_deref(), object.bytes)
+            .map_err(|it| archive::unreadable(object.name, it))
+    };
+    archive::for_each(path, file, &mut |outer| match within(file, outer.name) {
+        Some(member) if outer.bytes.starts_with(&object::archive::MAGIC) => {
+            archive::for_each_in(outer.bytes, outer.file, outer.name, &mut |inner| {
+                let name = within(outer.name, inner.name).map(|name| format!("{member}({name})"));
+                visit(inner, name)
+            })
+        }
+        member => visit(outer, member),
     })
 }
 
@@ -142,8 +168,13 @@ impl Environment {
     }
 
     /// Builds a library, and prints its warnings to standard error.
-    pub fn compile(&self, build: &HipBuild, name: &str) -> Result<Artifacts> {
-        let report = Report::default();
+    pub fn compile(
+        &self,
+        build: &HipBuild,
+        name: &str,
+        show_progress: fn(&str),
+    ) -> Result<Artifacts> {
+        let report = Report::with_progress(Arc::new(show_progress));
         let result = script::run(&build.request, name, &self.0, &report);
         report.print(false);
         result

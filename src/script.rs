@@ -77,6 +77,7 @@ fn receive_build_publish(
         fatbin: built.emitted.fatbin,
         code_objects: built.emitted.code_objects,
         bitcode: built.emitted.bitcode,
+        assembly: built.emitted.assembly,
         compile_commands: built.compile_commands,
         include_dirs,
     };

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use crate::error::Error;
 use crate::formats::diagnostics::{self, Diagnostic};
-use crate::sys::lock;
+use crate::sys::{lock, progress};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Directive {
@@ -38,8 +38,13 @@ impl Directive {
                 return lines.map(|line| format!("cargo::warning={line}")).collect();
             }
         };
-        vec![format!("cargo::{}", line.replace(['\n', '\r'], " "))]
+        vec![format!("cargo::{}", one_line(&line))]
     }
+}
+
+/// A line break would let the rest of the text begin a directive.
+fn one_line(text: &str) -> String {
+    text.replace(['\n', '\r'], " ")
 }
 
 /// All that one `compile` has to tell Cargo and the user, each thing once.
@@ -48,10 +53,23 @@ pub(crate) struct Report {
     directives: Mutex<Vec<Directive>>,
     /// The first line of each compiler warning so far.
     headlines: Mutex<BTreeSet<String>>,
+    progress: Option<progress::Display>,
 }
 
 #[expect(clippy::print_stdout, clippy::print_stderr, reason = "this is the one printer")]
 impl Report {
+    #[cfg(feature = "cli")]
+    pub fn with_progress(display: progress::Display) -> Self {
+        Self { progress: Some(display), ..Self::default() }
+    }
+
+    /// Where progress goes while the build runs. Cargo shows a script's output as it comes under
+    /// `-vv`, and otherwise only if the script fails.
+    pub fn progress_display(&self, in_build_script: bool) -> Option<progress::Display> {
+        let for_cargo = || Arc::new(|line: &str| println!("progress: {}", one_line(line))) as _;
+        self.progress.clone().or_else(|| in_build_script.then(for_cargo))
+    }
+
     pub fn add(&self, directive: Directive) {
         lock(&self.directives).push(directive);
     }

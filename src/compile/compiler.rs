@@ -76,7 +76,9 @@ impl<'a> Compiler<'a> {
     }
 
     fn host<'s>(&self, scheduled: &'s Scheduled, priority: Priority) -> Result<&'s Adapted> {
-        let object = scheduled.host.get_or_init(|| self.passes.host(&scheduled.source, priority));
+        let object = scheduled.host.get_or_init(|| {
+            self.context.jobs.progress.count(|| self.passes.host(&scheduled.source, priority))
+        });
         object.as_ref().map_err(Clone::clone)
     }
 
@@ -85,6 +87,7 @@ impl<'a> Compiler<'a> {
         if self.context.request.device_only {
             return Ok((work()?, HostCode::default()));
         }
+        self.context.jobs.progress.expect(self.sources.len() + self.host_sources.sources.len());
         let mut largest_first: Vec<_> = self.sources.iter().collect();
         largest_first.sort_by_key(|scheduled| Reverse(scheduled.source.size));
         let failed = AtomicBool::new(false);

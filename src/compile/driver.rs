@@ -28,6 +28,10 @@ impl LinkFlags {
         Self { device_flags: device_flags.to_vec(), known: Mutex::default() }
     }
 
+    pub fn saves_temporaries(&self) -> bool {
+        self.device_flags.iter().any(|flag| flags::is_save_temps(flag))
+    }
+
     pub fn for_target(&self, context: &Context, target: &Target) -> Result<Vec<String>> {
         let mut known = crate::sys::lock(&self.known);
         if let Some((_, flags)) = known.iter().find(|(other, _)| other == target) {

@@ -59,7 +59,9 @@ impl HostSources {
     /// Starts no further source once the rest of the build has `failed`.
     pub fn compile_all(&self, context: &Context, failed: &AtomicBool) -> Result<Vec<HostObject>> {
         let objects = context.jobs.map(&self.sources, |source| {
-            (!failed.load(Ordering::Relaxed)).then(|| self.compile(context, source)).transpose()
+            (!failed.load(Ordering::Relaxed))
+                .then(|| context.jobs.progress.count(|| self.compile(context, source)))
+                .transpose()
         })?;
         Ok(objects.into_iter().flatten().collect())
     }

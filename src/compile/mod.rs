@@ -36,3 +36,4 @@ pub(crate) use driver::LinkFlags;
 pub(crate) use flags::{definition, include_dirs};
 pub(crate) use host_link::{HostLibrary, host_link};
 pub(crate) use summaries::Summaries;
+pub(crate) use temporaries::folder as temporaries_folder;

@@ -10,6 +10,7 @@ use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol, SymbolKind
 use serde::{Deserialize, Serialize};
 
 use crate::error::Problem;
+use crate::formats::occupancy::{self, Needs};
 use crate::formats::symbol_name::demangle_with_suffix as demangle;
 
 const NOTE_OWNER: &[u8] = b"AMDGPU";
@@ -55,6 +56,27 @@ pub struct Kernel {
     pub shared_bytes: Option<u64>,
     #[serde(rename(deserialize = ".wavefront_size"))]
     pub wavefront: Option<u64>,
+    #[serde(rename(deserialize = ".vgpr_spill_count"))]
+    pub vgpr_spills: Option<u64>,
+    #[serde(rename(deserialize = ".sgpr_spill_count"))]
+    pub sgpr_spills: Option<u64>,
+    #[serde(rename(deserialize = ".max_flat_workgroup_size"))]
+    pub largest_block: Option<u64>,
+    /// Wavefronts for each SIMD unit.
+    #[serde(skip_deserializing)]
+    pub occupancy: Option<u64>,
+}
+
+impl Kernel {
+    fn needs(&self) -> Option<Needs> {
+        Some(Needs {
+            vgprs: self.vgprs?,
+            sgprs: self.sgprs?,
+            shared_bytes: self.shared_bytes?,
+            wavefront: self.wavefront?,
+            block: self.largest_block?,
+        })
+    }
 }
 
 #[derive(Serialize)]
@@ -99,7 +121,10 @@ impl Code {
     }
 
     pub fn add_kernel(&mut self, kernel: Kernel) {
-        self.kernels.push(Kernel { name: demangle(&kernel.symbol), ..kernel });
+        let processor = self.target.split(':').next().unwrap_or_default();
+        let occupancy =
+            kernel.needs().and_then(|it| occupancy::wavefronts_per_simd(processor, &it));
+        self.kernels.push(Kernel { name: demangle(&kernel.symbol), occupancy, ..kernel });
     }
 
     pub fn add_variable(&mut self, symbol: &str, size: Option<u64>, writable: Option<bool>) {

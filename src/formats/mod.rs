@@ -11,6 +11,8 @@ pub(crate) mod digest;
 pub(crate) mod elf;
 pub(crate) mod host_symbols;
 pub(crate) mod ir;
+#[cfg(feature = "cli")]
+pub(crate) mod occupancy;
 pub(crate) mod symbol_name;
 pub(crate) mod target;
 

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use super::remarks;
 use crate::compile::LinkFlags;
 use crate::context::Context;
 use crate::error::{IoContext, LinkCause, Result};
@@ -36,7 +37,7 @@ pub(super) fn describe(units: &[&Unit]) -> String {
 
 pub(super) struct Codegen<'a> {
     context: &'a Context<'a>,
-    flags: &'a LinkFlags,
+    pub flags: &'a LinkFlags,
     imported: Mutex<HashMap<Digest, Arc<Module>>>,
 }
 
@@ -67,12 +68,7 @@ impl<'a> Codegen<'a> {
     pub(super) fn compile(&self, slice: &Slice, target: &Target, alone: bool) -> Result<Compiled> {
         let (context, name) = (self.context, describe(&slice.serves));
         let modules = OnceCell::new();
-        let modules = || {
-            let extract = || {
-                slice.parts.iter().map(|part| self.extract(slice, part)).collect::<Result<Vec<_>>>()
-            };
-            modules.get_or_init(extract).as_ref().map_err(Clone::clone)
-        };
+        let modules = || modules.get_or_init(|| self.modules(slice)).as_ref().map_err(Clone::clone);
         // If a unit changed but not in what this slice takes from it, the work ends here.
         let choice = Digest::of_all(slice.parts.iter().map(digest_of));
         let extraction =
@@ -109,7 +105,7 @@ impl<'a> Codegen<'a> {
                 link.run(blame)
             })?;
             let code = context.store.put_file(&scratch.join("code"))?;
-            Ok(vec![code, context.store.put(printed.stderr)?])
+            Ok(vec![code, context.store.put(remarks::with_warnings(printed, &name, target))?])
         })?;
         context.replay_warnings(blobs[1])?;
         Ok(Compiled { blob: blobs[0], ir })
@@ -160,6 +156,11 @@ impl<'a> Codegen<'a> {
                 .run(&step, &command.response_file(&scratch.join("inputs"), &objects)?, blame)
                 .map(drop)
         })
+    }
+
+    /// The IR that goes into a slice, as one module of text for each of its parts.
+    pub fn modules(&self, slice: &Slice) -> Result<Vec<String>> {
+        slice.parts.iter().map(|part| self.extract(slice, part)).collect()
     }
 
     fn extract(&self, slice: &Slice, part: &Part) -> Result<String> {

@@ -1,18 +1,18 @@
-//! The outputs that are not linked into the program: fat binaries, code objects and bitcode.
+//! The outputs that are not linked into the program: fat binaries, code objects, bitcode and assembly.
 
 use std::path::PathBuf;
 
 use super::codegen::Codegen;
 use super::linked::CodeObject;
 use super::refusal::refusal;
-use super::{bundle, visible};
+use super::{assembly, bundle, visible};
 use crate::compile::DeviceCode;
 use crate::context::{Call, Context};
 use crate::error::{Error, LinkCause, Result};
 use crate::formats::digest::Digest;
 use crate::formats::symbol_name::demangle;
 use crate::formats::target::Target;
-use crate::plan::{self, Unit};
+use crate::plan::{self, Slice, Unit};
 use crate::settings::request::Output;
 
 #[derive(Default)]
@@ -20,6 +20,15 @@ pub(crate) struct Emitted {
     pub fatbin: Option<PathBuf>,
     pub code_objects: Vec<(Target, PathBuf)>,
     pub bitcode: Vec<(Target, PathBuf)>,
+    pub assembly: Vec<(Target, PathBuf)>,
+}
+
+/// A blob for each target, for each output that is wanted.
+#[derive(Default)]
+struct PerTarget {
+    code_objects: Vec<Digest>,
+    bitcode: Vec<Digest>,
+    assembly: Vec<Digest>,
 }
 
 pub(crate) fn check_outputs(call: Call) -> Result<()> {
@@ -32,54 +41,63 @@ pub(crate) fn check_outputs(call: Call) -> Result<()> {
 /// Gives `include_bytes!` something to read in a skipped build, which cannot be linked.
 pub(crate) fn emit_placeholders(call: Call, targets: &[Target]) -> Result<Emitted> {
     let empty = call.store.put("")?;
-    let empties = vec![empty; targets.len()];
-    publish(call, targets, &empties, &empties, || Ok(empty))
+    let empties = || vec![empty; targets.len()];
+    let blobs = PerTarget { code_objects: empties(), bitcode: empties(), assembly: empties() };
+    publish(call, targets, &blobs, || Ok(empty))
 }
 
 pub(super) fn all(context: &Context, codegen: &Codegen, device: &DeviceCode) -> Result<Emitted> {
     let wanted = |output| context.request.outputs.contains(&output);
     let own = || device.units.iter().chain(&device.for_outputs);
-    let (mut bitcode, mut code_objects) = (Vec::new(), Vec::new());
+    let (mut blobs, mut code_objects) = (PerTarget::default(), Vec::new());
     if wanted(Output::Bitcode) {
         let units = visible::own_units(context, own(), &device.summaries)?;
-        bitcode = context.jobs.map(&context.targets, |target| codegen.bitcode(&units, target))?;
+        blobs.bitcode =
+            context.jobs.map(&context.targets, |target| codegen.bitcode(&units, target))?;
     }
     if wanted(Output::Fatbin) || wanted(Output::CodeObjects) {
         let units = visible::with_received(context, own(), &device.summaries)?;
-        code_objects = context
-            .jobs
-            .map(&context.targets, |target| standalone(context, codegen, &units, target))?;
+        code_objects = context.jobs.map(&context.targets, |target| {
+            let compiled = codegen.compile(&standalone(context, &units, target)?, target, true)?;
+            Ok(CodeObject { target: target.clone(), blob: compiled.blob })
+        })?;
     }
-    let blobs: Vec<_> = code_objects.iter().map(|code_object| code_object.blob).collect();
+    if wanted(Output::Assembly) {
+        let units = visible::with_received(context, own(), &device.summaries)?;
+        blobs.assembly = context.jobs.map(&context.targets, |target| {
+            assembly::of(context, codegen, &standalone(context, &units, target)?, target)
+        })?;
+    }
+    blobs.code_objects = code_objects.iter().map(|code_object| code_object.blob).collect();
     let fatbin = || context.store.put(bundle::bundle(context, &code_objects)?);
-    publish(**context, &context.targets, &blobs, &bitcode, fatbin)
+    publish(**context, &context.targets, &blobs, fatbin)
 }
 
 /// The code of the library's own kernels with all that they reach, to be loaded at run time.
 fn standalone<'a>(
     context: &'a Context,
-    codegen: &Codegen,
     units: &'a [Unit<'a>],
     target: &Target,
-) -> Result<CodeObject> {
+) -> Result<Slice<'a>> {
     let (slice, shared) = plan::standalone(units, context.library, &context.toolchain_name, target)
         .map_err(|problem| refusal(context, &problem))?;
-    if let Some(variable) = shared {
+    // Nobody loads assembly, so its copy of a variable does no harm.
+    let is_loaded = |output: &Output| matches!(output, Output::Fatbin | Output::CodeObjects);
+    if let Some(variable) = shared.filter(|_| context.request.outputs.iter().any(is_loaded)) {
         let (name, variable) = (&context.library.name, demangle(variable));
         context.report.warn(format!(
             "hip-build: the code emitted for `{name}` has its own copy of the variable \
              `{variable}`, and does not share it with linked kernels"
         ));
     }
-    Ok(CodeObject { target: target.clone(), blob: codegen.compile(&slice, target, true)?.blob })
+    Ok(slice)
 }
 
-/// Gives the wanted outputs their names in the output folder. The lists have a blob for each target.
+/// Gives the wanted outputs their names in the output folder.
 fn publish(
     call: Call,
     targets: &[Target],
-    code_objects: &[Digest],
-    bitcode: &[Digest],
+    blobs: &PerTarget,
     fatbin: impl FnOnce() -> Result<Digest>,
 ) -> Result<Emitted> {
     let wanted = |output| call.request.outputs.contains(&output);
@@ -95,7 +113,8 @@ fn publish(
     };
     Ok(Emitted {
         fatbin: wanted(Output::Fatbin).then(|| file(".hipfb", fatbin()?)).transpose()?,
-        code_objects: for_each_target(Output::CodeObjects, "hsaco", code_objects)?,
-        bitcode: for_each_target(Output::Bitcode, "bc", bitcode)?,
+        code_objects: for_each_target(Output::CodeObjects, "hsaco", &blobs.code_objects)?,
+        bitcode: for_each_target(Output::Bitcode, "bc", &blobs.bitcode)?,
+        assembly: for_each_target(Output::Assembly, "s", &blobs.assembly)?,
     })
 }

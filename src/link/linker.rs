@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use super::assembly;
 use super::codegen::Codegen;
 use super::emit::{self, Emitted};
 use super::images::{self, Carrier};
@@ -42,6 +43,7 @@ impl<'a> Linker<'a> {
         let definitions = images::definitions(context, &units[..device.units.len()])?;
         let (records, relocatable) =
             images::relocatable(context, &self.codegen, &planned, definitions.is_some())?;
+        assembly::save_temporaries(context, &self.codegen, &planned)?;
         let objects = |carriers: &[Carrier]| {
             carriers.iter().map(|carrier| carrier.object.clone()).collect::<Vec<_>>()
         };

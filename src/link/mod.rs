@@ -2,6 +2,7 @@
 //! and puts all objects into archives.
 
 mod archives;
+mod assembly;
 mod bundle;
 mod codegen;
 mod emit;
@@ -11,6 +12,7 @@ mod linked;
 mod linker;
 mod loader_path;
 mod refusal;
+mod remarks;
 mod runtimes;
 mod verify;
 mod visible;

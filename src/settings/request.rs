@@ -12,6 +12,8 @@ pub enum Output {
     CodeObjects,
     /// `<name>-<arch>.bc`: the crate's own device code as linked LLVM bitcode.
     Bitcode,
+    /// `<name>-<arch>.s`: the same code as in `CodeObjects`, as text.
+    Assembly,
 }
 
 #[derive(Clone, Debug)]

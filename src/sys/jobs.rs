@@ -9,6 +9,7 @@ use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::thread;
 
 use super::lock;
+use super::progress::Progress;
 use crate::error::Result;
 
 /// Who gets a slot first.
@@ -71,6 +72,7 @@ struct Pool {
 }
 
 pub(crate) struct Jobs {
+    pub progress: Arc<Progress>,
     pool: Arc<Pool>,
     jobserver: Option<jobserver::HelperThread>,
     threads: usize,
@@ -95,7 +97,7 @@ impl Jobs {
         let jobserver = client.clone().and_then(|client| client.into_helper_thread(receive).ok());
         let owned = if jobserver.is_some() { 1 } else { threads };
         lock(&pool.slots).free.resize_with(owned, || None);
-        Self { pool, jobserver, threads }
+        Self { progress: Arc::default(), pool, jobserver, threads }
     }
 
     /// Runs `work` once a job slot is free.
@@ -141,7 +143,7 @@ impl Jobs {
     }
 
     /// Like [`Jobs::map`] over all groups at once. The largest items start first, so that none
-    /// starts last and runs alone.
+    /// starts last and runs alone. Each item counts as a step of the build's progress.
     pub fn map_groups<T: Sync, R: Send>(
         &self,
         groups: &[Vec<T>],
@@ -150,7 +152,9 @@ impl Jobs {
     ) -> Result<Vec<Vec<R>>> {
         let mut items: Vec<_> = groups.iter().flatten().enumerate().collect();
         items.sort_by_cached_key(|(_, item)| std::cmp::Reverse(size(item)));
-        let mut results = self.map(&items, |(position, item)| Ok((*position, work(item)?)))?;
+        self.progress.expect(items.len());
+        let mut results = self
+            .map(&items, |(position, item)| Ok((*position, self.progress.count(|| work(item))?)))?;
         results.sort_by_key(|(position, _)| *position);
         let mut results = results.into_iter().map(|(_, result)| result);
         Ok(groups.iter().map(|group| results.by_ref().take(group.len()).collect()).collect())

@@ -5,6 +5,7 @@ pub(crate) mod draft;
 pub(crate) mod jobs;
 pub(crate) mod os;
 pub(crate) mod paths;
+pub(crate) mod progress;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

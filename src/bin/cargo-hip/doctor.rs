@@ -197,7 +197,7 @@ fn trial(environment: &Environment, toolchain: &Toolchain, archs: &[String]) -> 
         fs::write(&source, format!("#include <hip/hip_runtime.h>\n{code}\n"))?;
         build.rdc_source(source);
     }
-    let artifacts = environment.compile(&build, "trial")?;
+    let artifacts = environment.compile(&build, "trial", terminal::set_progress)?;
 
     let program = folder.path().join("program");
     let mut args: Vec<OsString> = vec!["-o".into(), program.clone().into()];

@@ -3,6 +3,7 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -18,6 +19,10 @@ pub const FAINT: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
+
+const ERASE_LINE: &str = "\x1b[K";
+const NO_WRAP: &str = "\x1b[?7l";
+const WRAP: &str = "\x1b[?7h";
 
 /// Lines for a person to read.
 pub struct Page {
@@ -92,6 +97,15 @@ fn to_stderr(text: &str) {
     io::stderr().write_all(text.as_bytes()).ok();
 }
 
+/// What the line of [`with_progress`] says after the time.
+static PROGRESS: Mutex<String> = Mutex::new(String::new());
+
+pub fn set_progress(line: &str) {
+    if let Ok(mut progress) = PROGRESS.lock() {
+        *progress = format!(", {}", line.replace(char::is_control, "\u{fffd}"));
+    }
+}
+
 /// Runs `work`. On a terminal, a line counts the seconds until it ends.
 pub fn with_progress<T>(activity: &str, work: impl FnOnce() -> T) -> T {
     if !is_interactive(&io::stderr()) {
@@ -102,10 +116,13 @@ pub fn with_progress<T>(activity: &str, work: impl FnOnce() -> T) -> T {
         scope.spawn(move || {
             let start = Instant::now();
             while ended.recv_timeout(Duration::from_millis(250)) == Err(RecvTimeoutError::Timeout) {
-                // With the cursor back at the start, a tool's own message overwrites the line.
-                to_stderr(&format!("{activity}... {} s\r", start.elapsed().as_secs()));
+                let progress = PROGRESS.lock().map(|it| it.clone()).unwrap_or_default();
+                let line = format!("{activity}... {} s{progress}", start.elapsed().as_secs());
+                // The terminal cuts the line at its edge. With the cursor back at the start, a tool's
+                // own message overwrites it.
+                to_stderr(&format!("{ERASE_LINE}{NO_WRAP}{line}{WRAP}\r"));
             }
-            to_stderr("\x1b[K");
+            to_stderr(ERASE_LINE);
         });
         let _stops_the_counter = running;
         work()

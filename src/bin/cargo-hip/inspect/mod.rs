@@ -1,5 +1,6 @@
 //! `cargo hip inspect`.
 
+mod diff;
 mod scan;
 #[cfg(test)]
 mod tests;
@@ -9,6 +10,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use diff::Diff;
 use hip_build::Toolchain;
 use hip_build::internal::{self, Code, Kernel, Problem};
 use scan::{Image, Scanner};
@@ -21,7 +23,14 @@ use crate::terminal::{self, FAINT, GOOD, HEADING, PLAIN, Page, count, size};
 #[derive(clap::Args)]
 pub struct Args {
     /// A program, shared library, archive, object, code object or fat binary
-    file: PathBuf,
+    #[arg(required_unless_present = "diff")]
+    file: Option<PathBuf>,
+    /// List the kernels whose figures differ between two such files
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], conflicts_with = "file", action = clap::ArgAction::Set)]
+    diff: Vec<PathBuf>,
+    /// Fail if a kernel has lower occupancy, more spills or more scratch memory than before
+    #[arg(long, requires = "diff", conflicts_with = "file")]
+    fail_on_regression: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -38,18 +47,39 @@ pub struct Report {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let report = terminal::with_progress("Reading", || read(&args.file, args.max_decompressed))?;
-    report.warnings.iter().for_each(terminal::warning);
-    terminal::report(&report, args.json, write)
+    let mut reports = Vec::new();
+    for file in args.file.iter().chain(&args.diff) {
+        let report = terminal::with_progress("Reading", || read(file, args.max_decompressed))?;
+        report.warnings.iter().for_each(terminal::warning);
+        reports.push(report);
+    }
+    match &reports[..] {
+        [old, new] => compare(args, old, new),
+        _ => reports.iter().try_for_each(|report| terminal::report(report, args.json, write)),
+    }
+}
+
+fn compare(args: &Args, old: &Report, new: &Report) -> Result<()> {
+    // Otherwise a check in CI that names the wrong file would pass for ever.
+    if let Some(Report { file, .. }) =
+        [old, new].into_iter().find(|it| !diff::has_figures(&it.images))
+    {
+        let help = "help: name a program, or another file whose device code is linked";
+        return Err(format!("{file} has no kernel with machine code to compare\n{help}").into());
+    }
+    let diff = Diff::between(&old.images, &new.images);
+    terminal::report(&diff, args.json, Diff::write)?;
+    if args.fail_on_regression && diff.regressions > 0 {
+        return Err(format!("{} got worse", count(diff.regressions, "kernel")).into());
+    }
+    Ok(())
 }
 
 pub fn read(path: &Path, max_decompressed: u64) -> Result<Report> {
     let (mut images, mut warnings) = (Vec::new(), BTreeSet::new());
     let toolchain = LazyCell::new(Toolchain::find);
     let file = path.display().to_string();
-    internal::for_each_object(path, |shown, bytes| {
-        let member =
-            shown.strip_prefix(&file).and_then(|it| it.strip_prefix('(')?.strip_suffix(')'));
+    internal::for_each_nested_object(path, |shown, member, bytes| {
         let mut read_bitcode = |bitcode: &[u8], code: &mut Code| {
             let problem = match &*toolchain {
                 Ok(toolchain) => list_bitcode(toolchain, bitcode, code, shown).err(),
@@ -111,13 +141,20 @@ fn write_code(code: &Code, page: &mut Page) {
     page.add(GOOD, format_args!("  {}", code.target));
     page.line(PLAIN, format_args!(": {}{version}, {}", code.format, size(code.size as u64)));
     if !code.kernels.is_empty() {
-        page.line(FAINT, "     vgprs   agprs   sgprs scratch  shared  kernel");
+        page.line(FAINT, "     vgprs   agprs   sgprs scratch  shared  spills   waves  kernel");
     }
     for kernel in &code.kernels {
-        let mut cells =
-            [kernel.vgprs, kernel.agprs, kernel.sgprs, kernel.scratch_bytes, kernel.shared_bytes]
-                .map(cell);
-        cells[3] += if kernel.dynamic_stack == Some(true) { "+" } else { "" };
+        let grows = if kernel.dynamic_stack == Some(true) { "+" } else { "" };
+        let spills = kernel.vgpr_spills.zip(kernel.sgpr_spills);
+        let cells = [
+            cell(kernel.vgprs),
+            cell(kernel.agprs),
+            cell(kernel.sgprs),
+            cell(kernel.scratch_bytes) + grows,
+            cell(kernel.shared_bytes),
+            spills.map_or_else(|| cell(None), |(vector, scalar)| format!("{vector}/{scalar}")),
+            cell(kernel.occupancy),
+        ];
         let cells = cells.map(|cell| format!(" {cell:>7}")).concat();
         page.line(PLAIN, format_args!("  {cells}  {}", kernel.name));
     }

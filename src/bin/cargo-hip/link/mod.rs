@@ -105,7 +105,7 @@ impl Link<'_> {
         }
         build.archs(archs).whole_program(true).out_dir(self.folder).cargo_metadata(false);
         internal::for_link_command(&mut build, output);
-        Ok(self.environment.compile(&build, &name)?.archives().to_vec())
+        Ok(self.environment.compile(&build, &name, terminal::set_progress)?.archives().to_vec())
     }
 
     /// Gives the file to put in the output's place.
