@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use super::crate_files::{CrateFiles, copy_lock_file, workspace_manifest};
 use super::{Finished, Result, command, run, write};
 
 pub const HIP_BUILD: &str = concat!("hip-build = { path = '", env!("CARGO_MANIFEST_DIR"), "' }");
@@ -27,9 +28,8 @@ pub struct Workspace {
 impl Workspace {
     /// Makes every folder in `crates` a member, with the dependency versions of this checkout.
     pub fn create(&self) -> Result {
-        let manifest = "[workspace]\nmembers = ['crates/*']\nresolver = '3'\n";
-        write(&self.root.join("Cargo.toml"), manifest)?;
-        write(&self.root.join("Cargo.lock"), include_str!("../../Cargo.lock"))
+        write(&self.root.join("Cargo.toml"), &workspace_manifest(&["crates/*"]))?;
+        Ok(copy_lock_file(&self.root)?)
     }
 
     pub fn folder(&self, package: &str) -> PathBuf {
@@ -48,39 +48,40 @@ impl Workspace {
         {settings}
         .compile({name:?});{SCRIPT_REPORT}}}\n"
         );
-        let keys = format!("links = '{name}'\n\n[build-dependencies]\n{HIP_BUILD}\n");
-        write(&self.folder(name).join("build.rs"), &script)?;
-        self.add_package(name, &keys, dependencies, "lib.rs", rust)
+        self.add(CrateFiles {
+            name: name.to_string(),
+            links: true,
+            dependencies: dependencies.to_vec(),
+            build_dependencies: vec![HIP_BUILD.to_owned()],
+            script: Some(script),
+            rust: rust.to_string(),
+            ..CrateFiles::default()
+        })
     }
 
     pub fn add_program(&self, name: &str, dependencies: &[String], main: &str) -> Result {
-        self.add_package(name, "", dependencies, "main.rs", main)
+        self.add(CrateFiles {
+            name: name.to_owned(),
+            is_program: true,
+            dependencies: dependencies.to_vec(),
+            rust: main.to_owned(),
+            ..CrateFiles::default()
+        })
     }
 
     /// A library whose build compiles `build_dependency` and next to nothing else.
     pub fn add_empty_user(&self, name: &str, build_dependency: &str) -> Result {
-        write(&self.folder(name).join("build.rs"), "fn main() {}\n")?;
-        let keys = format!("\n[build-dependencies]\n{build_dependency}\n");
-        self.add_package(name, &keys, &[], "lib.rs", "")
+        self.add(CrateFiles {
+            name: name.to_owned(),
+            build_dependencies: vec![build_dependency.to_owned()],
+            script: Some("fn main() {}\n".to_owned()),
+            ..CrateFiles::default()
+        })
     }
 
-    fn add_package(
-        &self,
-        name: &str,
-        keys: &str,
-        uses: &[String],
-        file: &str,
-        rust: &str,
-    ) -> Result {
-        let mut manifest = format!("[package]\nname = '{name}'\nversion = '0.1.0'\n");
-        manifest += &format!("edition = '2024'\n{keys}\n[dependencies]\n");
-        let mut source = String::new();
-        for dependency in uses {
-            manifest += &format!("{dependency} = {{ path = '../{dependency}' }}\n");
-            source += &format!("use {dependency} as _;\n");
-        }
-        write(&self.folder(name).join("Cargo.toml"), &manifest)?;
-        write(&self.folder(name).join("src").join(file), &(source + rust))
+    fn add(&self, files: CrateFiles) -> Result {
+        let folder = self.folder(&files.name);
+        files.write_to(&folder).map_err(|error| format!("cannot write {folder:?}: {error}").into())
     }
 
     pub fn cargo(&self, subcommand: &str) -> Command {

@@ -1,6 +1,8 @@
 //! What both benchmarks need: timed commands, generated files and summaries of samples.
 
 pub mod cargo;
+#[path = "../../tests/support/crate_files.rs"]
+mod crate_files;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -98,11 +100,8 @@ pub fn run(command: &mut Command) -> Result<Finished> {
 
 /// Leaves a file alone if it already has this text, so that builds stay fresh.
 pub fn write(path: &Path, text: &str) -> Result {
-    if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
-        return Ok(());
-    }
-    fs::create_dir_all(path.parent().ok_or("a file needs a folder")?)?;
-    fs::write(path, text).map_err(|error| format!("cannot write {path:?}: {error}").into())
+    crate_files::write_if_changed(path, text)
+        .map_err(|error| format!("cannot write {path:?}: {error}").into())
 }
 
 pub fn remove_folder(path: &Path) -> Result {

@@ -31,6 +31,7 @@
 #![allow(dead_code, unused_imports, reason = "each test file uses a part")]
 #![allow(clippy::disallowed_methods, reason = "tests read variables and start processes")]
 
+pub mod crate_files;
 pub mod crates;
 mod environment;
 mod images;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::crate_files::{CrateFiles, path_dependency, sibling_dependency};
 use super::scratch::hip_source;
 use super::{PROJECT, TEST_INCLUDE};
 
@@ -148,14 +149,19 @@ impl Package {
 
     /// Every file, by its path in the package.
     pub(super) fn render(&self) -> BTreeMap<String, String> {
-        let root = if self.is_program { "src/main.rs" } else { "src/lib.rs" };
-        let mut files = BTreeMap::from([
-            ("Cargo.toml".to_owned(), self.render_manifest()),
-            (root.to_owned(), self.render_rust()),
-        ]);
-        if self.has_script {
-            files.insert("build.rs".to_owned(), self.render_script());
-        }
+        let mut build_dependencies = vec![path_dependency("hip-build", &self.hip_build)];
+        build_dependencies.extend(self.build_dependencies.iter().map(|it| sibling_dependency(it)));
+        let cargo_side = CrateFiles {
+            name: self.name.clone(),
+            is_program: self.is_program,
+            links: self.links,
+            dependencies: self.dependencies.clone(),
+            build_dependencies,
+            manifest_tail: self.manifest_tail.clone(),
+            script: self.has_script.then(|| self.render_script()),
+            rust: self.render_rust(),
+        };
+        let mut files = cargo_side.render();
         for (path, code) in &self.sources {
             files.insert(path.clone(), hip_source(code, self.real_headers));
         }
@@ -163,31 +169,9 @@ impl Package {
         files
     }
 
-    fn render_manifest(&self) -> String {
-        let Self { name, hip_build, manifest_tail, .. } = self;
-        let by_path = |names: &[String]| {
-            let lines = names.iter().map(|name| format!("{name} = {{ path = \"../{name}\" }}\n"));
-            lines.collect::<Vec<_>>().concat()
-        };
-        let mut text =
-            format!("[package]\nname = {name:?}\nversion = \"0.1.0\"\nedition = \"2024\"\n");
-        if self.links {
-            text += &format!("links = {name:?}\n");
-        }
-        text += &format!("[dependencies]\n{}", by_path(&self.dependencies));
-        if self.has_script {
-            text += &format!("[build-dependencies]\nhip-build = {{ path = {hip_build:?} }}\n");
-            text += &by_path(&self.build_dependencies);
-        }
-        text + manifest_tail
-    }
-
     fn render_rust(&self) -> String {
-        let mut text = String::new();
-        for dependency in &self.dependencies {
-            text += &format!("use {} as _;\n", dependency.replace('-', "_"));
-        }
-        text += if self.is_program { "fn main() {\n" } else { "pub fn print() {\n" };
+        let opening = if self.is_program { "fn main() {\n" } else { "pub fn print() {\n" };
+        let mut text = opening.to_owned();
         for function in &self.printed {
             text += &format!(
                 "    {{\n        unsafe extern \"C\" {{ safe fn {function}() -> i32; }}\n        \

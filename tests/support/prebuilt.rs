@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use super::crate_files::{CrateFiles, copy_lock_file, path_dependency};
 use super::environment::cargo;
-use super::scratch::write_if_changed;
 use super::{Outcome, PROJECT, Package, Workspace};
 
 const SHARED: &str = env!("CARGO_TARGET_TMPDIR");
@@ -64,14 +64,15 @@ impl Template {
 
     fn build(&self, more_dependencies: &str) {
         let folder = &self.folder;
-        let manifest = format!(
-            "[package]\nname = \"template\"\nedition = \"2024\"\n[build-dependencies]\n\
-             hip-build = {{ path = {PROJECT:?} }}\n{more_dependencies}[workspace]\n{PROFILE}"
-        );
-        write_if_changed(&folder.join("Cargo.toml"), manifest);
-        write_if_changed(&folder.join("build.rs"), "fn main() {}");
-        write_if_changed(&folder.join("src/lib.rs"), "");
-        copy_lock_file(folder);
+        let template = CrateFiles {
+            name: "template".to_owned(),
+            build_dependencies: vec![path_dependency("hip-build", PROJECT)],
+            manifest_tail: format!("{more_dependencies}[workspace]\n{PROFILE}"),
+            script: Some("fn main() {}".to_owned()),
+            ..CrateFiles::default()
+        };
+        template.write_to(folder).unwrap();
+        copy_lock_file(folder).unwrap();
         let mut build = cargo();
         build.current_dir(folder).arg("build").env("CARGO_TARGET_DIR", folder.join("target"));
         Outcome::of(&mut build).succeeds();
@@ -88,10 +89,6 @@ pub fn program_using_hip_build(name: &str, main: &str) -> PathBuf {
     let kept = Path::new(SHARED).join(name);
     fs::rename(workspace.output(name), &kept).unwrap();
     kept
-}
-
-pub fn copy_lock_file(folder: &Path) {
-    fs::copy(Path::new(PROJECT).join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
 }
 
 /// Keeps other threads and processes out until the file is closed.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hip_build::{Artifacts, HipBuild};
 
+use super::crate_files::write_if_changed;
 use super::{ARCH, Outcome, TEST_INCLUDE, clang, simulated, toolchain};
 
 /// A folder that is removed unless the test fails. Paths given to its methods are relative to it.
@@ -38,7 +39,7 @@ impl Scratch {
     /// Writes a file, with its folders, and returns its whole path.
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path(path);
-        write_if_changed(&path, content);
+        write_if_changed(&path, content).unwrap();
         path
     }
 
@@ -112,14 +113,6 @@ impl Drop for Scratch {
         } else {
             fs::remove_dir_all(&self.root).unwrap();
         }
-    }
-}
-
-/// Leaves an equal file alone, so that Cargo sees no change.
-pub fn write_if_changed(path: &Path, content: impl AsRef<[u8]>) {
-    if !fs::read(path).is_ok_and(|old| old == content.as_ref()) {
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
     }
 }
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
 
+use super::crate_files::{copy_lock_file, workspace_manifest};
 use super::environment::{cargo, outer_flags, simulate};
 use super::images::linked_by_lld;
 use super::{ARCH, Outcome, PROJECT, Package, Scratch, Template, prebuilt, simulated};
@@ -55,7 +56,7 @@ impl Workspace {
         let root = scratch.path(folder);
         fs::create_dir_all(&root).unwrap();
         template.copy_to(&root.join("target"));
-        prebuilt::copy_lock_file(&root);
+        copy_lock_file(&root).unwrap();
         let mut workspace = Self {
             scratch,
             root,
@@ -257,9 +258,7 @@ impl Workspace {
         let own = &self.profile;
         let replaced = if own.contains("debug =") { "debug = false\n" } else { "" };
         let shared = prebuilt::PROFILE.replace(replaced, "");
-        let manifest =
-            format!("[workspace]\nresolver = \"3\"\nmembers = {members:?}\n{shared}{own}\n");
-        self.write("Cargo.toml", manifest);
+        self.write("Cargo.toml", format!("{}{shared}{own}\n", workspace_manifest(&members)));
 
         let mut command = cargo();
         command.current_dir(&self.root).env("CARGO_TARGET_DIR", self.path("target"));
