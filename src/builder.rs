@@ -132,6 +132,15 @@ impl HipBuild {
         self.set(|request| request.whole_program = whole)
     }
 
+    /// Optimises and compiles each kernel on its own, so that an edit costs only the kernels that it
+    /// changes. Results stay the same, but the machine code may differ a little from clang's.
+    ///
+    /// Like Cargo's own setting, it is on by default except in release profiles.
+    /// `HIP_BUILD_INCREMENTAL` overrides this.
+    pub fn incremental(&mut self, incremental: bool) -> &mut Self {
+        self.set(|request| request.incremental = Some(incremental))
+    }
+
     /// Compiles the relocatable sources as one translation unit, but for any with a
     /// [`file_flag`](Self::file_flag). `HIP_BUILD_UNITY` overrides this.
     pub fn unity(&mut self, unity: bool) -> &mut Self {

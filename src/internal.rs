@@ -9,7 +9,7 @@ use crate::cache::shared::{self, SharedCache};
 use crate::cargo::manifest;
 use crate::cargo::report::Report;
 use crate::error::{Error, FormatCause, Result, SettingCause, SystemCause};
-use crate::formats::ir::{Kind, Module, Summary};
+use crate::formats::ir::{self, Kind, Module};
 use crate::formats::{archive, bundle, code_object, elf};
 use crate::settings::env::Env;
 use crate::settings::request::{Caller, Request};
@@ -181,19 +181,25 @@ impl Environment {
     }
 }
 
-/// The kernels, then the variables, that a module of LLVM IR defines.
-pub fn kernels_and_variables(ir: String) -> (Vec<String>, Vec<String>) {
-    let summary = Summary::of(&Module::parse(ir));
+/// The kernels, then the variables, that a module of LLVM IR defines. An error says why they
+/// cannot be told.
+pub fn kernels_and_variables(
+    text: String,
+) -> std::result::Result<(Vec<String>, Vec<String>), String> {
+    let summary = Module::parse(text)
+        .and_then(|module| ir::summarise(&module, ""))
+        .map_err(|why| why.to_string())?;
     let (mut kernels, mut variables) = (Vec::new(), Vec::new());
     for symbol in summary.symbols.into_iter().filter(|symbol| symbol.binding.is_defined()) {
+        let name = String::from_utf8_lossy(&ir::name_bytes(&symbol.name)).into_owned();
         match symbol.kind {
-            Kind::Kernel => kernels.push(symbol.name),
-            Kind::Variable => variables.push(symbol.name),
-            Kind::Constant if symbol.entry => variables.push(symbol.name),
-            Kind::Constant | Kind::Function => {}
+            Kind::Kernel => kernels.push(name),
+            Kind::Variable => variables.push(name),
+            Kind::Constant if symbol.entry => variables.push(name),
+            Kind::Constant | Kind::Function | Kind::Transient => {}
         }
     }
-    (kernels, variables)
+    Ok((kernels, variables))
 }
 
 /// The cache in `HIP_BUILD_CACHE_DIR`.

@@ -33,7 +33,7 @@ pub(crate) fn build(call: Call) -> Result<Built> {
 fn compile_and_link(context: &Context) -> Result<Built> {
     let compiler = Compiler::new(context)?;
     let compile_commands = compiler.write_database()?;
-    let linker = Linker::new(context, compiler.link_flags());
+    let linker = Linker::new(context, &compiler);
 
     // Host code is compiled in the gaps of this work, which rarely has to wait for it.
     let ((device, emitted, linked), host) = compiler.with_host_passes(|| {

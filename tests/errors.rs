@@ -277,7 +277,7 @@ fn different_toolchain_names_both_crates() {
 
 #[test]
 fn manifest_of_a_newer_format_names_both_crates() {
-    let library = rewriting_manifest(math(), r#""format":1"#, r#""format":999"#);
+    let library = rewriting_manifest(math(), r#""format":2"#, r#""format":999"#);
     let error = Workspace::of([library, blur()]).build_error("blur");
     assert_mentions(error, ["`math`", "`blur`", "999", "hip-build", "help:"]);
 }

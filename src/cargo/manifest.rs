@@ -15,7 +15,7 @@ use crate::formats::digest::Digest;
 use crate::formats::target::Target;
 use crate::settings::env::Env;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// Dependents see it as `DEP_<LINKS>_HIP_BUILD_MANIFEST`.
 pub(crate) const METADATA_KEY: &str = "hip_build_manifest";
@@ -154,7 +154,16 @@ pub struct Host {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Variant {
     pub target: Target,
+    /// Its text, which is what gets cut.
     pub ir: Digest,
+    /// Format 1 has none, and its summaries are of an older kind.
+    pub bitcode: Option<Digest>,
+    /// Only clang's front end has run.
+    #[serde(default)]
+    pub unoptimised: bool,
+    /// It comes from an ordinary source. No manifest has such a variant.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub self_contained: bool,
     pub summary: Digest,
     pub wavefront: Option<u32>,
     pub code_object_version: Option<u32>,
@@ -169,6 +178,9 @@ pub struct Image {
     pub assumptions: Digest,
     pub has_code: bool,
     pub sliced: bool,
+    /// Its units went to the linker whole.
+    #[serde(default)]
+    pub uncut: bool,
     /// Library ids and image names, transitively. A name alone would not do: a sibling can make
     /// an equal image, and only a dependent is sure to come first on the link line.
     pub replaces: Vec<(String, Digest)>,

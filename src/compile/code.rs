@@ -1,9 +1,7 @@
 //! What the compile stage hands on.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use super::summaries::Summaries;
 use crate::cargo::manifest::Unit;
 use crate::formats::digest::Digest;
 use crate::sys::paths;
@@ -14,18 +12,22 @@ pub(crate) struct DeviceCode {
     pub ordinary: Vec<OrdinaryCode>,
     /// The ordinary sources again, as units, if an emitted file has to hold them.
     pub for_outputs: Vec<Unit>,
-    /// Has those of all these units already.
-    pub summaries: Arc<Summaries>,
 }
 
-/// An ordinary source's device code, which clang has linked already.
+/// An ordinary source's device code.
 pub(crate) struct OrdinaryCode {
     pub path: PathBuf,
     pub id: String,
     /// What the source's host object calls its image.
     pub symbol: String,
-    /// One for each target.
-    pub code_objects: Vec<Digest>,
+    pub form: OrdinaryForm,
+}
+
+pub(crate) enum OrdinaryForm {
+    /// One for each target, as clang linked them.
+    CodeObjects(Vec<Digest>),
+    /// IR that is still to be cut into slices and compiled.
+    Unoptimised(Unit),
 }
 
 #[derive(Default)]

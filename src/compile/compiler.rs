@@ -3,23 +3,24 @@
 use std::cmp::Reverse;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
 
-use super::code::{DeviceCode, HostCode, HostObject, OrdinaryCode};
+use super::code::{DeviceCode, HostCode, HostObject, OrdinaryCode, OrdinaryForm};
 use super::driver::LinkFlags;
 use super::host::Adapted;
 use super::host_sources::HostSources;
+use super::ir_store::IrStore;
 use super::pass::{DeviceRecipes, Passes};
 use super::prebuilt::{self, PlainObject};
 use super::sources::{self, Source};
-use super::summaries::Summaries;
 use super::{database, unity, unity_statics};
 use crate::cargo::manifest::{Host, Unit, Variant};
 use crate::context::Context;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::elf::Registrations;
+use crate::formats::target::Target;
 use crate::sys::jobs::{Backlog, Priority};
 use crate::sys::paths;
 
@@ -29,7 +30,6 @@ pub(crate) struct Compiler<'a> {
     sources: Vec<Scheduled>,
     plain_objects: Vec<PlainObject>,
     host_sources: HostSources,
-    summaries: Arc<Summaries>,
     device_passes: Backlog,
 }
 
@@ -43,8 +43,11 @@ struct Scheduled {
 /// What one source gave for one target.
 #[derive(Default)]
 struct DevicePass {
+    /// Relocatable code, which an ordinary source has only for emitted files.
     variant: Option<Variant>,
+    /// An ordinary source has one of these two.
     code_object: Option<Digest>,
+    unoptimised: Option<Variant>,
 }
 
 impl<'a> Compiler<'a> {
@@ -59,7 +62,6 @@ impl<'a> Compiler<'a> {
             device_passes: Backlog::new(sources.len() * passes.device.len()),
             plain_objects: prebuilt.plain_objects,
             host_sources: HostSources::new(context)?,
-            summaries: Arc::default(),
             context,
             passes,
             sources,
@@ -68,6 +70,19 @@ impl<'a> Compiler<'a> {
 
     pub fn link_flags(&self) -> &LinkFlags {
         &self.passes.link_flags
+    }
+
+    pub fn ir(&self) -> &IrStore<'a> {
+        &self.passes.ir
+    }
+
+    /// Has clang compile an ordinary source after all, whose IR could not be cut.
+    pub fn whole_code_object(&self, unit: &Unit, target: &Target) -> Result<Digest> {
+        let recipes = self.passes.device.iter().find(|recipes| recipes.target == *target);
+        self.passes.code_object(
+            &self.sources[unit.position].source,
+            recipes.expect("a target of this build"),
+        )
     }
 
     pub fn write_database(&self) -> Result<Option<PathBuf>> {
@@ -141,7 +156,7 @@ impl<'a> Compiler<'a> {
             |(source, recipes)| self.device_pass(source, recipes),
         )?;
         for Scheduled { source, .. } in &self.sources {
-            unity_statics::check(self.context, &self.passes, source, &self.summaries)?;
+            unity_statics::check(self.context, &self.passes, source)?;
         }
         let results: Vec<_> = self.sources.iter().zip(results).collect();
         let units = jobs.map(&results, |(scheduled, passes)| {
@@ -154,16 +169,23 @@ impl<'a> Compiler<'a> {
                 relocatable.push(unit);
                 continue;
             }
+            let variants: Vec<_> =
+                passes.iter().filter_map(|pass| pass.unoptimised.clone()).collect();
+            let form = match variants.is_empty() {
+                true => OrdinaryForm::CodeObjects(
+                    passes.iter().filter_map(|it| it.code_object).collect(),
+                ),
+                false => OrdinaryForm::Unoptimised(Unit { variants, ..unit.clone() }),
+            };
             for_outputs.extend(Some(unit).filter(|unit| !unit.variants.is_empty()));
             ordinary.push(OrdinaryCode {
                 path: source.path.clone(),
                 id: source.id.clone(),
                 symbol: source.symbol.clone(),
-                code_objects: passes.iter().filter_map(|pass| pass.code_object).collect(),
+                form,
             });
         }
-        let summaries = Arc::clone(&self.summaries);
-        Ok(DeviceCode { units: relocatable, ordinary, for_outputs, summaries })
+        Ok(DeviceCode { units: relocatable, ordinary, for_outputs })
     }
 
     fn device_pass(&self, source: &Source, recipes: &DeviceRecipes) -> Result<DevicePass> {
@@ -171,9 +193,12 @@ impl<'a> Compiler<'a> {
         if source.relocatable || !self.context.request.outputs.is_empty() {
             let variant = result.variant.insert(self.passes.relocatable(source, recipes)?);
             // This way, the summaries of unchanged sources are read while an edited one compiles.
-            self.summaries.own(self.context, variant)?;
+            self.ir().own_summary(variant)?;
         }
-        if !source.relocatable {
+        if !source.relocatable && self.passes.is_incremental(source) {
+            let variant = result.unoptimised.insert(self.passes.self_contained(source, recipes)?);
+            self.ir().own_summary(variant)?;
+        } else if !source.relocatable {
             result.code_object = Some(self.passes.code_object(source, recipes)?);
         }
         self.device_passes.finish(1);
@@ -196,13 +221,15 @@ impl<'a> Compiler<'a> {
     /// What the planner must know of a source's host object. The device code usually tells enough,
     /// and only otherwise does this wait for the host pass.
     fn host_facts(&self, scheduled: &Scheduled, variants: &[Variant]) -> Result<Host> {
-        let summaries = variants.iter().map(|variant| self.summaries.own(self.context, variant));
+        let summaries = variants.iter().map(|variant| self.ir().own_summary(variant));
         let summaries = summaries.collect::<Result<Vec<_>>>()?;
         let symbols = summaries.iter().flat_map(|summary| &summary.symbols);
         let entries: Vec<_> = symbols.filter(|symbol| symbol.entry).collect();
         let symbol = scheduled.source.symbol.clone();
         let mut host = Host { symbol, registers: true, ..Host::default() };
-        if !entries.is_empty() && !entries.iter().any(|symbol| symbol.needs_host()) {
+        if entries.iter().any(|symbol| symbol.is_surely_registered())
+            && !entries.iter().any(|symbol| symbol.needs_host())
+        {
             return Ok(host);
         }
 

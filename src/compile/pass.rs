@@ -1,25 +1,23 @@
 //! The passes over one source: one for the host, and one for each target.
 
-use std::fs;
 use std::path::Path;
-
-use crate::formats::json;
+use std::sync::Arc;
 
 use super::clang::{Clang, Job, Recipe, Recipes};
 use super::driver::{self, LinkFlags};
 use super::flags::{self, Flags};
 use super::headers::{Lookup, Read};
 use super::host::{self, Adapted};
+use super::ir_store::{IrForm, IrStore, NewIr};
 use super::precompiled::Precompiled;
 use super::source_paths::{self, Naming};
 use super::sources::{Origin, Source};
-use super::{device_libs, prebuilt, temporaries};
+use super::{device_libs, incremental, prebuilt, temporaries};
 use crate::cache::Step;
 use crate::cargo::manifest::Variant;
 use crate::context::Context;
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 use crate::formats::digest::Digest;
-use crate::formats::ir::{self, Module, Summary};
 use crate::formats::target::Target;
 use crate::sys::jobs::Priority;
 
@@ -28,12 +26,13 @@ pub(super) struct Passes<'a> {
     pub host: Recipes,
     /// One for each target.
     pub device: Vec<DeviceRecipes>,
-    pub link_flags: LinkFlags,
+    pub link_flags: Arc<LinkFlags>,
+    pub ir: IrStore<'a>,
     precompiled: Precompiled,
 }
 
 pub(super) struct DeviceRecipes {
-    target: Target,
+    pub target: Target,
     recipes: Recipes,
 }
 
@@ -54,13 +53,15 @@ impl<'a> Passes<'a> {
             "host",
             &[&flags.host[..], &["--cuda-host-only".into()]].concat(),
         )?;
+        let link_flags = Arc::new(LinkFlags::new(&flags.device));
+        let ir = IrStore::new(context, Arc::clone(&link_flags));
         let targets = &context.targets;
         let device = context.jobs.map(targets, |target| {
             let mut all = flags.device.clone();
             all.push(format!("--offload-arch={target}"));
             all.extend(["--cuda-device-only", "--no-gpu-bundle-output"].map(String::from));
             let defaults = driver::ask(context, &flags.device, target)?.device_libs;
-            all.extend(device_libs::flags(context, target, &defaults)?);
+            all.extend(device_libs::flags(context, &ir, target, &defaults)?);
             Ok(DeviceRecipes {
                 target: target.clone(),
                 recipes: Recipes::new(context, target.as_str(), &all)?,
@@ -73,8 +74,7 @@ impl<'a> Passes<'a> {
             .flat_map(|side| [&side.ordinary, &side.relocatable])
             .collect();
         let precompiled = Precompiled::new(&clang, &flags, &recipes, sources)?;
-        let link_flags = LinkFlags::new(&flags.device);
-        Ok(Self { clang, host, device, link_flags, precompiled })
+        Ok(Self { clang, host, device, link_flags, ir, precompiled })
     }
 
     pub fn host(&self, source: &Source, priority: Priority) -> Result<Adapted> {
@@ -100,29 +100,61 @@ impl<'a> Passes<'a> {
         Ok(self.blobs(&Pass { source, recipe, priority, output_flags: &[], keep })?[0])
     }
 
-    pub fn relocatable(&self, source: &Source, device: &DeviceRecipes) -> Result<Variant> {
-        let (context, id) = (self.clang.context, &device.target);
-        let keep_ir = |text: &str| keep_ir(context, id, text);
-        let compile = |output_flags, keep: &dyn Fn(&Path) -> _| {
-            let (recipe, priority) = (&device.recipes.relocatable, Priority::Critical);
-            self.blobs(&Pass { source, recipe, priority, output_flags, keep })
+    /// Whether clang leaves the optimisation of this source to its slices.
+    pub fn is_incremental(&self, source: &Source) -> bool {
+        let suits = |device: &DeviceRecipes| {
+            incremental::suits(device.recipes.for_source(source).flags.iter().chain(&source.flags))
         };
-        let blobs = match &source.origin {
-            Origin::Prebuilt { bitcode, .. } => {
-                prebuilt::device_code(context, source, bitcode, id, keep_ir)?
-            }
-            // sccache does not know the flag for text, and would cache nothing.
-            _ if self.clang.is_wrapped() => {
-                let step = context.step(format!("read {} for {id}", source.shown));
-                let read = |file: &Path| prebuilt::disassemble(context, &step, file, &source.shown);
-                compile(&[], &|file| keep_ir(&read(file)?))?
-            }
-            _ => {
-                let read = |file: &Path| fs::read_to_string(file).cannot("read", file);
-                compile(&["-Xclang", "-emit-llvm"], &|file| keep_ir(&read(file)?))?
-            }
+        self.clang.context.settings.incremental && self.device.iter().all(suits)
+    }
+
+    /// An ordinary source's IR for one target, before any optimisation.
+    pub fn self_contained(&self, source: &Source, device: &DeviceRecipes) -> Result<Variant> {
+        let keep = &|file: &Path| self.keep(source, device, IrForm::SelfContainedText(file), true);
+        let output_flags = &[&["-S", "-emit-llvm"][..], &incremental::FRONT_END_ONLY].concat();
+        let (recipe, priority) = (&device.recipes.ordinary, Priority::Critical);
+        let blobs = self.blobs(&Pass { source, recipe, priority, output_flags, keep })?;
+        self.clang.context.store.read_json(blobs[0])
+    }
+
+    pub fn relocatable(&self, source: &Source, device: &DeviceRecipes) -> Result<Variant> {
+        let context = self.clang.context;
+        let keep = |file: &Path, unoptimised| {
+            self.keep(source, device, IrForm::Bitcode(file), unoptimised)
+        };
+        let blobs = if let Origin::Prebuilt { bitcode, .. } = &source.origin {
+            prebuilt::device_code(context, source, bitcode, &device.target, |file| {
+                keep(file, false)
+            })?
+        } else {
+            let unoptimised = self.is_incremental(source);
+            let output_flags = if unoptimised { &incremental::FRONT_END_ONLY[..] } else { &[] };
+            let (recipe, priority) = (&device.recipes.relocatable, Priority::Critical);
+            self.blobs(&Pass {
+                source,
+                recipe,
+                priority,
+                output_flags,
+                keep: &|file| keep(file, unoptimised),
+            })?
         };
         context.store.read_json(blobs[0])
+    }
+
+    fn keep(
+        &self,
+        source: &Source,
+        device: &DeviceRecipes,
+        form: IrForm,
+        unoptimised: bool,
+    ) -> Result<Vec<Digest>> {
+        self.ir.keep(NewIr {
+            unit_id: &source.id,
+            shown: &source.shown,
+            target: &device.target,
+            form,
+            unoptimised,
+        })
     }
 
     /// The pass's result, compiled only if it is not fresh. Its warnings are shown either way.
@@ -134,8 +166,8 @@ impl<'a> Passes<'a> {
         };
         let own_flags = (!source.flags.is_empty()).then(|| flags::digest(context, &source.flags));
         let own_flags = own_flags.transpose()?.unwrap_or_default();
-        let flags =
-            Digest::of_all([pass.recipe.digest.as_ref(), own_flags.as_ref(), source.id.as_bytes()]);
+        let output = Digest::of_all(pass.output_flags.iter().chain([&&*source.id]));
+        let flags = Digest::of_all([pass.recipe.digest, own_flags, output]);
         let step = context.step(format!("compiled {} for {}", source.shown, pass.recipe.side));
         let step = step.shared().input("a flag", flags).input("the source", text);
         let tracked = match tracker.lookup(context, &step)? {
@@ -176,18 +208,4 @@ impl<'a> Passes<'a> {
         blobs.push(context.store.put(context.roots.portable(&warnings))?);
         Ok((read, blobs))
     }
-}
-
-/// The blobs of a unit's variant: its record first, then the files that the record names.
-fn keep_ir(context: &Context, target: &Target, text: &str) -> Result<Vec<Digest>> {
-    let (store, text) = (context.store, ir::without_source_name(text));
-    let module = Module::parse(text.to_owned());
-    let variant = Variant {
-        target: target.clone(),
-        ir: store.put(text)?,
-        summary: store.put(json(&Summary::of(&module)))?,
-        wavefront: module.wavefront(target.processor()),
-        code_object_version: module.code_object_version(),
-    };
-    Ok(vec![store.put(json(&variant))?, variant.ir, variant.summary])
 }

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::sources::{Origin, Source, existing_file};
-use crate::cache::Step;
 use crate::context::Context;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::archive::{self, Object};
@@ -82,26 +81,13 @@ impl Prebuilt {
     }
 }
 
-/// The IR of a bitcode file that came from elsewhere.
-pub(super) fn disassemble(
-    context: &Context,
-    step: &Step,
-    bitcode: &Path,
-    shown: &str,
-) -> Result<String> {
-    let command = context.toolchain.print_bitcode(bitcode);
-    let (file, toolchain) = (shown.to_owned(), context.toolchain_name.clone());
-    let blame = |failure| CompileCause::UnreadableBitcode { file, toolchain, failure };
-    Ok(context.run(step, &command, blame)?.stdout)
-}
-
-/// Gives the blobs that `keep` makes of the IR for `target`.
+/// Gives the blobs that `keep` makes of the bitcode for `target`.
 pub(super) fn device_code(
     context: &Context,
     source: &Source,
     bitcode: &[(Target, Digest)],
     target: &Target,
-    keep: impl FnOnce(&str) -> Result<Vec<Digest>>,
+    keep: impl FnOnce(&Path) -> Result<Vec<Digest>>,
 ) -> Result<Vec<Digest>> {
     let Some(&(_, blob)) = bitcode.iter().find(|(built_for, _)| built_for.fits(target)) else {
         return Err(Error::of(CompileCause::PrebuiltLacksTarget {
@@ -113,7 +99,9 @@ pub(super) fn device_code(
     let step =
         context.step(format!("read {} for {target}", source.shown)).input("the object", blob);
     context.store.blobs(&step, || {
-        keep(&disassemble(context, &step, &context.store.path(blob), &source.shown)?)
+        let file = context.store.path(blob);
+        context.explain(|| format!("{} in its object: {}", step.label(), context.store.why(&step)));
+        keep(&file)
     })
 }
 

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::pass::Passes;
 use super::sources::{Origin, Source};
-use super::summaries::Summaries;
 use crate::context::Context;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::ir::{Binding, Kind, Symbol};
@@ -12,12 +11,7 @@ use crate::formats::symbol_name::demangle;
 
 /// Each source that includes a header gets its own copy of the header's static variables. Compiled
 /// as one file, they would share one.
-pub(super) fn check(
-    context: &Context,
-    passes: &Passes,
-    unity: &Source,
-    summaries: &Summaries,
-) -> Result<()> {
+pub(super) fn check(context: &Context, passes: &Passes, unity: &Source) -> Result<()> {
     let Origin::Unity { members, .. } = &unity.origin else { return Ok(()) };
     let statics = |source: &Source| -> Result<BTreeSet<String>> {
         // Optimisation can remove the very variable whose sharing changed the result.
@@ -25,7 +19,7 @@ pub(super) fn check(
         let shown = format!("{} (to check its statics)", source.shown);
         let variant =
             passes.relocatable(&Source { flags, shown, ..source.clone() }, &passes.device[0])?;
-        let summary = summaries.own(context, &variant)?;
+        let summary = passes.ir.own_summary(&variant)?;
         let names = summary.symbols.iter().filter(|symbol| is_static_variable(symbol));
         Ok(names.filter_map(|symbol| symbol.name.split('.').next()).map(str::to_owned).collect())
     };

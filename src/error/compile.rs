@@ -90,6 +90,11 @@ pub enum CompileCause {
     NoDeviceLib { given: PathBuf, places: Vec<PathBuf> },
 
     #[error(
+        "the device library {0} is not LLVM bitcode\nhelp: make it with `emit(Output::Bitcode)`, or with clang's `-emit-llvm -c`"
+    )]
+    DeviceLibIsNoBitcode(String),
+
+    #[error(
         "the device library {file} has the variable `{variable}`, of which every source would get \
          its own copy\n\
          help: build that library through `rdc_sources` or `rdc_object`, which keep one copy"

@@ -78,6 +78,9 @@ pub enum LinkCause {
     #[error("cannot link the device code of {what} for {target}{failure}")]
     Codegen { what: String, target: String, failure: ToolFailure },
 
+    #[error("cannot finish the step that {step}{failure}")]
+    Interrupted { step: String, failure: ToolFailure },
+
     #[error("cannot link the bitcode of {library}{failure}")]
     Bitcode { library: String, failure: ToolFailure },
 

@@ -74,6 +74,15 @@ impl ToolFailure {
         self.signal == Some(SIGBUS) || self.mentions(&["Bus error"])
     }
 
+    /// Whether it was killed or ran out of disk space, so that its input may be fine.
+    pub fn is_the_machines_fault(&self) -> bool {
+        matches!(self.signal, Some(SIGBUS | SIGKILL)) || self.mentions(&["No space left on device"])
+    }
+
+    pub fn first_line(&self) -> String {
+        self.printed.lines().next().map_or_else(|| self.status.to_string(), str::to_owned)
+    }
+
     fn advice(&self) -> Option<&'static str> {
         if self.suggests_full_disk() {
             return Some("check the free disk space: a full disk crashes the linker like this");

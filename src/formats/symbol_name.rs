@@ -2,11 +2,14 @@
 
 use std::fmt;
 
+use super::ir::name_bytes;
+
 /// A mangled name can expand exponentially. One that would be longer than this stays mangled.
 const LONGEST_NAME: usize = 64 << 10;
 
 /// The name in the source, without a suffix that clang added, such as `.static.<hash>`.
 pub(crate) fn demangle(symbol: &str) -> String {
+    let symbol = &*String::from_utf8_lossy(&name_bytes(symbol)).into_owned();
     split_and_demangle(symbol).map_or_else(|| without_suffix(symbol).to_owned(), |(name, _)| name)
 }
 

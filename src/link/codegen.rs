@@ -1,22 +1,20 @@
 //! Turns slices into machine code, and joins the slices of an image.
 
 use std::cell::OnceCell;
-use std::fs;
-use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::path::{Path, PathBuf};
 
-use super::remarks;
-use crate::compile::LinkFlags;
+use super::{refusal, remarks};
+use crate::cache::{Scratch, Step};
+use crate::compile::{IrStore, LinkFlags, optimising_flag};
 use crate::context::Context;
-use crate::error::{IoContext, LinkCause, Result};
+use crate::error::{Error, IoContext, LinkCause, Result, ToolFailure};
 use crate::formats::digest::Digest;
-use crate::formats::ir::{self, Module};
+use crate::formats::ir;
 use crate::formats::target::Target;
-use crate::plan::{Part, Slice, Unit};
+use crate::plan::{Part, Slice, Uncut, Unit};
 use crate::sys::command::Command;
 use crate::sys::jobs::Priority;
-use crate::sys::lock;
-use std::collections::HashMap;
+use crate::sys::os;
 
 /// A slice's machine code.
 #[derive(Clone, Copy)]
@@ -26,8 +24,21 @@ pub(super) struct Compiled {
     pub ir: Digest,
 }
 
+/// LLVM refused code that we had cut. The fault may be ours or the user's, and only linking the
+/// code uncut can tell. This holds the first line that LLVM printed.
+#[derive(Clone)]
+pub(super) struct Rejection(pub String);
+
+pub(super) type Attempt<T> = std::result::Result<T, Rejection>;
+
+pub(super) struct Codegen<'a> {
+    context: &'a Context<'a>,
+    pub flags: &'a LinkFlags,
+    pub ir: &'a IrStore<'a>,
+}
+
 /// Names a set of units in a message.
-pub(super) fn describe(units: &[&Unit]) -> String {
+fn describe(units: &[&Unit]) -> String {
     match units {
         [] => String::new(),
         [only] => only.record.source.clone(),
@@ -35,156 +46,288 @@ pub(super) fn describe(units: &[&Unit]) -> String {
     }
 }
 
-pub(super) struct Codegen<'a> {
-    context: &'a Context<'a>,
-    pub flags: &'a LinkFlags,
-    imported: Mutex<HashMap<Digest, Arc<Module>>>,
+fn describe_slice(slice: &Slice) -> String {
+    match slice.kernel {
+        Some(kernel) => format!("{} ({kernel:.80})", describe(&slice.serves)),
+        None => describe(&slice.serves),
+    }
 }
 
 impl<'a> Codegen<'a> {
-    pub fn new(context: &'a Context<'a>, flags: &'a LinkFlags) -> Self {
-        Self { context, flags, imported: Mutex::default() }
-    }
-
-    /// All the code of `units` for one target, as one bitcode file.
-    pub fn bitcode(&self, units: &[Unit], target: &Target) -> Result<Digest> {
-        let (context, library) = (self.context, self.context.library.name.clone());
-        let parts: Vec<_> =
-            units.iter().filter_map(|it| Some((it, it.variant(target)?.0.ir))).collect();
-        let step = context
-            .step(format!("emitted the bitcode of {library} for {target}"))
-            .input("its device code", Digest::of_all(parts.iter().map(|(_, ir)| ir)));
-        context.store.blob(&step, || {
-            let scratch = context.store.scratch()?;
-            let modules =
-                parts.iter().map(|&(unit, ir)| read_ir(unit, ir)).collect::<Result<Vec<_>>>()?;
-            let command = self.assemble(&scratch, &modules)?;
-            context.run(&step, &command, |failure| LinkCause::Bitcode { library, failure })?;
-            context.store.put_file(&scratch.join("linked.bc"))
-        })
+    pub fn new(context: &'a Context<'a>, flags: &'a LinkFlags, ir: &'a IrStore<'a>) -> Self {
+        Self { context, flags, ir }
     }
 
     /// A code object if the slice is `alone` in its image, and otherwise an object to join.
-    pub(super) fn compile(&self, slice: &Slice, target: &Target, alone: bool) -> Result<Compiled> {
-        let (context, name) = (self.context, describe(&slice.serves));
-        let modules = OnceCell::new();
-        let modules = || modules.get_or_init(|| self.modules(slice)).as_ref().map_err(Clone::clone);
+    pub fn compile(
+        &self,
+        slice: &Slice,
+        target: &Target,
+        alone: bool,
+    ) -> Result<Attempt<Compiled>> {
+        match &slice.uncut {
+            Some(uncut) => self.compile_uncut(slice, uncut, target).map(Ok),
+            None => self.compile_cut(slice, target, alone),
+        }
+    }
+
+    fn compile_cut(
+        &self,
+        slice: &Slice,
+        target: &Target,
+        alone: bool,
+    ) -> Result<Attempt<Compiled>> {
+        let (context, name) = (self.context, describe_slice(slice));
+        let extracts = OnceCell::new();
+        let extracts = || {
+            let extract = || slice.parts.iter().map(|part| self.extract(slice, part)).collect();
+            let extracts: &Result<Vec<_>> = extracts.get_or_init(extract);
+            extracts.as_ref().map_err(Clone::clone)
+        };
         // If a unit changed but not in what this slice takes from it, the work ends here.
         let choice = Digest::of_all(slice.parts.iter().map(digest_of));
         let extraction =
             context.step(format!("extracted {name} for {target}")).shared().input("a unit", choice);
-        let ir = context.store.value(&extraction, || Ok(Digest::of_all(modules()?)))?;
+        let ir = context
+            .store
+            .value(&extraction, || Ok(Digest::of_all(extracts()?.iter().map(Digest::of))))?;
 
-        let flags = self.flags.for_target(context, target)?;
-        let step = (context.step(format!("linked {name} for {target}")).shared())
+        let flags = self.link_flags(slice, target)?;
+        let step = self.link_step(slice, target, &flags, alone, ir);
+        // With no ThinLTO input, the first of the latter options makes lld stop after generating code.
+        let output =
+            if alone { ["-o", "code"] } else { ["--thinlto-index-only", "--lto-obj-path=code"] };
+        let blobs = self.attempt(&step, &name, target, |scratch| {
+            self.commands_for_text(scratch, extracts()?, self.lld(&flags).args(output))
+        })?;
+        Ok(blobs.map(|blob| Compiled { blob, ir }))
+    }
+
+    /// The commands that assemble modules of text and give them to `lld`.
+    fn commands_for_text(
+        &self,
+        scratch: &Scratch,
+        modules: &[String],
+        lld: Command,
+    ) -> Result<Vec<Command>> {
+        let mut names = Vec::new();
+        for (number, text) in modules.iter().enumerate() {
+            names.push(format!("{number}.ll"));
+            scratch.write(&names[number], text)?;
+        }
+        let assemble = self.context.toolchain.tool("llvm-link").args(["-o", "linked.bc"]);
+        let assemble = assemble.response_file(&scratch.join("inputs"), &names)?;
+        Ok([assemble, lld.arg("linked.bc")].map(|command| command.in_folder(scratch)).to_vec())
+    }
+
+    /// A slice's machine code as text. It comes from the same input and flags as the code itself.
+    pub fn assembly(&self, slice: &Slice, target: &Target) -> Result<Attempt<Digest>> {
+        let (name, flags) = (describe_slice(slice), self.link_flags(slice, target)?);
+        let is_cut = Digest::of([u8::from(slice.uncut.is_none())]);
+        let code = Digest::of_all(slice.parts.iter().map(digest_of).chain([is_cut]));
+        let step = (self.context.step(format!("listed the assembly of {name} for {target}")))
             .input("a flag", Digest::of_all(&flags))
-            .input("the sharing of its image", Digest::of([u8::from(alone)]))
-            .input("its device code", ir);
+            .input("its device code", code);
+        let listed = self.attempt(&step.shared(), &name, target, |scratch| {
+            // Newer versions of lld add this ending to the name of the output.
+            let (code, longer) = (scratch.join("code"), scratch.join("code.lto.s"));
+            os::symlink(&code, &longer).cannot("create", &longer)?;
+            let lld = self.lld(&flags).args(["--lto-emit-asm", "-o", "code"]);
+            if slice.uncut.is_some() {
+                return Ok(vec![with_inputs(lld, scratch, self.bitcode_files(slice))?]);
+            }
+            let modules = slice.parts.iter().map(|part| self.extract(slice, part));
+            self.commands_for_text(scratch, &modules.collect::<Result<Vec<_>>>()?, lld)
+        })?;
+        match (listed, &slice.uncut) {
+            // Uncut code has no other way to go, and compiling it words the error.
+            (Err(Rejection(problem)), Some(uncut)) => {
+                self.compile_uncut(slice, uncut, target)?;
+                let (toolchain, target) = (self.context.toolchain_name.clone(), target.to_string());
+                Err(Error::of(LinkCause::NoCodeObject { toolchain, target, problem }))
+            }
+            (listed, _) => Ok(listed),
+        }
+    }
+
+    fn bitcode_files(&self, slice: &Slice) -> impl Iterator<Item = Result<PathBuf>> {
+        slice.parts.iter().map(|it| self.ir.bitcode(it.unit.library, it.unit.record, it.variant))
+    }
+
+    /// Gives `lld` the bitcode that clang made, as clang's own link does.
+    fn compile_uncut(&self, slice: &Slice, uncut: &Uncut, target: &Target) -> Result<Compiled> {
+        let context = self.context;
+        if let Some((unit, why)) = &uncut.cause {
+            context.explain(|| format!("uncut {}: {why}", unit.record.source));
+        }
+        let ir = Digest::of_all(slice.parts.iter().map(|part| part.variant.ir));
+        let flags = self.link_flags(slice, target)?;
+        let step = self.link_step(slice, target, &flags, true, ir);
         let blobs = context.store.blobs(&step, || {
             let scratch = context.store.scratch()?;
-            let assemble = self.assemble(&scratch, modules()?)?;
-            let link = context
-                .toolchain
-                .tool("lld")
-                .in_folder(&scratch)
-                .args(&flags)
-                .args(["--threads=1", "linked.bc"]);
-            // With no ThinLTO input, this option makes lld stop after generating code.
-            let link = link.args(if alone {
-                ["-o", "code"]
-            } else {
-                ["--thinlto-index-only", "--lto-obj-path=code"]
-            });
-            let blame = |failure| LinkCause::Codegen {
-                what: name.clone(),
-                target: target.to_string(),
-                failure,
+            let lld = self.lld(&flags).args(["-o", "code"]);
+            let link = with_inputs(lld, &scratch, self.bitcode_files(slice))?;
+            let blame = |failure: ToolFailure| match refusal::undefined(context, uncut, &failure) {
+                Some(undefined) => undefined,
+                None => LinkCause::Codegen {
+                    what: describe(&slice.serves),
+                    target: target.to_string(),
+                    failure,
+                },
             };
-            let printed = context.perform(&step, Priority::Critical, || {
-                assemble.run(blame)?;
-                link.run(blame)
-            })?;
-            let code = context.store.put_file(&scratch.join("code"))?;
-            Ok(vec![code, context.store.put(remarks::with_warnings(printed, &name, target))?])
+            let printed = context.run(&step, &link, blame)?;
+            let warnings = remarks::with_warnings(printed, &describe(&slice.serves), target);
+            Ok(vec![context.store.put_file(&scratch.join("code"))?, context.store.put(warnings)?])
         })?;
         context.replay_warnings(blobs[1])?;
         Ok(Compiled { blob: blobs[0], ir })
     }
 
-    /// The command that makes `linked.bc` in `scratch` from modules of textual IR.
-    pub(super) fn assemble(
+    fn link_flags(&self, slice: &Slice, target: &Target) -> Result<Vec<String>> {
+        let mut flags = self.flags.for_target(self.context, target)?;
+        if slice.parts.iter().any(|part| part.variant.unoptimised) {
+            flags.push(optimising_flag(&flags));
+        }
+        Ok(flags)
+    }
+
+    fn link_step(
         &self,
-        scratch: &crate::cache::Scratch,
-        modules: &[String],
-    ) -> Result<Command> {
-        let names: Vec<_> = (0..modules.len()).map(|index| format!("{index}.ll")).collect();
-        names
-            .iter()
-            .zip(modules)
-            .try_for_each(|(name, text)| scratch.write(name, text).map(drop))?;
-        let command =
-            self.context.toolchain.tool("llvm-link").in_folder(scratch).args(["-o", "linked.bc"]);
-        command.response_file(&scratch.join("inputs"), &names)
+        slice: &Slice,
+        target: &Target,
+        flags: &[String],
+        alone: bool,
+        ir: Digest,
+    ) -> Step {
+        (self.context.step(format!("linked {} for {target}", describe_slice(slice))).shared())
+            .input("a flag", Digest::of_all(flags))
+            .input("the sharing of its image", Digest::of([u8::from(alone)]))
+            .input("its device code", ir)
+    }
+
+    /// We run many links at once, so each gets one thread.
+    fn lld(&self, flags: &[String]) -> Command {
+        self.context.toolchain.tool("lld").args(flags).arg("--threads=1")
+    }
+
+    /// Runs `commands`, which leave the file `code` in their scratch folder, unless `step` has run
+    /// before. A rejection is remembered too, so that each build does not try again.
+    fn attempt(
+        &self,
+        step: &Step,
+        what: &str,
+        target: &Target,
+        commands: impl FnOnce(&Scratch) -> Result<Vec<Command>>,
+    ) -> Result<Attempt<Digest>> {
+        let (context, store) = (self.context, self.context.store);
+        let blobs = store.blobs(step, || {
+            let scratch = store.scratch()?;
+            let commands = commands(&scratch)?;
+            context.perform(step, Priority::Critical, || {
+                let mut warnings = String::new();
+                for command in commands {
+                    match command.try_run()? {
+                        Ok(printed) => warnings = remarks::with_warnings(printed, what, target),
+                        Err(failure) => {
+                            return Ok(vec![store.put(first_complaint(step, failure)?)?]);
+                        }
+                    }
+                }
+                Ok(vec![store.put_file(&scratch.join("code"))?, store.put(warnings)?])
+            })
+        })?;
+        match blobs[..] {
+            [code, warnings] => context.replay_warnings(warnings).map(|()| Ok(code)),
+            _ => Ok(Err(Rejection(store.read_text(blobs[0])?))),
+        }
     }
 
     /// The code object made of an image's slices for one target.
-    pub(super) fn join(
+    pub fn join(
         &self,
         serves: &[&Unit],
         target: &Target,
         slices: &[Compiled],
-    ) -> Result<Digest> {
-        let context = self.context;
+    ) -> Result<Attempt<Digest>> {
         if let [only] = slices {
-            return Ok(only.blob);
+            return Ok(Ok(only.blob));
         }
-        let objects: Vec<_> = slices.iter().map(|slice| slice.blob.to_string()).collect();
+        let context = self.context;
         let step = context
             .step(format!("joined {} for {target}", describe(serves)))
-            .input("a slice", Digest::of_all(&objects));
-        context.store.explained_file(&step, |output: &Path| {
+            .input("a slice", Digest::of_all(slices.iter().map(|slice| slice.blob)));
+        let mut rejection = None;
+        // The file is named after the step, since hashing a large image would slow every edit.
+        let joined = context.store.explained_file(&step, |output: &Path| {
             let scratch = context.store.scratch()?;
+            let objects: Vec<_> = slices.iter().map(|slice| slice.blob.to_string()).collect();
             let command = context.toolchain.tool("lld").in_folder(context.store.folder());
             let command =
                 command.args(["-flavor", "gnu", "-shared", "--no-undefined", "-o"]).path(output);
-            let blame = |failure| LinkCause::Codegen {
-                what: describe(serves),
-                target: target.to_string(),
-                failure,
+            let command = command.response_file(&scratch.join("inputs"), &objects)?;
+            let blame = |failure: ToolFailure| {
+                rejection =
+                    (!failure.is_the_machines_fault()).then(|| Rejection(failure.first_line()));
+                LinkCause::Codegen { what: describe(serves), target: target.to_string(), failure }
             };
-            context
-                .run(&step, &command.response_file(&scratch.join("inputs"), &objects)?, blame)
-                .map(drop)
+            context.run(&step, &command, blame).map(drop)
+        });
+        rejection.map_or(joined.map(Ok), |rejection| Ok(Err(rejection)))
+    }
+
+    /// All the code of `units` for one target, as one bitcode file.
+    pub fn bitcode(&self, units: &[Unit], target: &Target) -> Result<Digest> {
+        let (context, library) = (self.context, self.context.library.name.clone());
+        let variants = || units.iter().filter_map(|unit| Some((unit, unit.variant(target)?)));
+        let step = context
+            .step(format!("emitted the bitcode of {library} for {target}"))
+            .input("its device code", Digest::of_all(variants().map(|(_, variant)| variant.ir)));
+        context.store.blob(&step, || {
+            let scratch = context.store.scratch()?;
+            let files = variants().map(|(unit, it)| self.ir.bitcode(unit.library, unit.record, it));
+            let link = with_inputs(
+                context.toolchain.tool("llvm-link").args(["-o", "linked.bc"]),
+                &scratch,
+                files,
+            )?;
+            context.run(&step, &link, |failure| LinkCause::Bitcode { library, failure })?;
+            context.store.put_file(&scratch.join("linked.bc"))
         })
     }
 
-    /// The IR that goes into a slice, as one module of text for each of its parts.
-    pub fn modules(&self, slice: &Slice) -> Result<Vec<String>> {
-        slice.parts.iter().map(|part| self.extract(slice, part)).collect()
-    }
-
     fn extract(&self, slice: &Slice, part: &Part) -> Result<String> {
-        let known = lock(&self.imported).get(&part.variant.ir).cloned();
-        let module = match known {
-            Some(module) => module,
-            None => Arc::new(Module::parse(read_ir(part.unit, part.variant.ir)?)),
-        };
-        // Many slices import one library, but a served unit is needed once.
-        if !slice.serves.iter().any(|unit| std::ptr::eq(*unit, part.unit)) {
-            lock(&self.imported).insert(part.variant.ir, Arc::clone(&module));
-        }
+        let is_served = slice.serves.iter().any(|unit| std::ptr::eq(*unit, part.unit));
+        let others_need_it = !is_served || slice.kernel.is_some();
+        let module = self.ir.module(part.unit.library, part.variant, others_need_it)?;
         Ok(ir::extract(&module, &part.unit.record.id, &part.symbols))
     }
 }
 
-pub(super) fn read_ir(unit: &Unit, ir: Digest) -> Result<String> {
-    let path = unit.library.blob(ir);
-    fs::read_to_string(&path).cannot("read", &path)
+/// What LLVM said of cut code. A failure that says nothing about the code is an error.
+fn first_complaint(step: &Step, failure: ToolFailure) -> Result<String> {
+    if failure.is_the_machines_fault() {
+        return Err(Error::of(LinkCause::Interrupted { step: step.label().to_owned(), failure }));
+    }
+    Ok(failure.first_line())
+}
+
+/// Adds any number of files to a command, under short names that need no quoting.
+fn with_inputs(
+    command: Command,
+    scratch: &Scratch,
+    files: impl Iterator<Item = Result<PathBuf>>,
+) -> Result<Command> {
+    let mut names = Vec::new();
+    for (number, file) in files.enumerate() {
+        names.push(format!("{number}.bc"));
+        let link = scratch.join(&names[number]);
+        os::symlink(&file?, &link).cannot("create", &link)?;
+    }
+    command.in_folder(scratch).response_file(&scratch.join("inputs"), &names)
 }
 
 fn digest_of(part: &Part) -> Digest {
     let symbols = part.symbols.iter().map(|(name, role)| format!("{}{name}", *role as u8));
-    Digest::of_all(
-        [part.variant.ir.to_string(), part.unit.record.id.clone()].into_iter().chain(symbols),
-    )
+    let unit = [part.variant.ir, part.variant.summary].map(|digest| digest.to_string());
+    Digest::of_all(unit.into_iter().chain([part.unit.record.id.clone()]).chain(symbols))
 }

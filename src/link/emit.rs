@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::codegen::Codegen;
+use super::codegen::{Attempt, Codegen, Rejection};
 use super::linked::CodeObject;
 use super::refusal::refusal;
-use super::{assembly, bundle, visible};
+use super::{bundle, visible};
 use crate::compile::DeviceCode;
 use crate::context::{Call, Context};
 use crate::error::{Error, LinkCause, Result};
@@ -51,21 +51,23 @@ pub(super) fn all(context: &Context, codegen: &Codegen, device: &DeviceCode) -> 
     let own = || device.units.iter().chain(&device.for_outputs);
     let (mut blobs, mut code_objects) = (PerTarget::default(), Vec::new());
     if wanted(Output::Bitcode) {
-        let units = visible::own_units(context, own(), &device.summaries)?;
+        let units = visible::own_units(context, own(), codegen.ir)?;
         blobs.bitcode =
             context.jobs.map(&context.targets, |target| codegen.bitcode(&units, target))?;
     }
     if wanted(Output::Fatbin) || wanted(Output::CodeObjects) {
-        let units = visible::with_received(context, own(), &device.summaries)?;
+        let units = visible::with_received(context, own(), codegen.ir)?;
         code_objects = context.jobs.map(&context.targets, |target| {
-            let compiled = codegen.compile(&standalone(context, &units, target)?, target, true)?;
+            let compile = |slice: &Slice| codegen.compile(slice, target, true);
+            let (compiled, shared) = standalone(context, &units, target, compile)?;
+            shared.inspect(|variable| warn_of_own_copy(context, variable));
             Ok(CodeObject { target: target.clone(), blob: compiled.blob })
         })?;
     }
     if wanted(Output::Assembly) {
-        let units = visible::with_received(context, own(), &device.summaries)?;
+        let units = visible::with_received(context, own(), codegen.ir)?;
         blobs.assembly = context.jobs.map(&context.targets, |target| {
-            assembly::of(context, codegen, &standalone(context, &units, target)?, target)
+            Ok(standalone(context, &units, target, |slice| codegen.assembly(slice, target))?.0)
         })?;
     }
     blobs.code_objects = code_objects.iter().map(|code_object| code_object.blob).collect();
@@ -73,24 +75,33 @@ pub(super) fn all(context: &Context, codegen: &Codegen, device: &DeviceCode) -> 
     publish(**context, &context.targets, &blobs, fatbin)
 }
 
-/// The code of the library's own kernels with all that they reach, to be loaded at run time.
-fn standalone<'a>(
-    context: &'a Context,
-    units: &'a [Unit<'a>],
+/// Calls `make` on the library's own kernels with all that they reach, and again with the code uncut
+/// if LLVM rejects it. Also names a variable that this code has in common with linked kernels.
+fn standalone<T>(
+    context: &Context,
+    units: &[Unit],
     target: &Target,
-) -> Result<Slice<'a>> {
-    let (slice, shared) = plan::standalone(units, context.library, &context.toolchain_name, target)
-        .map_err(|problem| refusal(context, &problem))?;
-    // Nobody loads assembly, so its copy of a variable does no harm.
-    let is_loaded = |output: &Output| matches!(output, Output::Fatbin | Output::CodeObjects);
-    if let Some(variable) = shared.filter(|_| context.request.outputs.iter().any(is_loaded)) {
-        let (name, variable) = (&context.library.name, demangle(variable));
-        context.report.warn(format!(
-            "hip-build: the code emitted for `{name}` has its own copy of the variable \
-             `{variable}`, and does not share it with linked kernels"
-        ));
+    make: impl Fn(&Slice) -> Result<Attempt<T>>,
+) -> Result<(T, Option<String>)> {
+    let mut request = visible::request(context, units);
+    loop {
+        let (slices, shared) =
+            plan::standalone(&request, target).map_err(|problem| refusal(context, &problem))?;
+        match make(&slices[0])? {
+            Ok(made) => return Ok((made, shared.map(demangle))),
+            Err(Rejection(message)) => request
+                .rejected
+                .extend(slices[0].serves.iter().map(|it| (it.record.id.clone(), message.clone()))),
+        }
     }
-    Ok(slice)
+}
+
+fn warn_of_own_copy(context: &Context, variable: &str) {
+    context.report.warn(format!(
+        "hip-build: the code emitted for `{}` has its own copy of the variable `{variable}`, and \
+         does not share it with linked kernels",
+        context.library.name
+    ));
 }
 
 /// Gives the wanted outputs their names in the output folder.

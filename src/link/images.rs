@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use super::bundle;
-use super::codegen::{Codegen, Compiled};
+use super::codegen::{Codegen, Rejection};
 use super::linked::{CodeObject, MachineCode, Member};
+use super::machine_code::{self, Job, Joined};
 use super::wrapper::Wrapper;
 use crate::cache::Step;
 use crate::cargo::manifest;
@@ -14,7 +15,8 @@ use crate::context::Context;
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::host_symbols;
-use crate::plan::{self, Code, Image, Reason, Unit};
+use crate::formats::target::Target;
+use crate::plan::{self, Image, Reason, Unit};
 use crate::sys::paths;
 
 /// A host object, with the image that is in it.
@@ -23,27 +25,32 @@ pub(super) struct Carrier {
     pub code: MachineCode,
 }
 
-/// An image's code for one target, with each of its slices compiled.
-struct CompiledCode<'a> {
-    code: &'a Code<'a>,
-    slices: Vec<Compiled>,
+pub(super) enum Outcome {
+    /// The manifest's record of each planned image, and the carriers of those that have code.
+    Linked { records: Vec<manifest::Image>, carriers: Vec<Carrier> },
+    /// The ids of the units whose cut code did not link, each with what LLVM said.
+    Rejected(Vec<(String, String)>),
 }
 
-pub(super) fn ordinary(context: &Context, sources: &[OrdinaryCode]) -> Result<Vec<Carrier>> {
-    context.jobs.map(sources, |source| {
-        let code_objects: Vec<_> = (context.targets.iter().zip(&source.code_objects))
-            .map(|(target, &blob)| CodeObject { target: target.clone(), blob })
-            .collect();
+pub(super) fn ordinary(
+    context: &Context,
+    sources: &[OrdinaryCode],
+    code_objects: Vec<Vec<CodeObject>>,
+) -> Result<Vec<Carrier>> {
+    context.jobs.map(&Vec::from_iter(sources.iter().zip(code_objects)), |(source, code_objects)| {
         let wrapper =
             || Wrapper { image_symbols: vec![source.symbol.clone()], ..Wrapper::default() };
-        let blob = wrap(context, Digest::of(&source.symbol), &code_objects, wrapper)?;
+        let blob = wrap(context, Digest::of(&source.symbol), code_objects, wrapper)?;
         Ok(Carrier {
             object: Member::new(
                 paths::file_name(&source.path),
                 &format!("{}-image", source.id),
                 blob,
             ),
-            code: MachineCode { serves: vec![source.id.clone()], code_objects },
+            code: MachineCode {
+                serves: vec![source.id.clone()],
+                code_objects: code_objects.clone(),
+            },
         })
     })
 }
@@ -71,46 +78,55 @@ pub(super) fn definitions<'a>(context: &Context, units: &'a [Unit<'a>]) -> Resul
     Ok(Some(Member::new(&context.library.id, "definitions", blob)))
 }
 
-/// The manifest's record of each planned image, and the carriers of those that have code.
 pub(super) fn relocatable(
     context: &Context,
     codegen: &Codegen,
     images: &[Image],
     has_definitions: bool,
-) -> Result<(Vec<manifest::Image>, Vec<Carrier>)> {
-    let slices: Vec<Vec<_>> = (images.iter().flat_map(|image| &image.code))
-        .map(|code| code.slices.iter().map(|slice| (code, slice)).collect())
-        .collect();
-    let compiled = context.jobs.map_groups(
-        &slices,
-        |(_, slice)| slice.parts.iter().map(|part| part.symbols.len() as u64).sum(),
-        |(code, slice)| codegen.compile(slice, &code.target, code.slices.len() == 1),
-    )?;
-
-    let mut compiled = compiled.into_iter();
-    let mut pieces = Vec::new();
-    for image in images {
-        let targets = image.code.iter().zip(compiled.by_ref());
-        let targets: Vec<_> = targets.map(|(code, slices)| CompiledCode { code, slices }).collect();
-        let reasons = image.reasons.iter().map(|reason| describe(context, reason)).collect();
-        pieces.push((image, image.record(name(image, &targets), reasons), targets));
-    }
-    let carriers = context.jobs.map(&pieces, |(image, record, targets)| {
-        if !record.has_code {
-            return Ok(None);
+) -> Result<Outcome> {
+    let jobs: Vec<_> = images.iter().flat_map(jobs_of).collect();
+    let (mut joined, mut rejected) = (Vec::new(), Vec::new());
+    for (job, attempt) in jobs.iter().zip(machine_code::generate(context, codegen, &jobs)?) {
+        match attempt {
+            Ok(code) => joined.push((job.target, code)),
+            Err(Rejection(message)) => rejected
+                .extend(job.serves.iter().map(|unit| (unit.record.id.clone(), message.clone()))),
         }
-        let join = |CompiledCode { code, slices }: &CompiledCode| {
-            let blob = codegen.join(&image.serves, &code.target, slices)?;
-            Ok(CodeObject { target: code.target.clone(), blob })
+    }
+    if !rejected.is_empty() {
+        return Ok(Outcome::Rejected(rejected));
+    }
+
+    let (mut joined, mut finished) = (joined.into_iter(), Vec::new());
+    for image in images {
+        let targets: Vec<_> = joined.by_ref().take(jobs_of(image).count()).collect();
+        let reasons = image.reasons.iter().map(|reason| describe(context, reason)).collect();
+        let record = image.record(name(image, &targets), reasons);
+        let code_object = |(target, code): (&Target, Joined)| CodeObject {
+            target: target.clone(),
+            blob: code.code_object,
         };
-        let with_code = targets.iter().filter(|target| !target.slices.is_empty());
-        let code_objects = with_code.map(join).collect::<Result<Vec<_>>>()?;
-        let object = object(context, image, record, &code_objects, has_definitions)?;
-        let code = MachineCode { serves: record.units.clone(), code_objects };
-        Ok(Some(Carrier { object, code }))
+        finished.push((image, record, Vec::from_iter(targets.into_iter().map(code_object))));
+    }
+    let with_code: Vec<_> = finished.iter().filter(|(_, record, _)| record.has_code).collect();
+    let carriers = context.jobs.map(&with_code, |(image, record, code_objects)| {
+        let object = object(context, image, record, code_objects, has_definitions)?;
+        let code = MachineCode { serves: record.units.clone(), code_objects: code_objects.clone() };
+        Ok(Carrier { object, code })
     })?;
-    let records = pieces.into_iter().map(|(_, record, _)| record).collect();
-    Ok((records, carriers.into_iter().flatten().collect()))
+    Ok(Outcome::Linked {
+        records: finished.into_iter().map(|(_, record, _)| record).collect(),
+        carriers,
+    })
+}
+
+fn jobs_of<'a>(image: &'a Image) -> impl Iterator<Item = Job<'a>> {
+    let with_slices = image.code.iter().filter(|code| !code.slices.is_empty());
+    with_slices.map(|code| Job {
+        serves: &image.serves,
+        target: &code.target,
+        slices: &code.slices,
+    })
 }
 
 fn describe(context: &Context, reason: &Reason) -> String {
@@ -121,12 +137,11 @@ fn describe(context: &Context, reason: &Reason) -> String {
 
 /// Two siblings may link the same deferred units with different flags, and the host linker must
 /// still keep just one of their images. So the name covers the image's IR, not its machine code.
-fn name(image: &Image, targets: &[CompiledCode]) -> Digest {
+fn name(image: &Image, targets: &[(&Target, Joined)]) -> Digest {
     let mut parts: Vec<_> = image.serves.iter().map(|unit| unit.record.id.as_bytes()).collect();
-    for CompiledCode { code, slices } in targets {
-        parts.push(code.target.as_str().as_bytes());
-        parts.extend(slices.iter().map(|slice| slice.ir.as_ref()));
-    }
+    parts.extend(
+        targets.iter().flat_map(|(target, code)| [target.as_str().as_bytes(), code.ir.as_ref()]),
+    );
     Digest::of_all(parts.into_iter().chain([image.assumptions.as_ref()]))
 }
 

@@ -11,6 +11,8 @@ mod images;
 mod linked;
 mod linker;
 mod loader_path;
+mod machine_code;
+mod ordinary;
 mod refusal;
 mod remarks;
 mod runtimes;

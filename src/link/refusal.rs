@@ -6,10 +6,12 @@ use std::path::Path;
 
 use crate::cargo::manifest::Identity;
 use crate::context::Context;
-use crate::error::{Choice, Error, LinkCause, Place, Searched, SymbolSort, UndefinedAdvice};
+use crate::error::{
+    Choice, Error, LinkCause, Place, Searched, SymbolSort, ToolFailure, UndefinedAdvice,
+};
 use crate::formats::ir::{Kind, Symbol};
 use crate::formats::symbol_name::demangle;
-use crate::plan::{Problem, Unit};
+use crate::plan::{Problem, Uncut, Undefined, Unit};
 use crate::settings::request::Caller;
 use crate::sys::paths;
 
@@ -19,7 +21,6 @@ pub(super) fn refusal(context: &Context, problem: &Problem) -> Error {
         value: value.to_owned(),
     };
     Error::of(match problem {
-        Problem::Undefined { symbol, user, visible } => undefined(context, symbol, user, visible),
         Problem::Duplicate { symbol, first, second } => LinkCause::DefinedTwice {
             name: demangle(&symbol.name),
             sort: sort_of(symbol),
@@ -63,7 +64,22 @@ fn sort_of(symbol: &Symbol) -> SymbolSort {
     }
 }
 
-fn undefined(context: &Context, symbol: &Symbol, user: &Unit, visible: &[&Unit]) -> LinkCause {
+/// The error for a link that failed on a symbol that nothing defines, if it did.
+pub(super) fn undefined(
+    context: &Context,
+    uncut: &Uncut,
+    failure: &ToolFailure,
+) -> Option<LinkCause> {
+    let complaints = failure.printed.lines().filter(|line| line.contains("error: undefined "));
+    let names: Vec<_> =
+        complaints.filter_map(|line| Some(line.split_once("symbol: ")?.1)).collect();
+    // lld prints C++ names, and spaces them in its own way.
+    let unspaced = |name: &str| name.split(" (.").next().unwrap_or(name).replace(' ', "");
+    let is_named = |it: &&Undefined| {
+        let demangled = unspaced(&demangle(&it.symbol.name));
+        names.iter().any(|name| *name == it.symbol.name || unspaced(name) == demangled)
+    };
+    let &Undefined { symbol, user } = uncut.undefined.iter().find(is_named)?;
     let name = demangle(&symbol.name);
     // `lerp`, from `float geo::lerp<float>(float)`.
     let qualified = name.split(['(', '<']).next().unwrap_or(&name);
@@ -72,17 +88,17 @@ fn undefined(context: &Context, symbol: &Symbol, user: &Unit, visible: &[&Unit])
         fs::read(source).is_ok_and(|text| String::from_utf8_lossy(&text).contains(identifier))
     };
     let members = user.record.members.iter().filter(mentions);
-    let by_library = visible.chunk_by(|a, b| a.library.id == b.library.id);
+    let by_library = uncut.searched.chunk_by(|a, b| a.library.id == b.library.id);
     let searched = by_library
         .map(|units| Searched { library: units[0].library.label().to_owned(), units: units.len() });
-    LinkCause::Undefined {
+    Some(LinkCause::Undefined {
         sort: sort_of(symbol),
         user: user.place(),
         mentioned_in: members.map(|member| within(user.library, member)).collect(),
         searched: searched.collect(),
         advice: advice(context, symbol, user, &mentions),
         name,
-    }
+    })
 }
 
 /// `mentions` tells whether a source has the symbol's name in its text.

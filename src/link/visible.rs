@@ -1,23 +1,23 @@
 //! Gathers units with their summaries, as the planner wants them.
 
 use crate::cargo::manifest::{self, Identity};
-use crate::compile::Summaries;
+use crate::compile::IrStore;
 use crate::context::Context;
 use crate::error::Result;
-use crate::plan::Unit;
+use crate::plan::{LiveImage, Request, Unit};
 
 /// This library's units `own`, and those of all the libraries that it received.
 pub(super) fn with_received<'a>(
     context: &'a Context,
     own: impl IntoIterator<Item = &'a manifest::Unit>,
-    summaries: &Summaries,
+    ir: &IrStore,
 ) -> Result<Vec<Unit<'a>>> {
-    let mut units = own_units(context, own, summaries)?;
+    let mut units = own_units(context, own, ir)?;
     let received: Vec<_> = (context.received.iter())
         .flat_map(|library| library.contents.units.iter().map(move |record| (library, record)))
         .collect();
     units.extend(context.jobs.map(&received, |&(library, record)| {
-        load(library, &library.contents.toolchain, record, summaries)
+        load(library, &library.contents.toolchain, record, ir)
     })?);
     Ok(units)
 }
@@ -25,9 +25,9 @@ pub(super) fn with_received<'a>(
 pub(super) fn own_units<'a>(
     context: &'a Context,
     records: impl IntoIterator<Item = &'a manifest::Unit>,
-    summaries: &Summaries,
+    ir: &IrStore,
 ) -> Result<Vec<Unit<'a>>> {
-    let load = |record| load(context.library, &context.toolchain_name, record, summaries);
+    let load = |record| load(context.library, &context.toolchain_name, record, ir);
     records.into_iter().map(load).collect()
 }
 
@@ -35,8 +35,23 @@ fn load<'a>(
     library: &'a Identity,
     toolchain: &'a str,
     record: &'a manifest::Unit,
-    summaries: &Summaries,
+    ir: &IrStore,
 ) -> Result<Unit<'a>> {
-    let summaries = record.variants.iter().map(|variant| summaries.of(library, variant));
+    let summaries = record.variants.iter().map(|variant| ir.summary(library, record, variant));
     Ok(Unit { library, toolchain, record, summaries: summaries.collect::<Result<_>>()? })
+}
+
+/// What to ask the planner about `units`.
+pub(super) fn request<'a>(context: &'a Context, units: &'a [Unit<'a>]) -> Request<'a> {
+    let live = manifest::live_images(context.received).into_iter();
+    Request {
+        units,
+        live: live.map(|(library, record)| LiveImage { library, record }).collect(),
+        library: context.library,
+        toolchain: &context.toolchain_name,
+        targets: &context.targets,
+        whole_program: context.settings.whole_program,
+        is_final: context.package.in_build_script() && !context.package.has_links,
+        rejected: Default::default(),
+    }
 }

@@ -1,46 +1,71 @@
-//! The planner's merges and refusals, in words.
+//! Why the planner merges units, and why it refuses.
 
-use super::Unit;
+use super::unit::Unit;
 use crate::cargo::manifest::Identity;
 use crate::formats::ir::Symbol;
 use crate::formats::symbol_name::demangle;
 use crate::formats::target::Target;
 
 #[derive(Clone, Copy)]
-pub(super) enum Cause<'a> {
+pub(super) enum Tie<'a> {
     Variable(&'a str),
+    Section(&'a str),
     /// Names the symbol that takes the address.
     FunctionPointer(&'a str),
     SameImage,
     WholeProgram,
+    Unregistered,
+    Constructors,
+    /// This and the next only make the program smaller or quicker to start.
+    Bulky(&'a str),
+    FewerImages,
 }
 
 /// Why two units share an image.
 #[derive(Clone)]
 pub(crate) struct Reason<'a> {
-    pub(super) units: [&'a Unit<'a>; 2],
-    pub(super) cause: Cause<'a>,
+    pub(super) first: &'a Unit<'a>,
+    pub(super) second: &'a Unit<'a>,
+    pub(super) tie: Tie<'a>,
 }
 
 impl Reason<'_> {
     pub fn describe(&self) -> String {
-        let [a, b] = self.units.map(Unit::place);
-        match self.cause {
-            Cause::Variable(name) => format!("{a} and {b} share the variable `{}`", demangle(name)),
-            Cause::FunctionPointer(name) => {
-                let symbol = demangle(name);
-                format!(
-                    "{b} calls through a function pointer that {a} may have made, in `{symbol}`"
-                )
+        let (a, b) = (self.first.place(), self.second.place());
+        match self.tie {
+            Tie::Variable(name) => format!("{a} and {b} share the variable `{}`", demangle(name)),
+            Tie::Section(name) => format!("{a} and {b} share the section `{name}`"),
+            Tie::FunctionPointer(name) => format!(
+                "{b} calls through a function pointer that {a} may have made, in `{}`",
+                demangle(name)
+            ),
+            Tie::SameImage => format!("{a} and {b} were in one image already"),
+            Tie::WholeProgram => format!("{a} and {b} are linked as a whole program"),
+            Tie::Unregistered => {
+                format!("{b} has code or data to keep, and only {a} loads an image")
             }
-            Cause::SameImage => format!("{a} and {b} were in one image already"),
-            Cause::WholeProgram => format!("{a} and {b} are linked as a whole program"),
+            Tie::Constructors => {
+                format!("{a} is linked uncut with {b}, whose constructors must run once")
+            }
+            Tie::Bulky(name) => {
+                format!("{a} and {b} share one copy of the large `{}`", demangle(name))
+            }
+            Tie::FewerImages => {
+                format!("{a} and {b} share an image, so that the program starts sooner")
+            }
         }
     }
 }
 
+/// A symbol that some code uses and no unit defines. That is an error unless the optimiser removes
+/// the use, so only the link can tell.
+#[derive(Clone)]
+pub(crate) struct Undefined<'a> {
+    pub symbol: &'a Symbol,
+    pub user: &'a Unit<'a>,
+}
+
 pub(crate) enum Problem<'a> {
-    Undefined { symbol: &'a Symbol, user: &'a Unit<'a>, visible: Vec<&'a Unit<'a>> },
     Duplicate { symbol: &'a Symbol, first: &'a Unit<'a>, second: &'a Unit<'a> },
     MissingTarget { unit: &'a Unit<'a>, wanted_by: &'a Identity, target: Target },
     ConflictingTargets([(&'a Identity, Target); 2]),

@@ -1,145 +1,156 @@
-//! Cuts an image into slices that share only variables, so that each compiles on its own.
+//! Cuts an image into slices that share only data, so that each compiles on its own.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::program::{Identity, Node, Program};
-use super::ties::Sets;
-use super::{Part, Problem, Slice};
-use crate::formats::ir::{Binding, Role};
+use super::explain::Problem;
+use super::image::{Part, Slice};
+use super::packing::{self, Root};
+use super::program::{GlobalName, Node, Program};
+use super::unit::UnitId;
+use crate::formats::ir::{Binding, Kind, Role};
 
-/// The one slice that defines a root or a variable.
+#[derive(Clone, Copy, PartialEq)]
+struct SliceId(usize);
+
+/// The one slice that defines a root or a piece of shared data.
 struct Home {
-    slice: usize,
+    slice: SliceId,
     is_root: bool,
-    /// It is a variable that another slice reaches.
+    /// Another slice uses it.
     is_lent: bool,
 }
 
-/// The slices of the image that serves `members`; none if there is nothing to register.
+type Homes<'a> = HashMap<GlobalName<'a>, Home>;
+
+/// The slices of the image that serves `members`. With `undivided`, there is just one.
 pub(super) fn cut<'a>(
     program: &Program<'a, '_>,
-    members: &[usize],
+    members: &[UnitId],
     undivided: bool,
 ) -> Result<Vec<Slice<'a>>, Problem<'a>> {
-    if !members.iter().any(|&unit| program.units[unit].record.registers()) {
-        return Ok(Vec::new());
+    let roots = packing::roots(program, members);
+    if roots.is_empty() {
+        return Ok(Vec::from_iter(empty(program, members)));
     }
-    let undivided = undivided || members.iter().any(|&unit| program.reach(unit).indivisible);
-    let clusters = if undivided { vec![members.to_vec()] } else { clusters(program, members) };
-    let mut slices = fill(program, &clusters)?;
-    if slices.iter().any(has_symbols) {
-        slices.retain(has_symbols);
-    } else {
-        // A host object registers an image even if `#if` left its device pass nothing.
-        slices.retain(|slice| !slice.parts.is_empty());
-        slices.truncate(1);
+    let clusters = if undivided { vec![roots] } else { packing::clusters(program, &roots) };
+    let slices = || (0..).map(SliceId).zip(&clusters);
+    let mut homes = Homes::new();
+    for (slice, root) in slices().flat_map(|(slice, roots)| roots.iter().map(move |it| (slice, it)))
+    {
+        homes.insert(program.global_name(root.node), Home { slice, is_root: true, is_lent: false });
     }
-    Ok(slices)
-}
+    let mut contents = Vec::new();
+    for (slice, roots) in slices() {
+        contents.push(collect(program, slice, roots, &mut homes)?);
+    }
 
-/// One slice with the roots of all `members`.
-pub(super) fn whole<'a>(
-    program: &Program<'a, '_>,
-    members: &[usize],
-) -> Result<Slice<'a>, Problem<'a>> {
-    Ok(fill(program, &[members.to_vec()])?.remove(0))
-}
-
-fn has_symbols(slice: &Slice) -> bool {
-    slice.parts.iter().any(|part| !part.symbols.is_empty())
-}
-
-/// Code generation must see every function that an indirect call can reach, and a function
-/// must have one address, so units that deal in the same type of pointer stay together.
-fn clusters(program: &Program, members: &[usize]) -> Vec<Vec<usize>> {
-    let mut sets = Sets::new(members.len());
-    let mut first_takers = HashMap::new();
-    for (index, &unit) in members.iter().enumerate() {
-        for signature in program.reach(unit).takes.keys() {
-            sets.join(index, *first_takers.entry(signature).or_insert(index));
+    let mut slices_by_unit = HashMap::<UnitId, usize>::new();
+    clusters
+        .iter()
+        .flat_map(|roots| owners(roots))
+        .for_each(|it| *slices_by_unit.entry(it).or_default() += 1);
+    let describe = |((slice, roots), nodes): ((SliceId, &Vec<Root>), Vec<Node>)| {
+        let (owners, symbols) = (owners(roots), || roots.iter().map(|it| program.symbol(it.node)));
+        let kernels = symbols().filter(|symbol| symbol.kind == Kind::Kernel).map(|it| &*it.name);
+        Slice {
+            kernel: kernels.min().filter(|_| slices_by_unit[&owners[0]] > 1),
+            serves: program.units.units(&owners),
+            weight: symbols().map(|symbol| u64::from(symbol.weight)).sum(),
+            parts: parts(program, slice, nodes, &homes),
+            uncut: None,
         }
-    }
-    for (index, &unit) in members.iter().enumerate() {
-        for taker in
-            program.reach(unit).calls.iter().filter_map(|signature| first_takers.get(signature))
-        {
-            sets.join(index, *taker);
-        }
-    }
-    let mut clusters = BTreeMap::<usize, Vec<usize>>::new();
-    for (index, &unit) in members.iter().enumerate() {
-        clusters.entry(sets.find(index)).or_default().push(unit);
-    }
-    clusters.into_values().collect()
-}
-
-fn fill<'a>(
-    program: &Program<'a, '_>,
-    clusters: &[Vec<usize>],
-) -> Result<Vec<Slice<'a>>, Problem<'a>> {
-    let units = || {
-        clusters
-            .iter()
-            .enumerate()
-            .flat_map(|(slice, units)| units.iter().map(move |&unit| (slice, unit)))
     };
-    let mut homes = HashMap::new();
-    let mut seeds = vec![Vec::new(); clusters.len()];
-    let roots =
-        units().flat_map(|(slice, unit)| program.roots(unit).map(move |node| (slice, node, true)));
-    let variables = units().flat_map(|(slice, unit)| {
-        program.reach(unit).variable_nodes.iter().map(move |&node| (slice, node, false))
-    });
-    for (slice, node, is_root) in roots.chain(variables) {
-        let home = homes.entry(program.identity(node)).or_insert_with(|| {
-            seeds[slice].push(node);
-            Home { slice, is_root, is_lent: false }
-        });
-        home.is_lent |= !is_root && home.slice != slice;
-    }
-    let slice =
-        |(index, seeds): (usize, _)| collect(program, &clusters[index], index, seeds, &homes);
-    seeds.into_iter().enumerate().map(slice).collect()
+    Ok(slices().zip(contents).map(describe).collect())
 }
 
-/// Follows `seeds` to all that they need, and stops at variables that live in other slices.
+/// A host object registers an image even if an `#if` left its device pass with nothing.
+fn empty<'a>(program: &Program<'a, '_>, members: &[UnitId]) -> Option<Slice<'a>> {
+    let serves = program.units.units(members);
+    let part = serves.iter().find_map(|&unit| {
+        Some(Part { unit, variant: unit.variant(&program.target)?, symbols: Vec::new() })
+    });
+    Some(Slice { parts: vec![part?], serves, kernel: None, weight: 0, uncut: None })
+}
+
+fn owners(roots: &[Root]) -> Vec<UnitId> {
+    let mut owners: Vec<_> = roots.iter().map(|root| root.owner).collect();
+    owners.dedup();
+    owners
+}
+
+/// Whether one slice defines it for all. Anything else is copied into each slice that uses it.
+fn is_shared(program: &Program, node: Node) -> bool {
+    let symbol = program.symbol(node);
+    let is_worth_it = symbol.entry || symbol.is_bulky || symbol.address_matters;
+    program.has_one_copy(node) || symbol.kind == Kind::Constant && is_worth_it
+}
+
+/// Follows `roots` to all that they need. The first slice to reach shared data becomes its home,
+/// and the others go no further there.
 fn collect<'a>(
     program: &Program<'a, '_>,
-    members: &[usize],
-    slice: usize,
-    mut pending: Vec<Node>,
-    homes: &HashMap<Identity<'a>, Home>,
-) -> Result<Slice<'a>, Problem<'a>> {
-    let mut seen: HashSet<_> = pending.iter().map(|&node| program.identity(node)).collect();
-    let mut symbols = BTreeMap::<usize, Vec<_>>::new();
+    slice: SliceId,
+    roots: &[Root],
+    homes: &mut Homes<'a>,
+) -> Result<Vec<Node>, Problem<'a>> {
+    let mut pending: Vec<_> = roots.iter().rev().map(|root| root.node).collect();
+    let (mut seen, mut nodes) = (HashSet::new(), Vec::new());
     while let Some(node) = pending.pop() {
-        let role = match homes.get(&program.identity(node)) {
-            Some(home) if home.slice != slice && program.is_mutable(node) => Role::Borrowed,
+        let name = program.global_name(node);
+        if !seen.insert(name) {
+            continue;
+        }
+        nodes.push(node);
+        if is_shared(program, node) {
+            let home = homes.entry(name).or_insert(Home { slice, is_root: false, is_lent: false });
+            if home.slice != slice {
+                home.is_lent = true;
+                continue;
+            }
+        }
+        for mention in program.mentions(node) {
+            match program.resolve(mention) {
+                Some(definition) => pending.push(definition),
+                None if program.symbol(mention).binding == Binding::Undefined => {
+                    program.check_target_of(mention)?
+                }
+                None => {}
+            }
+        }
+    }
+    Ok(nodes)
+}
+
+fn parts<'a>(
+    program: &Program<'a, '_>,
+    slice: SliceId,
+    nodes: Vec<Node>,
+    homes: &Homes<'a>,
+) -> Vec<Part<'a>> {
+    let mut by_unit = BTreeMap::<UnitId, Vec<_>>::new();
+    for node in nodes {
+        let symbol = program.symbol(node);
+        let role = match homes.get(&program.global_name(node)) {
+            Some(home) if home.slice != slice && is_shared(program, node) => Role::Borrowed,
             Some(home) if home.slice == slice && home.is_lent => Role::Lent,
             Some(home) if home.slice == slice && home.is_root => Role::Exported,
             _ => Role::Private,
         };
-        let symbol = program.symbol(node);
-        // Its users declare a borrowed variable themselves, unless it is static.
-        if role != Role::Borrowed || symbol.binding == Binding::Local {
-            symbols.entry(node.unit).or_default().push((symbol.name.as_str(), role));
-        }
-        for mention in program.mentions(node).filter(|_| role != Role::Borrowed) {
-            match program.resolve(mention) {
-                Some(next) => pending.extend(seen.insert(program.identity(next)).then_some(next)),
-                None if program.symbol(mention).binding == Binding::Optional => {}
-                None => return Err(program.unresolved(mention)),
-            }
+        let is_local = symbol.binding == Binding::Local;
+        // The users of a variable declare it themselves, and copy the local code that they need.
+        let is_implied = match role {
+            Role::Borrowed => symbol.kind == Kind::Variable && !is_local,
+            Role::Private => symbol.kind != Kind::Variable && is_local,
+            Role::Lent | Role::Exported => false,
+        };
+        if !is_implied {
+            by_unit.entry(node.unit).or_default().push((symbol.name.as_str(), role));
         }
     }
-    if symbols.is_empty() {
-        symbols.extend(members.iter().map(|&unit| (unit, Vec::new())));
-    }
-    let part = |(unit, mut symbols): (usize, Vec<_>)| {
+    let part = |(id, mut symbols): (UnitId, Vec<_>)| {
         symbols.sort_unstable();
-        let unit = program.units[unit];
-        Some(Part { unit, variant: unit.variant(&program.target)?.0, symbols })
+        let unit = program.units[id];
+        Some(Part { unit, variant: unit.variant(&program.target)?, symbols })
     };
-    let serves = members.iter().map(|&unit| program.units[unit]).collect();
-    Ok(Slice { serves, parts: symbols.into_iter().filter_map(part).collect() })
+    by_unit.into_iter().filter_map(part).collect()
 }

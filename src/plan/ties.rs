@@ -1,124 +1,188 @@
-//! Decides which units must share an image, and remembers why.
+//! Decides which units share an image, and remembers why.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::explain::{Cause, Reason};
-use super::program::Program;
-use super::{LiveImage, Unit};
+use super::explain::{Reason, Tie};
+use super::reach::{Reaches, Unique};
+use super::sets::Sets;
+use super::unit::{LinkOrder, LiveImage, UnitId};
+use crate::formats::digest::Digest;
 
-/// Disjoint sets of numbers. The smallest member stands for its set.
-pub(super) struct Sets(Vec<usize>);
+/// A library with more independent units than this has them share images. Each image costs the
+/// runtime about 0.2 ms at start-up, and each edit in a shared one costs one more run of `lld`.
+const MOST_IMAGES: usize = 64;
 
-impl Sets {
-    pub fn new(size: usize) -> Self {
-        Self((0..size).collect())
-    }
+/// How many images such a library's independent units are spread over.
+const SHARED_IMAGES: u64 = 16;
 
-    pub fn find(&mut self, mut item: usize) -> usize {
-        while self.0[item] != item {
-            self.0[item] = self.0[self.0[item]];
-            item = self.0[item];
-        }
-        item
-    }
-
-    /// Gives whether the two were apart.
-    pub fn join(&mut self, a: usize, b: usize) -> bool {
-        let (a, b) = (self.find(a), self.find(b));
-        self.0[a.max(b)] = a.min(b);
-        a != b
-    }
-}
-
+/// Units that need one image.
 #[derive(Default)]
 pub(super) struct Group<'a> {
-    pub members: Vec<usize>,
+    pub members: Vec<UnitId>,
     /// The live images that serve any of the members.
     pub images: Vec<LiveImage<'a>>,
     pub reasons: Vec<Reason<'a>>,
 }
 
-struct Ties<'a, 'p> {
-    units: &'p [&'a Unit<'a>],
+/// A live image, with those of its units that are visible.
+pub(super) struct Served<'a> {
+    pub image: LiveImage<'a>,
+    pub units: Vec<UnitId>,
+}
+
+pub(super) struct Ties<'a, 'p> {
+    units: &'p LinkOrder<'a>,
+    linked: Vec<UnitId>,
+    live: &'p [Served<'a>],
     sets: Sets,
-    reasons: Vec<(usize, Reason<'a>)>,
+    reasons: Vec<(UnitId, Reason<'a>)>,
 }
 
-impl<'a> Ties<'a, '_> {
-    fn merge_units(&mut self, a: usize, b: usize, cause: Cause<'a>) {
-        if self.sets.join(a, b) {
-            self.reasons.push((a, Reason { units: [self.units[a], self.units[b]], cause }));
+impl<'a, 'p> Ties<'a, 'p> {
+    pub fn new(units: &'p LinkOrder<'a>, live: &'p [Served<'a>]) -> Self {
+        Self {
+            units,
+            linked: units.linked(),
+            live,
+            sets: Sets::new(units.ids().count()),
+            reasons: Vec::new(),
         }
     }
 
-    fn by_variables(&mut self, program: &Program<'a, '_>, linked: &[usize]) {
+    /// Gives whether the two were apart.
+    pub fn tie(&mut self, a: UnitId, b: UnitId, tie: Tie<'a>) -> bool {
+        let were_apart = self.sets.join(a.0, b.0);
+        if were_apart {
+            self.reasons.push((a, Reason { first: self.units[a], second: self.units[b], tie }));
+        }
+        were_apart
+    }
+
+    /// Ties the units that would behave differently if they were linked apart.
+    pub fn by_state(&mut self, reaches: &Reaches<'a, '_>) {
         let mut first_users = HashMap::new();
-        for &unit in linked {
-            for variable in &program.reach(unit).variables {
-                let first = *first_users.entry(variable).or_insert(unit);
-                self.merge_units(first, unit, Cause::Variable(variable.name));
+        for unit in self.linked.clone() {
+            for &unique in &reaches.of(unit).unique {
+                let tie = match unique {
+                    Unique::Variable(variable) => Tie::Variable(variable.name),
+                    Unique::Constant(name) => Tie::Variable(name),
+                    Unique::Section(name) => Tie::Section(name),
+                };
+                self.tie(*first_users.entry(unique).or_insert(unit), unit, tie);
+            }
+        }
+        self.by_function_pointers(reaches);
+    }
+
+    /// An address can travel through any memory and any cast, and IR does not even spell a
+    /// function's type the same way in every file. So any indirect call may receive any address.
+    fn by_function_pointers(&mut self, reaches: &Reaches<'a, '_>) {
+        let linked = self.linked.iter().copied();
+        let takers: Vec<_> =
+            linked.clone().filter_map(|it| Some((it, reaches.of(it).address_taker?))).collect();
+        let callers: Vec<_> = linked.filter(|&unit| reaches.of(unit).calls_indirectly).collect();
+        let (Some(&(first_taker, holder)), Some(&first_caller)) = (takers.first(), callers.first())
+        else {
+            return;
+        };
+        for (taker, holder) in takers {
+            self.tie(taker, first_caller, Tie::FunctionPointer(holder));
+        }
+        for caller in callers {
+            self.tie(first_taker, caller, Tie::FunctionPointer(holder));
+        }
+    }
+
+    /// An image is replaced whole or not at all.
+    pub fn by_live_images(&mut self) {
+        for pair in self.live.iter().flat_map(|served| served.units.windows(2)) {
+            self.tie(pair[0], pair[1], Tie::SameImage);
+        }
+    }
+
+    pub fn all(&mut self) {
+        for pair in self.linked.clone().windows(2) {
+            self.tie(pair[0], pair[1], Tie::WholeProgram);
+        }
+    }
+
+    /// The units that no image serves yet, library by library.
+    fn new_units(&self) -> Vec<Vec<UnitId>> {
+        let served: HashSet<_> = self.live.iter().flat_map(|served| &served.units).collect();
+        let new: Vec<_> =
+            self.linked.iter().copied().filter(|unit| !served.contains(unit)).collect();
+        let same_library =
+            |a: &UnitId, b: &UnitId| self.units[*a].library.id == self.units[*b].library.id;
+        new.chunk_by(same_library).map(<[UnitId]>::to_vec).collect()
+    }
+
+    /// The runtime loads only the images that a host object registers. A unit with nothing but a
+    /// constructor or a `used` symbol joins a neighbour that registers one.
+    pub fn unregistered(&mut self, reaches: &Reaches<'a, '_>) {
+        for library in self.new_units() {
+            let (registering, others): (Vec<_>, Vec<_>) =
+                library.into_iter().partition(|&unit| self.units[unit].record.registers());
+            for unit in others.into_iter().filter(|&unit| reaches.of(unit).has_roots) {
+                registering.first().map(|&neighbour| self.tie(neighbour, unit, Tie::Unregistered));
             }
         }
     }
 
-    /// An address can travel through any memory, so types are all that we have to go by.
-    fn by_function_pointers(&mut self, program: &Program<'a, '_>, linked: &[usize]) {
-        let (mut first_takers, mut first_callers) = (HashMap::new(), HashMap::new());
-        for &unit in linked {
-            for (signature, holder) in &program.reach(unit).takes {
-                first_takers.entry(signature).or_insert((unit, *holder));
-            }
-            for signature in &program.reach(unit).calls {
-                first_callers.entry(signature).or_insert(unit);
-            }
-        }
-        for &unit in linked {
-            for (signature, holder) in &program.reach(unit).takes {
-                if let Some(&caller) = first_callers.get(signature) {
-                    self.merge_units(unit, caller, Cause::FunctionPointer(holder));
+    /// Ties units that need not share an image, where that makes the program smaller or quicker to
+    /// start. `is_final` means that no crate will see them.
+    pub fn for_economy(&mut self, all_reaches: &[&Reaches<'a, '_>], is_final: bool) {
+        // Two crates that cannot see each other may each take over a different unit's image, for
+        // its variables or its functions. They could not if the units were in one.
+        let stays_here = |unit: &UnitId| {
+            let mut reaches = all_reaches.iter().map(|reaches| reaches.of(*unit));
+            is_final
+                || reaches.all(|it| {
+                    let is_replaceable =
+                        it.choices.values().any(|choice| *choice != Digest::default());
+                    it.unique.is_empty()
+                        && it.address_taker.is_none()
+                        && !it.calls_indirectly
+                        && !is_replaceable
+                })
+        };
+        for mut library in self.new_units() {
+            library.retain(|unit| self.units[*unit].record.registers() && stays_here(unit));
+            let mut first_users = HashMap::new();
+            for &unit in &library {
+                for &bulky in all_reaches.iter().flat_map(|reaches| &reaches.of(unit).bulky) {
+                    self.tie(
+                        *first_users.entry(bulky).or_insert(unit),
+                        unit,
+                        Tie::Bulky(bulky.name),
+                    );
                 }
             }
-            for signature in &program.reach(unit).calls {
-                if let Some(&(taker, holder)) = first_takers.get(signature) {
-                    self.merge_units(taker, unit, Cause::FunctionPointer(holder));
+            library.retain(|unit| self.sets.find(unit.0) == unit.0);
+            if library.len() > MOST_IMAGES {
+                // Going by a hash keeps the other units where they are when one is added.
+                let mut first_members = HashMap::new();
+                for unit in library {
+                    let image = Digest::of(&self.units[unit].record.id).short() % SHARED_IMAGES;
+                    self.tie(*first_members.entry(image).or_insert(unit), unit, Tie::FewerImages);
                 }
             }
         }
     }
-}
 
-/// The units that have a host object, in groups that each need one image.
-pub(super) fn groups<'a, 'p>(
-    units: &'p [&'a Unit<'a>],
-    programs: impl Iterator<Item = &'p Program<'a, 'p>>,
-    live: &[(LiveImage<'a>, Vec<usize>)],
-    whole_program: bool,
-) -> Vec<Group<'a>> {
-    let linked: Vec<_> =
-        (0..units.len()).filter(|&unit| units[unit].record.host.is_some()).collect();
-    let mut ties = Ties { units, sets: Sets::new(units.len()), reasons: Vec::new() };
-    for program in programs {
-        ties.by_variables(program, &linked);
-        ties.by_function_pointers(program, &linked);
+    /// The units that have a host object, in groups that each need one image.
+    pub fn groups(&mut self) -> Vec<Group<'a>> {
+        let mut groups = BTreeMap::<usize, Group>::new();
+        for &unit in &self.linked {
+            groups.entry(self.sets.find(unit.0)).or_default().members.push(unit);
+        }
+        for (unit, reason) in &self.reasons {
+            groups.entry(self.sets.find(unit.0)).or_default().reasons.push(reason.clone());
+        }
+        for Served { image, units } in self.live {
+            if let Some(unit) = units.first() {
+                groups.entry(self.sets.find(unit.0)).or_default().images.push(*image);
+            }
+        }
+        groups.into_values().collect()
     }
-    for pair in live.iter().flat_map(|(_, served)| served.windows(2)) {
-        ties.merge_units(pair[0], pair[1], Cause::SameImage);
-    }
-    for pair in linked.windows(2).filter(|_| whole_program) {
-        ties.merge_units(pair[0], pair[1], Cause::WholeProgram);
-    }
-
-    let mut groups = BTreeMap::<usize, Group>::new();
-    for unit in linked {
-        groups.entry(ties.sets.find(unit)).or_default().members.push(unit);
-    }
-    for (unit, reason) in ties.reasons {
-        groups.entry(ties.sets.find(unit)).or_default().reasons.push(reason);
-    }
-    for (image, served) in live {
-        let mut touched: Vec<_> = served.iter().map(|&unit| ties.sets.find(unit)).collect();
-        touched.dedup();
-        touched.into_iter().for_each(|group| groups.entry(group).or_default().images.push(*image));
-    }
-    groups.into_values().collect()
 }

@@ -7,7 +7,7 @@ pub(crate) mod request;
 use std::num::NonZeroUsize;
 
 use env::Env;
-use request::Request;
+use request::{Output, Request};
 
 use crate::error::Result;
 
@@ -19,6 +19,8 @@ pub(crate) struct Settings {
     pub verbose: bool,
     pub unity: bool,
     pub whole_program: bool,
+    /// Each kernel is optimised and compiled on its own.
+    pub incremental: bool,
     /// The most tools that may run at once, if Cargo has said.
     pub jobs: Option<NonZeroUsize>,
 }
@@ -28,10 +30,20 @@ impl Settings {
     pub fn resolve(request: &Request, env: &Env, has_links: bool) -> Result<Self> {
         // The variable is meant for programs. In a library it would only add to the work.
         let whole_programs = env.switch("HIP_BUILD_WHOLE_PROGRAM")?.unwrap_or(false);
+        let whole_program = request.whole_program || whole_programs && !has_links;
+        // Like Cargo's own setting. Outside a build script there is no profile, and it is off.
+        let by_profile =
+            env.unwatched("HOST").and(env.unwatched("PROFILE")).is_some_and(|it| it != "release");
+        let incremental =
+            env.switch("HIP_BUILD_INCREMENTAL")?.or(request.incremental).unwrap_or(by_profile);
+        // These two promise the code that clang itself would have made.
+        let wants_clangs_own =
+            whole_program || whole_programs || request.outputs.contains(&Output::Bitcode);
         Ok(Self {
+            incremental: incremental && !wants_clangs_own,
             verbose: env.switch("HIP_BUILD_VERBOSE")?.unwrap_or(false),
             unity: env.switch("HIP_BUILD_UNITY")?.unwrap_or(request.unity),
-            whole_program: request.whole_program || whole_programs && !has_links,
+            whole_program,
             jobs: env.unwatched("NUM_JOBS").and_then(|jobs| jobs.parse().ok()),
         })
     }

@@ -96,6 +96,7 @@ pub(crate) struct Request {
     pub deferred: bool,
     pub suffix: Option<String>,
     pub whole_program: bool,
+    pub incremental: Option<bool>,
     pub archs: Vec<ArchRequest>,
     pub includes: Vec<PathBuf>,
     pub exported_includes: Vec<PathBuf>,

@@ -185,7 +185,10 @@ impl Toolchain {
     /// The command that prints a bitcode file as text.
     pub(crate) fn print_bitcode(&self, file: &Path) -> Command {
         // From a plain input, `llvm-link` would leave out the inline definitions that nothing uses.
-        self.tool("llvm-link").args(["-S", "-o", "-", "/dev/null", "--override"]).path(file)
+        let command = self.tool("llvm-link").args(["-S", "-o", "-", "/dev/null", "--override"]);
+        // Until version 17, bitcode may have typed pointers, and would be printed with them.
+        let has_typed_pointers = ["15.", "16."].iter().any(|it| self.clang_version.starts_with(it));
+        command.path(file).args(has_typed_pointers.then_some("-opaque-pointers"))
     }
 
     /// What two crates must share for one to link the other's bitcode.

@@ -95,6 +95,7 @@ fn graphs_print_the_same_as_clangs_own_link() {
         let verdict = panic::catch_unwind(move || {
             forget_earlier_graph(&workspace);
             workspace.linker(if seed % 2 == 0 { Linker::Default } else { Linker::Gnu });
+            workspace.env("HIP_BUILD_INCREMENTAL", if seed / 2 % 2 == 0 { "1" } else { "0" });
             let verdict = compare(&generate(seed), &mut workspace, Path::new(support::PROJECT));
             assert!(!matches!(verdict, Verdict::Different { .. }), "{verdict:?}");
             (verdict, workspace)
@@ -127,7 +128,7 @@ fn disable_function(file: &Path, start: &str) {
 fn difference_is_found_when_merging_is_switched_off() {
     let mut workspace = Workspace::of([]);
     let broken = workspace.copy_hip_build("9.0.0");
-    disable_function(&broken.join("src/plan/ties.rs"), "fn merge_units(");
+    disable_function(&broken.join("src/plan/ties.rs"), "fn by_state(");
     // Otherwise the markers would make the host link fail on the second copy of a variable.
     disable_function(&broken.join("src/link/wrapper.rs"), "fn add(");
     let verdict = compare(&generate(DEFAULT_SEEDS.start), &mut workspace, &broken);

@@ -19,8 +19,11 @@ fn errors(code: &str) -> [String; 2] {
 #[test]
 fn constants_that_only_the_host_uses_are_in_the_image() {
     let scratch = Scratch::new();
-    let code = "__constant__ const int fixed = 30;
-                extern __device__ const int exported = 12;
+    // clang registers no definition that says `extern`, and clang 15 drops a local constant.
+    let code = "extern __constant__ const int fixed;
+                extern __device__ const int exported;
+                __constant__ const int fixed = 30;
+                __device__ const int exported = 12;
                 ON_HOST(both, get_symbol(fixed) + get_symbol(exported))";
     let mut build = scratch.builder();
     let artifacts = build.rdc_source(scratch.hip("a.hip", code)).try_compile("fixed").unwrap();
@@ -50,5 +53,16 @@ fn variable_with_another_size_on_one_target_is_named() {
         for error in errors(&code) {
             assert_mentions(error, ["`table` has 16 bytes on the host and 8 on gfx908", "help:"]);
         }
+    }
+}
+
+#[test]
+fn static_variable_whose_use_by_the_host_is_hidden_from_the_device_pass_is_named() {
+    let code = "static __device__ __attribute__((used)) int note = 1;
+                #ifndef __HIP_DEVICE_COMPILE__
+                ON_HOST(value, get_symbol(note))
+                #endif";
+    for error in errors(code) {
+        assert_mentions(error, ["lacks `note", "table.hip", "help:"]);
     }
 }

@@ -4,7 +4,9 @@
 //! each has in the image. The runtime aborts if the image lacks such a variable. We read these
 //! names from the object itself, because no rule about what clang registers holds for all versions.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 
 use object::LittleEndian as LE;
 use object::elf::{self, Rela64};
@@ -12,6 +14,7 @@ use object::read::elf::{SectionHeader, Sym};
 use serde::{Deserialize, Serialize};
 
 use super::edit::{Editor, Symbol};
+use crate::formats::ir::name_of;
 
 /// The section in which the new offload driver lists what to register. `register.c` has the layout
 /// of an entry, from which the constants below are taken.
@@ -41,6 +44,16 @@ pub struct Registered {
     pub managed: bool,
     /// Whether host code sees it as anything but `const`.
     pub writable: bool,
+    /// Nothing but the registration has its address, so the runtime is never asked for it.
+    #[serde(default)]
+    pub unused: bool,
+}
+
+/// A byte of the object.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    section: usize,
+    offset: u64,
 }
 
 /// By the name in the image.
@@ -51,19 +64,25 @@ impl Editor<'_> {
         // The host has a stand-in for each variable, of the same type and so the same size.
         let stand_ins: HashMap<_, _> = (self.symbols.iter())
             .filter(|symbol| symbol.entry.st_type() == elf::STT_OBJECT && symbol.section.is_some())
-            .map(|symbol| (symbol.name, symbol))
+            .map(|symbol| (name_of(symbol.name), symbol))
             .collect();
         // A sanitiser puts guard bytes after each variable, and counts them in its symbol.
         let padded = !self.globals("__asan_").is_empty() || !self.globals("__hwasan_").is_empty();
+        let mentions = LazyCell::new(|| self.places_mentioned_outside_registration());
+        let is_unused = |symbol: &&Symbol| {
+            let is_local = symbol.entry.st_bind() == elf::STB_LOCAL;
+            is_local && extent(symbol).is_some_and(|it| mentions.range(it).next().is_none())
+        };
         let describe = |name: &str| {
             // On the device, a static variable's name has a suffix.
             let host_name = name.split_once(".static.").map_or(name, |(start, _)| start);
-            let value = stand_ins.get(format!("{host_name}{MANAGED_SUFFIX}").as_bytes());
-            let stand_in = value.or(stand_ins.get(host_name.as_bytes()));
+            let value = stand_ins.get(&format!("{host_name}{MANAGED_SUFFIX}"));
+            let stand_in = value.or(stand_ins.get(host_name));
             Registered {
                 size: stand_in.filter(|_| !padded).map(|symbol| symbol.entry.st_size(LE)),
                 managed: value.is_some(),
                 writable: stand_in.is_none_or(|symbol| self.is_writable(symbol)),
+                unused: value.is_none() && stand_in.is_some_and(is_unused),
             }
         };
         let mut found = Registrations::new();
@@ -96,18 +115,44 @@ impl Editor<'_> {
         self.sections.iter().filter(applies).flat_map(|section| section.relocations())
     }
 
+    fn constructors(&self) -> Vec<Range<Place>> {
+        self.symbols
+            .iter()
+            .filter(|it| CONSTRUCTORS.contains(&it.name))
+            .filter_map(extent)
+            .collect()
+    }
+
     /// The only strings that the constructor mentions are the names that it registers.
     fn names_in_constructor(&self) -> Vec<String> {
         let mut names = Vec::new();
-        for function in self.symbols.iter().filter(|symbol| CONSTRUCTORS.contains(&symbol.name)) {
-            let start = function.entry.st_value(LE);
-            let code = start..start.saturating_add(function.entry.st_size(LE));
-            let relocations = function.section.into_iter().flat_map(|it| self.relocations_of(it));
+        for Range { start, end } in self.constructors() {
+            let code = start.offset..end.offset;
+            let relocations = self.relocations_of(start.section);
             let mentions = relocations.filter(|it| code.contains(&it.r_offset.get(LE)));
             let is_string = |it: &&Rela64<LE>| self.points_to_string(it).unwrap_or(false);
             names.extend(mentions.filter(is_string).filter_map(|it| self.string_at(it)));
         }
         names
+    }
+
+    /// Every address that the program's own code and data hold. Debug information does not count.
+    fn places_mentioned_outside_registration(&self) -> BTreeSet<Place> {
+        let (constructors, mut places) = (self.constructors(), BTreeSet::new());
+        for list in &self.sections {
+            let section = list.header.sh_info(LE) as usize;
+            let counts = self.sections.get(section).is_some_and(|it| {
+                it.header.sh_flags(LE) & u64::from(elf::SHF_ALLOC) != 0
+                    && it.name != ENTRIES.as_bytes()
+            });
+            for relocation in list.relocations().iter().filter(|_| counts) {
+                let from = Place { section, offset: relocation.r_offset.get(LE) };
+                if !constructors.iter().any(|code| code.contains(&from)) {
+                    places.extend(self.place_of(relocation));
+                }
+            }
+        }
+        places
     }
 
     /// Each entry of the new driver's table, with the name that it points to.
@@ -129,13 +174,26 @@ impl Editor<'_> {
         Some(flags & u64::from(elf::SHF_STRINGS) != 0)
     }
 
-    fn string_at(&self, relocation: &Rela64<LE>) -> Option<String> {
+    /// What a relocation points to, if this object defines it.
+    fn place_of(&self, relocation: &Rela64<LE>) -> Option<Place> {
         let symbol = self.symbols.get(relocation.r_sym(LE, false) as usize)?;
         // The processor counts a relative address from the end of its four bytes.
         let bias = if relocation.r_type(LE, false) == elf::R_X86_64_PC32 { 4 } else { 0 };
-        let offset = relocation.r_addend.get(LE).checked_add(bias)?;
-        let start = symbol.entry.st_value(LE).checked_add_signed(offset)? as usize;
-        let bytes = self.sections.get(symbol.section?)?.contents.get(start..)?;
-        Some(String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next()?).into_owned())
+        let addend = relocation.r_addend.get(LE).checked_add(bias)?;
+        let offset = symbol.entry.st_value(LE).checked_add_signed(addend)?;
+        Some(Place { section: symbol.section?, offset })
     }
+
+    fn string_at(&self, relocation: &Rela64<LE>) -> Option<String> {
+        let Place { section, offset } = self.place_of(relocation)?;
+        let bytes = self.sections.get(section)?.contents.get(offset as usize..)?;
+        Some(name_of(bytes.split(|&byte| byte == 0).next()?))
+    }
+}
+
+/// The bytes of a defined symbol.
+fn extent(symbol: &Symbol) -> Option<Range<Place>> {
+    let (section, offset) = (symbol.section?, symbol.entry.st_value(LE));
+    let end = offset.saturating_add(symbol.entry.st_size(LE));
+    Some(Place { section, offset }..Place { section, offset: end })
 }

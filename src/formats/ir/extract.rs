@@ -1,13 +1,22 @@
 //! Cuts chosen symbols out of a module, as a module of their own.
 //!
-//! Whatever LLVM numbers is numbered afresh, so an edit elsewhere in the source leaves the
-//! extract as it was. That is what lets a kernel skip its link.
+//! Whatever LLVM numbers is numbered afresh, in the order of first mention. So an edit elsewhere in
+//! the source leaves the extract as it was, and that is what lets a kernel skip its compile.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
+use std::ops::Range;
 
-use super::scan::{Reference, Sigil, references, words};
-use super::{Binding, Form, Global, Module};
+use super::global::{Form, Global};
+use super::module::{Entry, GlobalId, Module, Reference, Referent};
+use super::names::NUMBERED;
+use super::summary::Binding;
+
+/// A borrowed constant with at most this many bytes of IR keeps its value for the optimiser.
+const FOLDABLE: usize = 32 << 10;
+
+/// Precedes the position of an `asm` in its source, which changes with every edit above it.
+const SOURCE_LOCATION: &str = ", !srcloc ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
@@ -25,181 +34,229 @@ pub(crate) enum Role {
 ///
 /// `unit_id` makes the name of a static variable unique when slices share it.
 pub(crate) fn extract(module: &Module, unit_id: &str, symbols: &[(&str, Role)]) -> String {
-    let roles =
-        symbols.iter().filter_map(|(name, role)| Some((*module.by_name.get(*name)?, *role)));
-    let mut writer = Writer {
-        module,
-        unit_id,
-        roles: roles.collect(),
-        names: HashMap::new(),
-        globals: Vec::new(),
-        types: Vec::new(),
-        seen_types: HashSet::new(),
-        attributes: Numbering::default(),
-        metadata: Numbering::default(),
-    };
-    let aliasees: Vec<_> =
-        writer.roles.keys().filter_map(|&i| module.aliasee(&module.globals[i])).collect();
-    for index in aliasees {
-        writer.roles.entry(index).or_insert(Role::Private);
+    let roles = symbols.iter().filter_map(|&(name, role)| Some((module.find(name)?, role)));
+    let mut writer = Writer::new(module, unit_id, roles.collect());
+    let [mut preamble, mut metadata, mut types] = [const { String::new() }; 3];
+    module.preamble.iter().for_each(|entry| writer.copy_entry(entry, &mut preamble));
+    let mut code = writer.globals();
+    writer.write_used_list(&mut code);
+
+    writer.code_is_complete = true;
+    module.named_metadata.iter().for_each(|entry| writer.copy_entry(entry, &mut metadata));
+    while let Some((new, old)) = writer.metadata.next_unwritten() {
+        _ = write!(metadata, "!{new} = ");
+        module.metadata[old].iter().for_each(|entry| writer.copy_entry(entry, &mut metadata));
     }
-    for index in writer.roles.keys().copied().collect::<Vec<_>>() {
-        writer.name(index);
+    while let Some((new, old)) = writer.attributes.next_unwritten() {
+        _ = write!(code, "attributes #{new} = ");
+        module.attributes[old].iter().for_each(|entry| writer.copy_entry(entry, &mut code));
     }
-    writer.finish()
+    writer.write_types(&mut types);
+    [preamble, types, code, metadata].concat()
 }
 
-/// Old numbers in the order of their first mention, which gives the new ones.
+/// What one definition does, without the attributes and metadata in which equal ones may differ.
+pub(super) fn code_of(module: &Module, id: GlobalId) -> String {
+    let mut writer = Writer::new(module, "", BTreeMap::from([(id, Role::Private)]));
+    let mut code = writer.globals();
+    writer.write_types(&mut code);
+    code
+}
+
+/// Gives new numbers to old ones, in the order of their first mention.
 #[derive(Default)]
 struct Numbering {
-    order: Vec<usize>,
-    renumbered: HashMap<usize, usize>,
+    old_numbers: Vec<usize>,
+    /// By old number. A hash map would take most of the time of an unoptimised build script.
+    new_numbers: Vec<Option<usize>>,
+    written: usize,
 }
 
 impl Numbering {
     fn renumber(&mut self, old: usize) -> usize {
-        *self.renumbered.entry(old).or_insert_with(|| {
-            self.order.push(old);
-            self.order.len() - 1
+        if self.new_numbers.len() <= old {
+            self.new_numbers.resize(old + 1, None);
+        }
+        *self.new_numbers[old].get_or_insert_with(|| {
+            self.old_numbers.push(old);
+            self.old_numbers.len() - 1
         })
+    }
+
+    /// The new and the old number of something that has been mentioned but not yet written.
+    fn next_unwritten(&mut self) -> Option<(usize, usize)> {
+        let next = (self.written, *self.old_numbers.get(self.written)?);
+        self.written += 1;
+        Some(next)
     }
 }
 
 struct Writer<'a> {
     module: &'a Module,
     unit_id: &'a str,
-    roles: BTreeMap<usize, Role>,
-    names: HashMap<usize, String>,
-    globals: Vec<usize>,
-    types: Vec<&'a str>,
-    seen_types: HashSet<&'a str>,
+    roles: BTreeMap<GlobalId, Role>,
+    names: HashMap<GlobalId, String>,
+    /// The globals of the extract, in the order of their first mention.
+    order: Vec<GlobalId>,
+    code_is_complete: bool,
+    types: Numbering,
     attributes: Numbering,
     metadata: Numbering,
 }
 
 impl<'a> Writer<'a> {
-    fn finish(mut self) -> String {
-        let module = self.module;
-        let [mut preamble, mut types, mut globals, mut metadata] = [const { String::new() }; 4];
-        for line in &module.preamble {
-            self.copy_line(module.at(line), &mut preamble);
+    fn new(module: &'a Module, unit_id: &'a str, mut roles: BTreeMap<GlobalId, Role>) -> Self {
+        // An alias cannot stand for a declaration.
+        for target in Vec::from_iter(roles.keys().map(|&id| module.behind_alias(id))) {
+            roles.entry(target).or_insert(Role::Private);
         }
-        let (mut written_globals, mut written_metadata) = (0, 0);
-        let mut named_metadata = module.named_metadata.iter();
-        loop {
-            if let Some(&index) = self.globals.get(written_globals) {
-                // Debug information can name any function. It must not bring one in.
-                self.write_global(index, written_metadata == 0, &mut globals);
-                written_globals += 1;
-            } else if let Some(line) = named_metadata.next() {
-                self.copy_line(module.at(line), &mut metadata);
-            } else if let Some(&old) = self.metadata.order.get(written_metadata) {
-                _ = write!(metadata, "!{written_metadata} = ");
-                self.copy_line(
-                    module.metadata.get(old).map_or("!{}", |span| module.at(span)),
-                    &mut metadata,
-                );
-                written_metadata += 1;
-            } else if let Some(definition) = self.types.pop() {
-                self.copy_line(definition, &mut types);
-            } else {
-                break;
-            }
+        let (names, order, types, attributes, metadata) = Default::default();
+        Self {
+            module,
+            unit_id,
+            roles,
+            names,
+            order,
+            code_is_complete: false,
+            types,
+            attributes,
+            metadata,
         }
-        self.write_used_list(&mut globals);
-        for (new, &old) in self.attributes.order.iter().enumerate() {
-            let group = module.attributes.get(old).map_or("{ }", |span| module.at(span));
-            _ = writeln!(globals, "attributes #{new} = {group}");
+    }
+
+    /// The text of the chosen globals, and of all that they mention.
+    fn globals(&mut self) -> String {
+        let mut chosen = Vec::from_iter(self.roles.keys().copied());
+        // Their order in the module changes when the first use of a template moves.
+        chosen.sort_by_key(|&id| &self.module.global(id).name);
+        chosen.into_iter().for_each(|id| _ = self.name(id));
+        let (mut code, mut written) = (String::new(), 0);
+        while let Some(&id) = self.order.get(written) {
+            self.write_global(id, &mut code);
+            code.push('\n');
+            written += 1;
         }
-        [preamble, types, globals, metadata].concat()
+        code
+    }
+
+    fn write_types(&mut self, out: &mut String) {
+        while let Some((_, old)) = self.types.next_unwritten() {
+            self.copy_entry(&self.module.types[old], out);
+        }
     }
 
     /// The new name of a global, which from now on belongs to the extract.
-    fn name(&mut self, index: usize) -> &str {
-        self.names.entry(index).or_insert_with(|| {
-            let global = &self.module.globals[index];
-            self.globals.push(index);
-            let anonymous = global.name.starts_with(|c: char| c == '.' || c.is_ascii_digit());
-            match (global.binding, self.roles.get(&index)) {
+    fn name(&mut self, id: GlobalId) -> &str {
+        self.names.entry(id).or_insert_with(|| {
+            let Global { name, binding, .. } = self.module.global(id);
+            self.order.push(id);
+            match (binding, self.roles.get(&id)) {
                 (Binding::Local, Some(Role::Lent | Role::Borrowed)) => {
-                    format!("@\"{}.shared.{}\"", global.name, self.unit_id)
+                    format!("@\"{}.shared.{}\"", name.trim_start_matches(NUMBERED), self.unit_id)
                 }
-                (Binding::Local, _) if anonymous => format!("@__unnamed_{}", self.globals.len()),
-                _ => format!("@\"{}\"", global.name),
+                // clang numbers string literals through the whole source: `.str.1`, `.str.2`.
+                _ if name.starts_with(NUMBERED)
+                    || *binding == Binding::Local && name.starts_with('.') =>
+                {
+                    format!("@__unnamed_{}", self.order.len())
+                }
+                _ => format!("@\"{name}\""),
             }
         })
     }
 
-    fn copy_line(&mut self, text: &str, out: &mut String) {
-        let mut copied = 0;
-        for reference in references(text) {
-            out.push_str(&text[copied..reference.span.start]);
-            copied = reference.span.end;
-            self.write_reference(&reference, &text[reference.span.clone()], out);
-        }
-        out.push_str(&text[copied..]);
+    fn copy_entry(&mut self, entry: &Entry, out: &mut String) {
+        self.copy(self.module.references(entry), entry.span.clone(), out);
         out.push('\n');
     }
 
-    fn write_reference(&mut self, reference: &Reference, spelling: &str, out: &mut String) {
-        let module = self.module;
-        match reference.sigil {
-            Sigil::Attributes => {
-                _ = write!(out, "#{}", self.attributes.renumber(reference.number()))
+    /// Copies a part of an entry that has these `references`, with their new names and numbers.
+    fn copy(&mut self, references: &[Reference], part: Range<usize>, out: &mut String) {
+        let (text, mut copied) = (&self.module.text, part.start);
+        for Reference { to, span } in references {
+            if span.start >= part.end {
+                break;
+            } else if span.start < part.start
+                || matches!(to, Referent::String | Referent::IndirectCall | Referent::Undeclared)
+            {
+                continue;
             }
-            Sigil::Metadata => _ = write!(out, "!{}", self.metadata.renumber(reference.number())),
-            Sigil::Global => match module.by_name.get(reference.name) {
-                Some(&index) => out.push_str(self.name(index)),
-                None => out.push_str(spelling),
-            },
-            Sigil::Type => {
-                let definition = module.types.get_key_value(reference.name);
-                let new = definition.filter(|(name, _)| self.seen_types.insert(name));
-                self.types.extend(new.map(|(_, span)| module.at(span)));
-                out.push_str(spelling);
+            out.push_str(&text[copied..span.start]);
+            copied = span.end;
+            match *to {
+                // Debug information can name any function. That must not bring the function in.
+                Referent::Global(id) if self.code_is_complete && !self.names.contains_key(&id) => {
+                    out.push_str("null")
+                }
+                Referent::Global(id) => out.push_str(self.name(id)),
+                Referent::Type(old) => _ = write!(out, "%type_{}", self.types.renumber(old)),
+                Referent::Attributes(old) => _ = write!(out, "#{}", self.attributes.renumber(old)),
+                Referent::Metadata(_) if out.ends_with(SOURCE_LOCATION) => {
+                    out.truncate(out.len() - SOURCE_LOCATION.len())
+                }
+                Referent::Metadata(old) => _ = write!(out, "!{}", self.metadata.renumber(old)),
+                Referent::String | Referent::IndirectCall | Referent::Undeclared => {}
             }
+        }
+        out.push_str(&text[copied..part.end]);
+    }
+
+    fn write_global(&mut self, id: GlobalId, out: &mut String) {
+        let (module, global) = (self.module, self.module.global(id));
+        let original = module.at(&global.qualifiers);
+        match self.roles.get(&id).copied().or(global.is_implied().then_some(Role::Private)) {
+            Some(Role::Borrowed) if is_foldable(module, id) => {
+                self.write_definition(id, "available_externally protected ", out)
+            }
+            Some(Role::Borrowed) => self.write_declaration(id, out),
+            Some(role) => self.write_definition(id, &qualifiers(global, original, role), out),
+            None if global.binding.is_defined() => self.write_declaration(id, out),
+            None => self.write_definition(id, original, out),
         }
     }
 
-    fn write_global(&mut self, index: usize, needed_by_code: bool, out: &mut String) {
-        let module = self.module;
-        let global = &module.globals[index];
-        let implied = (global.binding == Binding::Local && needed_by_code).then_some(Role::Private);
-        let original = module.at(&global.qualifiers);
-        let entry = match self.roles.get(&index).copied().or(implied) {
-            Some(Role::Borrowed) => declaration(module, global, "protected "),
-            Some(role) => definition(module, global, &qualifiers(global.binding, original, role)),
-            None if global.binding.is_defined() || original.contains("available_externally") => {
-                declaration(
-                    module,
-                    global,
-                    if global.form == Form::Variable { "protected " } else { "hidden " },
-                )
-            }
-            None => module.at(&global.span).to_owned(),
-        };
-        self.copy_line(&entry, out);
+    /// Symbols are chosen one by one, so a COMDAT group has no meaning left and is dropped.
+    fn write_definition(&mut self, id: GlobalId, qualifiers: &str, out: &mut String) {
+        let (global, references) = (self.module.global(id), self.module.references_of(id));
+        let comdat = global.comdat.clone().unwrap_or(global.span.end..global.span.end);
+        self.copy(references, global.span.start..global.qualifiers.start, out);
+        out.push_str(qualifiers);
+        self.copy(references, global.qualifiers.end..comdat.start, out);
+        self.copy(references, comdat.end..global.span.end, out);
+    }
+
+    fn write_declaration(&mut self, id: GlobalId, out: &mut String) {
+        let (module, name) = (self.module, self.name(id).to_owned());
+        let shape = module.behind_alias(id);
+        let global = module.global(shape);
+        if global.is_code() && shape != id {
+            _ = write!(out, "declare hidden void {name}()");
+            return;
+        }
+        let mut signature = String::new();
+        self.copy(module.references_of(shape), global.signature.clone(), &mut signature);
+        if global.is_code() {
+            _ = write!(out, "declare hidden {signature}");
+        } else {
+            let signature = signature.replace("externally_initialized ", "");
+            _ = write!(out, "{name} = external protected {signature}");
+            global.alignment.iter().for_each(|bytes| _ = write!(out, ", align {bytes}"));
+        }
     }
 
     /// Keeps what only the runtime or another slice refers to from being optimised away.
     fn write_used_list(&self, out: &mut String) {
         let mut items = Vec::new();
-        for (index, role) in &self.roles {
-            let (global, name) = (&self.module.globals[*index], &self.names[index]);
-            let header = self.module.header(global);
-            let kept_anyway =
-                global.name.starts_with("llvm.") || header.starts_with("amdgpu_kernel");
-            if kept_anyway || !matches!(role, Role::Exported | Role::Lent) {
-                continue;
+        for id in &self.order {
+            let (global, name) =
+                (self.module.global(self.module.behind_alias(*id)), &self.names[id]);
+            let is_kept_anyway = global.name.starts_with("llvm.") || global.form == Form::Kernel;
+            if !is_kept_anyway && matches!(self.roles.get(id), Some(Role::Exported | Role::Lent)) {
+                items.push(match self.module.at(&global.address_space) {
+                    "" => format!("ptr {name}"),
+                    space => format!("ptr addrspacecast (ptr {space} {name} to ptr)"),
+                });
             }
-            let mut traits =
-                words(header).take_while(|word| !matches!(*word, "global" | "constant"));
-            items.push(match traits.find(|word| word.starts_with("addrspace(")) {
-                Some(space) if global.form == Form::Variable => {
-                    format!("ptr addrspacecast (ptr {space} {name} to ptr)")
-                }
-                _ => format!("ptr {name}"),
-            });
         }
         if !items.is_empty() {
             let list = format!("[{} x ptr] [{}]", items.len(), items.join(", "));
@@ -211,66 +268,27 @@ impl<'a> Writer<'a> {
     }
 }
 
+/// Whether the optimiser of a whole program would use this constant's value, and we can show it.
+fn is_foldable(module: &Module, id: GlobalId) -> bool {
+    let global = module.global(id);
+    let is_fixed = global.form == Form::Constant && !global.externally_initialized;
+    let is_plain = global.span.len() <= FOLDABLE && module.globals_in(id).next().is_none();
+    is_fixed && is_plain && global.binding != Binding::Weak
+}
+
 /// `llvm-link` drops a `linkonce` definition that only a later module uses, so those become weak.
-fn qualifiers(binding: Binding, original: &str, role: Role) -> String {
-    let linkage = match binding {
+fn qualifiers(global: &Global, original: &str, role: Role) -> String {
+    let linkage = match global.binding {
         Binding::Weak => "weak ",
         Binding::Inline => "weak_odr ",
         _ => "",
     };
+    let was_local = ["private", "internal", "appending"].iter().any(|it| original.starts_with(it));
     match role {
+        _ if global.is_copy => original.to_owned(),
         Role::Lent => format!("{linkage}protected "),
-        Role::Private if binding != Binding::Local => format!("{linkage}hidden "),
+        _ if global.binding == Binding::Local && !was_local => "internal ".to_owned(),
+        Role::Private if global.binding != Binding::Local => format!("{linkage}hidden "),
         _ => original.replace("linkonce", "weak"),
-    }
-}
-
-fn definition(module: &Module, global: &Global, qualifiers: &str) -> String {
-    let header = module.header(global);
-    let before = &module.text[global.span.start..global.qualifiers.start];
-    let body = &module.text[global.qualifiers.end + header.len()..global.span.end];
-    [before, qualifiers, &without_comdat(header), body].concat()
-}
-
-/// Symbols are chosen one by one, so their groups have no meaning left.
-fn without_comdat(header: &str) -> String {
-    let outside_strings = |at: &usize| header[*at..].matches('"').count() % 2 == 0;
-    let Some(at) = header.rfind(" comdat").filter(outside_strings) else {
-        return header.to_owned();
-    };
-    let word = words(&header[at + 1..]).next().unwrap_or_default().trim_end_matches(',');
-    [header[..at].trim_end_matches(','), &header[at + 1 + word.len()..]].concat()
-}
-
-fn declaration(module: &Module, global: &Global, visibility: &str) -> String {
-    let header = module.header(global);
-    let mut words = words(header);
-    let mut through = |is_last: fn(&str) -> bool| {
-        let mut taken = Vec::new();
-        for word in words.by_ref() {
-            taken.push(word.trim_end_matches(','));
-            if is_last(word) {
-                break;
-            }
-        }
-        taken.retain(|word| *word != "externally_initialized");
-        taken.join(" ")
-    };
-    match global.form {
-        Form::Alias => format!("declare {visibility}void @\"{}\"()", global.name),
-        Form::Function => format!("declare {visibility}{}", through(|word| word.starts_with('@'))),
-        Form::Variable => {
-            let traits = through(|word| matches!(word, "global" | "constant"));
-            let value_type = through(|_| true);
-            let space =
-                words.next().filter(|word| word.starts_with("addrspace(")).unwrap_or_default();
-            let align = header
-                .rsplit_once(", align ")
-                .and_then(|(_, n)| n.split([',', ' ']).next()?.parse().ok());
-            let (name, align): (_, u64) = (&global.name, align.unwrap_or(1));
-            format!(
-                "@\"{name}\" = external {visibility}{traits} {value_type} {space}, align {align}"
-            )
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cargo::manifest::{Contents, Host, Identity, Library, Unit, Variant};
 use crate::formats::digest::Digest;
-use crate::formats::ir::{Binding, Kind, Summary, Symbol};
+use crate::formats::ir::{Binding, Kind, Summary, Symbol, SymbolId};
 use crate::formats::target::Target;
 
 pub struct Random(pub u64);
@@ -40,7 +40,7 @@ pub struct Graph {
 fn symbol(name: String, kind: Kind, binding: Binding) -> Symbol {
     let body = (binding == Binding::Weak).then(|| Digest::of(&name));
     let entry = kind == Kind::Kernel || kind == Kind::Variable && binding == Binding::Strong;
-    Symbol { name, kind, binding, entry, uses: Vec::new(), takes: None, calls: None, body }
+    Symbol { name, kind, binding, entry, body, ..Symbol::default() }
 }
 
 /// A unit that may use `imports`, and may define `overrides` strongly.
@@ -79,20 +79,19 @@ fn summary(
         } else {
             random.below(3)
         };
-        new.uses = (0..mentions.min(symbols.len())).map(|_| random.below(symbols.len())).collect();
-        let mut signatures = || {
-            (binding != Binding::Inline && random.one_in(12))
-                .then(|| vec![format!("type {}", random.below(3))])
-        };
-        (new.takes, new.calls) = (signatures(), signatures());
+        new.uses = (0..mentions.min(symbols.len()))
+            .map(|_| SymbolId(random.below(symbols.len())))
+            .collect();
+        let mut rarely = || binding != Binding::Inline && random.one_in(24);
+        (new.takes_address, new.calls_indirectly) = (rarely(), rarely());
         symbols.push(new);
     }
     symbols.dedup_by(|a, b| a.name == b.name);
     symbols
         .iter_mut()
         .enumerate()
-        .for_each(|(index, symbol)| symbol.uses.retain(|&used| used < index));
-    Summary { symbols, indivisible: false }
+        .for_each(|(index, symbol)| symbol.uses.retain(|used| used.0 < index));
+    Summary { symbols, ..Summary::default() }
 }
 
 impl Graph {
@@ -146,6 +145,9 @@ impl Graph {
                     target: target.clone(),
                     ir: Digest::default(),
                     summary: Digest::default(),
+                    bitcode: None,
+                    unoptimised: seed % 2 == 1,
+                    self_contained: false,
                     wavefront: None,
                     code_object_version: None,
                 };
@@ -189,7 +191,7 @@ impl Graph {
         let mut next = 0;
         while let Some(&(unit, symbol)) = reached.get(next) {
             for &used in &symbol.uses {
-                let found = resolve(unit, &self.summaries[unit].symbols[used]);
+                let found = resolve(unit, &self.summaries[unit].symbols[used.0]);
                 reached.extend((!reached.contains(&found)).then_some(found));
             }
             next += 1;
@@ -205,21 +207,19 @@ impl Graph {
 
     /// The sets of units that must share an image.
     pub fn components(&self) -> BTreeSet<BTreeSet<String>> {
-        let signatures =
-            |unit: &str, of: fn(&Symbol) -> &Option<Vec<String>>| -> BTreeSet<String> {
-                self.reach(unit)
-                    .into_iter()
-                    .flat_map(|(_, symbol)| of(symbol).clone())
-                    .flatten()
-                    .collect()
-            };
+        let reaches =
+            |unit: &str, has: fn(&Symbol) -> bool| self.reach(unit).iter().any(|it| has(it.1));
         let facts = |unit: &String| {
-            (self.variables(unit), signatures(unit, |s| &s.takes), signatures(unit, |s| &s.calls))
+            (
+                self.variables(unit),
+                reaches(unit, |it| it.takes_address),
+                reaches(unit, |it| it.calls_indirectly),
+            )
         };
         let facts: BTreeMap<_, _> = self.summaries.keys().map(|unit| (unit, facts(unit))).collect();
         let tied = |a: &String, b: &String| {
             let (a, b) = (&facts[a], &facts[b]);
-            !a.0.is_disjoint(&b.0) || !a.1.is_disjoint(&b.2) || !a.2.is_disjoint(&b.1)
+            !a.0.is_disjoint(&b.0) || a.1 && b.2 || a.2 && b.1
         };
         let mut components: Vec<BTreeSet<String>> = Vec::new();
         for unit in self.summaries.keys() {

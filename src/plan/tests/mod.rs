@@ -3,12 +3,14 @@
 mod graph;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use graph::{Graph, Random, program_name};
 
 use super::*;
-use crate::cargo::manifest::Library;
-use crate::formats::ir::Kind;
+use crate::cargo::manifest::{self, Library};
+use crate::formats::digest::Digest;
+use crate::formats::ir::{Kind, Role};
 
 const GRAPHS: u64 = 1500;
 
@@ -75,6 +77,8 @@ fn build(graph: &Graph, order: u64, whole_program: bool) -> BTreeSet<Planned> {
             toolchain: "",
             targets: &this.library.contents.targets,
             whole_program,
+            is_final: false,
+            rejected: BTreeMap::new(),
         };
         let images = if this.early {
             plan(&request).unwrap_or_else(|_| panic!("the planner refused {}", this.library.id))

@@ -105,7 +105,8 @@ fn list_bitcode(toolchain: &Toolchain, bitcode: &[u8], code: &mut Code, shown: &
     let mut file = tempfile::NamedTempFile::new()?;
     file.write_all(bitcode)?;
     let ir = internal::print_bitcode(toolchain, file.path(), shown)?;
-    let (kernels, variables) = internal::kernels_and_variables(ir);
+    let (kernels, variables) =
+        internal::kernels_and_variables(ir).map_err(|why| format!("cannot list {shown}: {why}"))?;
     kernels.into_iter().for_each(|symbol| code.add_kernel(Kernel { symbol, ..Kernel::default() }));
     variables.iter().for_each(|symbol| code.add_variable(symbol, None, None));
     Ok(())

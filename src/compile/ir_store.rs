@@ -1,0 +1,226 @@
+//! Keeps the IR of units: its bitcode, its text and its summary. Each distinct one is read once.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::driver::LinkFlags;
+use crate::cache;
+use crate::cargo::manifest::{Identity, Unit, Variant};
+use crate::context::Context;
+use crate::error::{CompileCause, Error, FormatCause, IoContext, LinkCause, Result};
+use crate::formats::digest::Digest;
+use crate::formats::ir::{self, Module, Summary};
+use crate::formats::json;
+use crate::formats::target::Target;
+use crate::sys::jobs::Priority;
+use crate::sys::lock;
+
+/// A module with this many bytes of text stays in memory from its compile to its link. Keeping all
+/// the small ones of a large program would take hundreds of megabytes and save little.
+const WORTH_KEEPING: usize = 256 << 10;
+
+type SharedModule = Arc<OnceLock<Result<Arc<Module>>>>;
+
+pub(crate) struct IrStore<'a> {
+    context: &'a Context<'a>,
+    link_flags: Arc<LinkFlags>,
+    summaries: Mutex<HashMap<Digest, Arc<Summary>>>,
+    /// By the digests of their text and summary.
+    modules: Mutex<HashMap<[Digest; 2], SharedModule>>,
+}
+
+/// What a device pass has just made, or what a prebuilt object holds.
+pub(super) struct NewIr<'s> {
+    pub unit_id: &'s str,
+    pub shown: &'s str,
+    pub target: &'s Target,
+    pub form: IrForm<'s>,
+    pub unoptimised: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum IrForm<'s> {
+    /// A relocatable source's bitcode. It is kept, because only bitcode is sure to link.
+    Bitcode(&'s Path),
+    /// An ordinary source's text. If that cannot be cut, the source is simply compiled again.
+    SelfContainedText(&'s Path),
+}
+
+impl<'a> IrStore<'a> {
+    pub(super) fn new(context: &'a Context<'a>, link_flags: Arc<LinkFlags>) -> Self {
+        Self { context, link_flags, summaries: Mutex::default(), modules: Mutex::default() }
+    }
+
+    /// Stores the IR. Gives the blob of its [`Variant`], then the blobs that the variant names.
+    pub(super) fn keep(&self, new: NewIr) -> Result<Vec<Digest>> {
+        let store = self.context.store;
+        let (text, bitcode) = match new.form {
+            IrForm::Bitcode(file) => (self.print(file, new.shown)?, Some(store.put_file(file)?)),
+            IrForm::SelfContainedText(file) => {
+                (fs::read_to_string(file).cannot("read", file)?, None)
+            }
+        };
+        let (text, self_contained) = (ir::without_source_name(&text), bitcode.is_none());
+        let read = parse(text.to_owned(), self_contained)
+            .and_then(|module| Ok((ir::summarise(&module, new.unit_id)?, module)));
+        let (summary, module) = match (read, new.form) {
+            (Ok((summary, module)), _) => (summary, Some(module)),
+            (Err(why), IrForm::Bitcode(file)) => (self.outline(file, &new, why.to_string())?, None),
+            (Err(why), _) => {
+                (Summary { not_understood: Some(why.to_string()), ..Summary::default() }, None)
+            }
+        };
+        let variant = Variant {
+            target: new.target.clone(),
+            ir: store.put(text)?,
+            summary: store.put(json(&summary))?,
+            wavefront: module.as_ref().and_then(|it| it.wavefront(new.target.processor())),
+            code_object_version: module.as_ref().and_then(Module::code_object_version),
+            unoptimised: new.unoptimised,
+            self_contained,
+            bitcode,
+        };
+        lock(&self.summaries).insert(variant.summary, Arc::new(summary));
+        if let Some(module) = module.filter(|_| text.len() >= WORTH_KEEPING) {
+            let ready = OnceLock::from(Ok(Arc::new(module)));
+            lock(&self.modules).insert([variant.ir, variant.summary], Arc::new(ready));
+        }
+        Ok([store.put(json(&variant))?, variant.ir, variant.summary]
+            .into_iter()
+            .chain(bitcode)
+            .collect())
+    }
+
+    fn print(&self, bitcode: &Path, shown: &str) -> Result<String> {
+        let command = self.context.toolchain.print_bitcode(bitcode);
+        let (file, toolchain) = (shown.to_owned(), self.context.toolchain_name.clone());
+        let run =
+            || command.run(|failure| CompileCause::UnreadableBitcode { file, toolchain, failure });
+        Ok(self.context.jobs.with_slot(Priority::Critical, run)?.stdout)
+    }
+
+    /// Compiles a unit on its own, to learn its symbols without understanding its IR.
+    fn outline(&self, bitcode: &Path, new: &NewIr, why: String) -> Result<Summary> {
+        let (context, target) = (self.context, new.target.to_string());
+        let mut flags = self.link_flags.for_target(context, new.target)?;
+        flags.retain(|flag| {
+            !["-shared", "--no-undefined", "-plugin-opt=-amdgpu-internalize-symbols"]
+                .contains(&&**flag)
+        });
+        flags.extend(new.unoptimised.then(|| super::incremental::optimising_flag(&flags)));
+        let scratch = context.store.scratch()?;
+        let object = scratch.join("unit.o");
+        let command = context
+            .toolchain
+            .tool("lld")
+            .args(flags)
+            .args(["-r", "-o"])
+            .path(&object)
+            .path(bitcode);
+        let blame = |failure| LinkCause::Codegen {
+            what: new.shown.to_owned(),
+            target: target.clone(),
+            failure,
+        };
+        context.jobs.with_slot(Priority::Critical, || command.run(blame))?;
+        ir::outline(&fs::read(&object).cannot("read", &object)?, new.unit_id, why).map_err(
+            |problem| {
+                let (toolchain, problem) = (context.toolchain_name.clone(), problem.to_string());
+                Error::of(LinkCause::NoCodeObject { toolchain, target, problem })
+            },
+        )
+    }
+
+    /// The summary of a variant that this build made.
+    pub(super) fn own_summary(&self, variant: &Variant) -> Result<Arc<Summary>> {
+        self.read_summary(variant.summary, &self.context.store.path(variant.summary))
+    }
+
+    pub fn summary(
+        &self,
+        library: &Identity,
+        unit: &Unit,
+        variant: &Variant,
+    ) -> Result<Arc<Summary>> {
+        if variant.bitcode.is_some() || variant.self_contained {
+            return self.read_summary(variant.summary, &library.blob(variant.summary));
+        }
+        // A summary of manifest format 1 leaves out too much, so a new one is made from the text.
+        let step = self.context.step(format!("read {} of {}", unit.source, library.id));
+        let blobs = self.context.store.blobs(&step.input("its device code", variant.ir), || {
+            let module = Module::parse(self.text(library, variant)?);
+            let summary = match module.and_then(|module| ir::summarise(&module, &unit.id)) {
+                Ok(summary) => summary,
+                Err(why) => {
+                    let file = &self.bitcode(library, unit, variant)?;
+                    let (unit_id, shown, target) = (&unit.id, &unit.source, &variant.target);
+                    let new = NewIr {
+                        unit_id,
+                        shown,
+                        target,
+                        form: IrForm::Bitcode(file),
+                        unoptimised: false,
+                    };
+                    self.outline(file, &new, why.to_string())?
+                }
+            };
+            Ok(vec![self.context.store.put(json(&summary))?])
+        })?;
+        self.read_summary(blobs[0], &self.context.store.path(blobs[0]))
+    }
+
+    fn read_summary(&self, digest: Digest, path: &Path) -> Result<Arc<Summary>> {
+        if let Some(summary) = lock(&self.summaries).get(&digest) {
+            return Ok(Arc::clone(summary));
+        }
+        let summary = Arc::new(cache::read_json(path)?);
+        Ok(Arc::clone(lock(&self.summaries).entry(digest).or_insert(summary)))
+    }
+
+    /// The file with a variant's bitcode. Manifest format 1 has only text, which is assembled here.
+    pub fn bitcode(&self, library: &Identity, unit: &Unit, variant: &Variant) -> Result<PathBuf> {
+        if let Some(blob) = variant.bitcode {
+            return Ok(library.blob(blob));
+        }
+        let context = self.context;
+        let step =
+            context.step(format!("assembled {}", unit.source)).input("its device code", variant.ir);
+        let blob = context.store.file(&step, |output| {
+            let command = context.toolchain.tool("llvm-link").path(&library.blob(variant.ir));
+            let (file, toolchain) = (unit.source.clone(), context.toolchain_name.clone());
+            let blame = |failure| CompileCause::UnreadableBitcode { file, toolchain, failure };
+            context.run(&step, &command.arg("-o").path(output), blame).map(drop)
+        })?;
+        Ok(context.store.path(blob))
+    }
+
+    fn text(&self, library: &Identity, variant: &Variant) -> Result<String> {
+        let path = library.blob(variant.ir);
+        fs::read_to_string(&path).cannot("read", &path)
+    }
+
+    /// A variant's text, ready to be cut. With `keep`, it stays in memory for other slices.
+    pub fn module(&self, library: &Identity, variant: &Variant, keep: bool) -> Result<Arc<Module>> {
+        let key = [variant.ir, variant.summary];
+        let shared = match lock(&self.modules) {
+            mut modules if keep => Arc::clone(modules.entry(key).or_default()),
+            modules => modules.get(&key).cloned().unwrap_or_default(),
+        };
+        let read = || {
+            // Its summary was made from this text, so only damage can keep it from being read.
+            let damaged =
+                |_| Error::of(FormatCause::DamagedRecord { path: library.blob(variant.ir) });
+            parse(self.text(library, variant)?, variant.self_contained)
+                .map(Arc::new)
+                .map_err(damaged)
+        };
+        shared.get_or_init(read).clone()
+    }
+}
+
+fn parse(text: String, self_contained: bool) -> std::result::Result<Module, ir::NotUnderstood> {
+    let module = Module::parse(text)?;
+    Ok(if self_contained { module.into_self_contained() } else { module })
+}

@@ -1,0 +1,232 @@
+//! Makes the summary of a module. Every step visits each mention once, so the time is linear.
+
+use std::collections::BTreeMap;
+
+use super::extract::code_of;
+use super::global::{Form, Global, NotUnderstood};
+use super::mentions::Mentions;
+use super::module::{GlobalId, Module, PRINTF_FORMATS, Referent, USED_LISTS};
+use super::summary::{
+    Binding, Kind, STRUCTOR_LISTS, Summary, Symbol, SymbolId, is_bookkeeping, is_coordinate,
+    is_runtime_function,
+};
+use crate::formats::digest::Digest;
+
+/// From this many bytes of IR, a table or a function that stays a call is worth sharing. Such a
+/// function takes about as long to compile as starting the tools for a slice does.
+const BULKY: u32 = 32 << 10;
+
+/// The address space of `__shared__` memory.
+const SHARED_MEMORY: &str = "addrspace(3)";
+
+/// `unit_id` tells apart weak definitions that read the same but use their own unit's statics.
+pub(crate) fn summarise(module: &Module, unit_id: &str) -> Result<Summary, NotUnderstood> {
+    let ids = || (0..module.globals.len()).map(GlobalId);
+    let mentions = ids().map(|id| Mentions::of(module, id)).collect::<Result<Vec<_>, _>>()?;
+    let (used, weights) = (module.marked_used(), weights(module, &mentions));
+    let describe = |id: GlobalId| describe(module, id, &mentions[id.0], used[id.0], weights[id.0]);
+    let described = ids().map(describe).collect::<Result<Vec<_>, _>>()?;
+
+    let matters = |id: GlobalId| {
+        described[id.0].as_ref().is_some_and(|it| {
+            matters(it) || module.global(id).is_copy || !mentions[id.0].assembly_words.is_empty()
+        })
+    };
+    let is_static = |id: GlobalId| {
+        described[id.0]
+            .as_ref()
+            .is_some_and(|it| it.binding == Binding::Local && it.kind == Kind::Variable)
+    };
+    let is_kept = with_local_users(module, &mentions, ids().filter(|&id| matters(id)).collect());
+    let leads_to_static =
+        with_local_users(module, &mentions, ids().filter(|&id| is_static(id)).collect());
+
+    let (mut kept, mut numbers) = (Vec::new(), vec![None; described.len()]);
+    for (id, symbol) in ids().zip(described) {
+        if let Some(symbol) = symbol.filter(|_| is_kept[id.0]) {
+            numbers[id.0] = Some(SymbolId(kept.len()));
+            kept.push((id, symbol));
+        }
+    }
+    let mut further = Further { first: kept.len(), ..Further::default() };
+    let mut symbols = Vec::new();
+    for (id, mut symbol) in kept {
+        let (global, mentions) = (module.global(id), &mentions[id.0]);
+        symbol.uses.extend(mentions.globals.iter().filter_map(|other| numbers[other.0]));
+        symbol.uses.extend(mentions.assembly_words.iter().map(|word| further.in_assembly(word)));
+        if global.is_copy {
+            // What is not inlined from the copy goes to the real definition.
+            let (name, kind) = (symbol.name.clone(), symbol.kind);
+            symbol.uses.push(further.add(Symbol { name, kind, ..Symbol::default() }));
+        }
+        symbol.uses.sort_unstable();
+        symbol.uses.dedup();
+        if symbol.binding == Binding::Weak {
+            let uses_statics = mentions.globals.iter().any(|other| leads_to_static[other.0]);
+            symbol.body = Some(body(module, id, if uses_statics { unit_id } else { "" }));
+        }
+        symbols.push(symbol);
+    }
+    symbols.extend(further.symbols);
+
+    let names_variable = |id| {
+        module.global(id).form == Form::Alias && !module.global(module.behind_alias(id)).is_code()
+    };
+    let indivisible = module.named(PRINTF_FORMATS).is_some()
+        || STRUCTOR_LISTS.iter().any(|list| module.find(list).is_some())
+        || ids().any(names_variable);
+    Ok(Summary { symbols, indivisible, not_understood: None })
+}
+
+/// Symbols that are no global of the module, which come after those that are.
+#[derive(Default)]
+struct Further {
+    first: usize,
+    symbols: Vec<Symbol>,
+    words: BTreeMap<String, SymbolId>,
+}
+
+impl Further {
+    fn add(&mut self, symbol: Symbol) -> SymbolId {
+        self.symbols.push(symbol);
+        SymbolId(self.first + self.symbols.len() - 1)
+    }
+
+    fn in_assembly(&mut self, word: &str) -> SymbolId {
+        if !self.words.contains_key(word) {
+            let id = self.add(Symbol {
+                name: word.into(),
+                binding: Binding::InAssembly,
+                ..Symbol::default()
+            });
+            self.words.insert(word.into(), id);
+        }
+        self.words[word]
+    }
+}
+
+/// The symbol for a global, without what it uses. `None` for what LLVM and clang keep for themselves.
+fn describe(
+    module: &Module,
+    id: GlobalId,
+    mentions: &Mentions,
+    marked_used: bool,
+    weight: u32,
+) -> Result<Option<Symbol>, NotUnderstood> {
+    let (global, target) = (module.global(id), module.global(module.behind_alias(id)));
+    let name = global.name.as_str();
+    let is_structor_list = STRUCTOR_LISTS.contains(&name);
+    if is_bookkeeping(name) || name.starts_with("llvm.") && !is_structor_list {
+        let is_inert = USED_LISTS.contains(&name) || name == "llvm.global.annotations";
+        let is_known = global.is_code() || is_bookkeeping(name) || is_inert;
+        return if is_known { Ok(None) } else { Err(NotUnderstood::Entry(format!("@{name}"))) };
+    }
+    let kind = match target.form {
+        Form::Kernel => Kind::Kernel,
+        Form::Function | Form::Alias => Kind::Function,
+        _ if module.at(&target.address_space) == SHARED_MEMORY || is_coordinate(name) => {
+            Kind::Transient
+        }
+        Form::Variable if !is_structor_list => Kind::Variable,
+        Form::Variable | Form::Constant => Kind::Constant,
+    };
+    let binding = match (global.binding, kind) {
+        _ if global.is_copy => Binding::Local,
+        // The launch gives `extern __shared__` memory its size.
+        (Binding::Undefined, Kind::Transient) => Binding::Optional,
+        (Binding::Weak, Kind::Transient) => Binding::Inline,
+        (binding, _) => binding,
+    };
+    // From clang 23, a `const` variable that the host registers is only marked as used.
+    let for_the_host = global.externally_initialized && binding != Binding::Local;
+    let is_entry = kind == Kind::Kernel
+        || for_the_host
+        || marked_used
+        || is_structor_list
+        || global.section.is_some();
+    let is_own_constant = kind == Kind::Constant && global.binding.is_defined();
+    Ok(Some(Symbol {
+        name: name.to_owned(),
+        entry: is_entry && global.binding.is_defined() && kind != Kind::Transient,
+        takes_address: mentions.takes_address,
+        calls_indirectly: mentions.calls_indirectly,
+        section: global.section.clone().filter(|_| global.binding.is_defined()),
+        weight: if kind == Kind::Kernel { weight } else { 0 },
+        is_bulky: weight >= BULKY && (is_own_constant || stays_a_call(module, id)),
+        address_matters: is_own_constant && !global.unnamed_addr,
+        kind,
+        binding,
+        ..Symbol::default()
+    }))
+}
+
+/// Whether the planner must see a symbol for its own sake, and not only for what it uses.
+fn matters(symbol: &Symbol) -> bool {
+    let is_plain = matches!(symbol.kind, Kind::Function | Kind::Constant | Kind::Transient);
+    let deals_in_pointers = symbol.takes_address || symbol.calls_indirectly;
+    let is_shared = symbol.is_bulky || symbol.address_matters;
+    symbol.binding != Binding::Local || !is_plain || symbol.entry || deals_in_pointers || is_shared
+}
+
+fn stays_a_call(module: &Module, id: GlobalId) -> bool {
+    let Global { form: Form::Function, signature, .. } = module.global(id) else { return false };
+    let after_parameters =
+        module.references_of(id).iter().find(|it| it.span.start >= signature.end);
+    let Some(Referent::Attributes(number)) = after_parameters.map(|it| it.to) else { return false };
+    let attributes = module.attributes[number].as_ref().map_or("", |it| module.at(&it.span));
+    // At -O0 everything is `noinline`, and quick to compile.
+    attributes.contains(" noinline ") && !attributes.contains(" optnone ")
+}
+
+/// Marks the globals in `pending`, and each local global that leads to a marked one.
+fn with_local_users(
+    module: &Module,
+    mentions: &[Mentions],
+    mut pending: Vec<GlobalId>,
+) -> Vec<bool> {
+    let mut local_users = vec![Vec::new(); mentions.len()];
+    for (user, mentions) in
+        mentions.iter().enumerate().filter(|(it, _)| module.globals[*it].is_implied())
+    {
+        mentions.globals.iter().for_each(|used| local_users[used.0].push(GlobalId(user)));
+    }
+    let mut marked = vec![false; mentions.len()];
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut marked[id.0], true) {
+            pending.extend(&local_users[id.0]);
+        }
+    }
+    marked
+}
+
+/// For each global, its bytes of IR and those of every function that it calls, once for each call.
+fn weights(module: &Module, mentions: &[Mentions]) -> Vec<u32> {
+    let mut weights = vec![0_u32; mentions.len()];
+    let mut started = vec![false; mentions.len()];
+    // A chain of calls can be longer than the stack is deep, so this does not recurse.
+    let mut pending: Vec<_> = (0..mentions.len()).map(|id| (id, false)).collect();
+    while let Some((id, callees_are_done)) = pending.pop() {
+        let callees =
+            mentions[id].globals.iter().map(|it| it.0).filter(|&it| module.globals[it].is_code());
+        let global = &module.globals[id];
+        if callees_are_done {
+            let own = u32::try_from(global.span.len()).unwrap_or(u32::MAX);
+            let callees = callees.filter(|_| global.is_code());
+            weights[id] = callees.fold(own, |sum, callee| sum.saturating_add(weights[callee]));
+        } else if !std::mem::replace(&mut started[id], true)
+            && (global.binding.is_defined() || global.is_copy)
+        {
+            pending.push((id, true));
+            pending
+                .extend(callees.filter(|&callee| !started[callee]).map(|callee| (callee, false)));
+        }
+    }
+    weights
+}
+
+fn body(module: &Module, id: GlobalId, owner: &str) -> Digest {
+    match is_runtime_function(&module.global(id).name) {
+        true => Digest::default(),
+        false => Digest::of_all([&*code_of(module, id), owner]),
+    }
+}

@@ -1,0 +1,92 @@
+//! What the planner decides.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::explain::{Reason, Undefined};
+use super::unit::{LiveImage, Unit};
+use crate::cargo::manifest::{self, Variant};
+use crate::formats::digest::Digest;
+use crate::formats::ir::Role;
+use crate::formats::target::Target;
+
+/// What one unit gives to a slice.
+pub(crate) struct Part<'a> {
+    pub unit: &'a Unit<'a>,
+    pub variant: &'a Variant,
+    /// None are listed if the slice is uncut.
+    pub symbols: Vec<(&'a str, Role)>,
+}
+
+/// What is optimised and compiled to machine code together.
+pub(crate) struct Slice<'a> {
+    /// The units whose kernels it holds.
+    pub serves: Vec<&'a Unit<'a>>,
+    /// One of its kernels, if it has only some of a unit's.
+    pub kernel: Option<&'a str>,
+    pub parts: Vec<Part<'a>>,
+    /// Predicts how long it takes to compile, in comparison with others.
+    pub weight: u64,
+    /// Present if its units go to the linker whole. It is then its image's only slice.
+    pub uncut: Option<Uncut<'a>>,
+}
+
+pub(crate) struct Uncut<'a> {
+    /// The unit that keeps it from being cut, and why. There is none if the user asked for that.
+    pub cause: Option<(&'a Unit<'a>, String)>,
+    pub undefined: Vec<Undefined<'a>>,
+    /// All the units in which those symbols were looked for.
+    pub searched: Vec<&'a Unit<'a>>,
+}
+
+/// What an image assumes about a symbol. The host link fails if two live images disagree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Claim {
+    /// This is the only copy of a variable, or the only strong definition.
+    Sole,
+    /// Every image that mentions the symbol makes this same choice of definition.
+    Choice(Digest),
+}
+
+/// Claims by symbol.
+pub(crate) type Claims = BTreeMap<String, Claim>;
+
+/// An image's code for one target.
+pub(crate) struct Code<'a> {
+    pub target: Target,
+    /// None, if its units have nothing that must be in an image.
+    pub slices: Vec<Slice<'a>>,
+    pub claims: Claims,
+}
+
+pub(crate) struct Image<'a> {
+    pub serves: Vec<&'a Unit<'a>>,
+    /// For each target.
+    pub code: Vec<Code<'a>>,
+    /// A hash of the claims, which shows a later planner whether the image still holds.
+    pub assumptions: Digest,
+    pub replaces: Vec<LiveImage<'a>>,
+    pub reasons: Vec<Reason<'a>>,
+}
+
+impl Image<'_> {
+    /// What later planners need to know of it.
+    pub fn record(&self, name: Digest, reasons: Vec<String>) -> manifest::Image {
+        let mut replaces = BTreeSet::new();
+        for LiveImage { library, record } in &self.replaces {
+            replaces.insert((library.id.clone(), record.name));
+            replaces.extend(record.replaces.iter().cloned());
+        }
+        let slices = || self.code.iter().flat_map(|code| &code.slices);
+        manifest::Image {
+            name,
+            units: self.serves.iter().map(|unit| unit.record.id.clone()).collect(),
+            targets: self.code.iter().map(|code| code.target.clone()).collect(),
+            assumptions: self.assumptions,
+            has_code: slices().next().is_some(),
+            sliced: self.code.iter().any(|code| code.slices.len() > 1),
+            uncut: slices().all(|slice| slice.uncut.is_some()),
+            replaces: replaces.into_iter().collect(),
+            reasons,
+        }
+    }
+}

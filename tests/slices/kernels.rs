@@ -1,0 +1,118 @@
+//! In an incremental build, each large kernel of a source is compiled on its own.
+
+use crate::standalone::{Project, subjects};
+use crate::support::crates::app;
+use crate::support::{Outcome, Workspace};
+use crate::{MIX, mixed};
+
+const FUNCTIONS: [&str; 3] = ["first", "second", "third"];
+
+/// Three large kernels, of which the last two call `offset`.
+fn source() -> String {
+    format!(
+        "{MIX}
+         __device__ int mix(unsigned start) {{ volatile unsigned hidden = start; unsigned x = hidden; MIX return x; }}
+         __device__ int offset() {{ return 100; }}
+         ON_GPU(first, mix(1))
+         ON_GPU(second, mix(2) ^ offset())
+         ON_GPU(third, mix(3) ^ offset())
+         ON_HOST(on_host, 1000)"
+    )
+}
+
+/// The source as an ordinary one, and as a relocatable one.
+fn projects(code: &str) -> [Project; 2] {
+    [Project::ordinary, Project::rdc].map(|add| {
+        let mut project = Project::new();
+        add(&mut project, "large.hip", code).env("HIP_BUILD_INCREMENTAL", "1");
+        project
+    })
+}
+
+/// The kernels whose slices were compiled.
+fn compiled_kernels(build: &Outcome) -> Vec<&str> {
+    let kernel = |subject| str::split_once(subject, '(')?.1.split_once("_kernel)").map(|it| it.0);
+    subjects(build, "linked").into_iter().map(|it| kernel(it).unwrap_or(it)).collect()
+}
+
+#[test]
+fn edit_compiles_only_the_kernels_that_it_changes() {
+    for project in projects(&source()) {
+        let cold = project.build();
+        assert_eq!(compiled_kernels(&cold), FUNCTIONS);
+        assert_eq!(project.values(&cold, FUNCTIONS), [mixed(1), mixed(2) ^ 100, mixed(3) ^ 100]);
+
+        project.edit("large.hip", "mix(1)", "mix(4)");
+        assert_eq!(compiled_kernels(&project.build()), ["first"]);
+
+        project.edit("large.hip", "return 100", "return 7");
+        assert_eq!(compiled_kernels(&project.build()), ["second", "third"]);
+
+        // This also moves every kernel down by a line.
+        project.edit("large.hip", "1000", "2000");
+        project.edit("large.hip", "#define MIX1", "// A comment.\n#define MIX1");
+        let build = project.build();
+        assert_eq!(compiled_kernels(&build), [""; 0]);
+        let values = project.values(&build, ["first", "second", "third", "on_host"]);
+        assert_eq!(values, [mixed(4), mixed(2) ^ 7, mixed(3) ^ 7, 2000]);
+    }
+}
+
+#[test]
+fn kernels_that_are_compiled_apart_share_the_sources_variables() {
+    let code = format!(
+        "{MIX}
+         __device__ int total;
+         __device__ int count(unsigned x) {{
+           static int calls;
+           MIX
+           total += x != 0;
+           return ++calls;
+         }}
+         ON_GPU(first, count(total))
+         ON_GPU(second, count(total))
+         ON_HOST(read, get_symbol(total))"
+    );
+    for project in projects(&code) {
+        let build = project.build();
+        assert_eq!(compiled_kernels(&build), ["first", "second"]);
+        assert_eq!(project.values(&build, ["first", "second", "first", "read"]), [1, 2, 3, 3]);
+    }
+}
+
+#[test]
+fn device_libraries_work_in_slices() {
+    let mut project = Project::with_real_headers();
+    let code =
+        "__device__ float square = 1764;\nON_GPU(value, int(fmaxf(square, 0) / 42) + threadIdx.x)";
+    project.ordinary("real.hip", code).env("HIP_BUILD_INCREMENTAL", "1");
+    let build = project.build();
+    assert_eq!((subjects(&build, "linked").len(), build.stderr.contains("uncut")), (1, false));
+    assert_eq!(project.values(&build, ["value"]), [42]);
+}
+
+#[test]
+fn flag_for_the_optimiser_leaves_the_source_to_clang() {
+    let [mut project, _] = projects(&source());
+    let build = project.call("flag", "-fno-unroll-loops").build();
+    assert_eq!(compiled_kernels(&build), [""; 0]);
+    assert_eq!(project.values(&build, ["first"]), [mixed(1)]);
+}
+
+#[test]
+fn setting_follows_the_profile_then_the_builder_then_the_variable() {
+    let package = || app([], ["value"]).ordinary("value.hip", "ON_GPU(value, 1)");
+    let is_incremental = |workspace: &Workspace, profile: &str| {
+        let build = workspace.cargo(["check", "--profile", profile]).succeeds();
+        assert_eq!(build.scripts, ["app"]);
+        !build.steps("linked").is_empty()
+    };
+    let mut workspace = Workspace::of([package()]);
+    assert!(!is_incremental(&workspace, "release"));
+    assert!(is_incremental(&workspace, "dev"));
+
+    workspace.add(package().with(".incremental(false)"));
+    assert!(!is_incremental(&workspace, "dev"));
+    workspace.env("HIP_BUILD_INCREMENTAL", "1").edit("app/hip/value.hip", "1)", "2)");
+    assert!(is_incremental(&workspace, "dev"));
+}

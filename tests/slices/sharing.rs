@@ -1,0 +1,64 @@
+//! Units that could have an image each share one, where copies or many images would cost too much.
+
+use crate::standalone::{Project, printed, subjects};
+use crate::support::{ARCH, Outcome, images};
+use crate::{MIX, mixed};
+
+/// The size of each code object in a build's archive.
+fn code_sizes(build: &Outcome) -> Vec<usize> {
+    let images = images(printed(build, "archive")[0]);
+    images.iter().map(|image| image.code_objects[ARCH].len()).collect()
+}
+
+#[test]
+fn large_table_exists_once_and_its_readers_are_still_compiled_apart() {
+    const ENTRIES: usize = 1 << 15;
+    let numbers = Vec::from_iter((0..ENTRIES).map(|number| (3 * number).to_string())).join(",");
+    let mut project = Project::new();
+    project.rdc("table.hip", &format!("extern __device__ const int table[] = {{{numbers}}};"));
+    for reader in 0..4 {
+        let code = format!(
+            "extern __device__ const int table[];
+             __device__ int at{reader} = {reader} + 10;
+             ON_GPU(read{reader}, table[at{reader}])"
+        );
+        project.rdc(&format!("read{reader}.hip"), &code);
+    }
+    let table_size = ENTRIES * size_of::<i32>();
+    let total: usize = code_sizes(&project.build()).iter().sum();
+    assert!((table_size..2 * table_size).contains(&total), "{total}");
+
+    project.edit("read2.hip", "table[at2]", "table[at2 + 1]");
+    let build = project.build();
+    assert_eq!(subjects(&build, "linked"), ["read2.hip for gfx90a"]);
+    assert_eq!(project.values(&build, ["read0", "read2", "read3"]), [30, 39, 39]);
+}
+
+#[test]
+fn large_function_that_stays_a_call_is_compiled_once() {
+    let mut project = Project::new();
+    let library = format!("{MIX}\nNOINLINE __device__ int mix(unsigned x) {{ MIX return x; }}");
+    project.rdc("mix.hip", &library).rdc("apart.hip", "ON_GPU(apart, 5)");
+    for (name, start) in [("first", 1), ("second", 2)] {
+        let code = format!("__device__ int mix(unsigned);\nON_GPU({name}, mix({start}))");
+        project.rdc(&format!("{name}.hip"), &code);
+    }
+    let build = project.build();
+    let slices = ["apart.hip for gfx90a", "first.hip and 1 more for gfx90a"];
+    assert_eq!(subjects(&build, "linked"), slices);
+    assert_eq!(project.values(&build, ["first", "second"]), [mixed(1), mixed(2)]);
+}
+
+#[test]
+fn many_units_share_few_images_and_an_edit_still_compiles_one() {
+    let mut project = Project::new();
+    for number in 0..65 {
+        project.rdc(&format!("k{number}.hip"), &format!("ON_GPU(k{number}, {number} + 0)"));
+    }
+    assert!((2..=16).contains(&code_sizes(&project.build()).len()));
+
+    project.edit("k7.hip", "+ 0", "+ 70");
+    let build = project.build();
+    assert_eq!(subjects(&build, "linked"), ["k7.hip for gfx90a"]);
+    assert_eq!(project.values(&build, ["k0", "k7", "k64"]), [0, 77, 64]);
+}
