@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::release::unpack;
-use crate::support::{Outcome, PROJECT, Workspace, assert_mentions, simulated};
+use crate::support::{ARCH, Outcome, PROJECT, Workspace, assert_mentions, simulated};
 
 /// Each compares the GPU's result with the CPU's, and fails if they differ.
 const PROGRAMS: [&str; 6] =
@@ -19,7 +19,7 @@ fn released_examples_build_without_a_warning_and_agree_with_the_cpu() {
     let lock_file = workspace.path("release/example-crates/Cargo.lock");
     fs::copy(workspace.path("Cargo.lock"), lock_file).unwrap();
 
-    workspace.env_remove("HIP_BUILD_VERBOSE");
+    workspace.env_remove("HIP_BUILD_VERBOSE").env("HIP_BUILD_ARCH", ARCH);
     workspace.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
     let build = workspace.cargo(["build", "--manifest-path", manifest]).succeeds();
     assert!(!build.stderr.contains("warning"), "{build}");

@@ -52,8 +52,8 @@ fn released_dependencies_are_called_overridden_and_linked_late() {
 
 #[test]
 fn siblings_of_both_versions_never_get_two_copies_of_a_variable() {
-    let program = || app(["old", "new"], ["old", "new", "read_count"]);
-    let siblings = [released(counter()), released(adder("old", 1)), adder("new", 10), program()];
+    let program = || app(["old", "young"], ["old", "young", "read_count"]);
+    let siblings = [released(counter()), released(adder("old", 1)), adder("young", 10), program()];
     let mut workspace = workspace(siblings);
     workspace.under_both_linkers(|it| {
         let build = it.try_build("app");

@@ -75,7 +75,8 @@ fn kernels_that_are_compiled_apart_share_the_sources_variables() {
     );
     for project in projects(&code) {
         let build = project.build();
-        assert_eq!(compiled_kernels(&build), ["first", "second"]);
+        // The third slice holds the variables.
+        assert_eq!(compiled_kernels(&build), ["first", "second", "large.hip for gfx90a"]);
         assert_eq!(project.values(&build, ["first", "second", "first", "read"]), [1, 2, 3, 3]);
     }
 }

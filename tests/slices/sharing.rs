@@ -19,8 +19,8 @@ fn large_table_exists_once_and_its_readers_are_still_compiled_apart() {
     for reader in 0..4 {
         let code = format!(
             "extern __device__ const int table[];
-             __device__ int at{reader} = {reader} + 10;
-             ON_GPU(read{reader}, table[at{reader}])"
+             static __device__ int look_up(volatile int at) {{ return table[at]; }}
+             ON_GPU(read{reader}, look_up({reader} + 10))"
         );
         project.rdc(&format!("read{reader}.hip"), &code);
     }
@@ -28,7 +28,7 @@ fn large_table_exists_once_and_its_readers_are_still_compiled_apart() {
     let total: usize = code_sizes(&project.build()).iter().sum();
     assert!((table_size..2 * table_size).contains(&total), "{total}");
 
-    project.edit("read2.hip", "table[at2]", "table[at2 + 1]");
+    project.edit("read2.hip", "+ 10", "+ 11");
     let build = project.build();
     assert_eq!(subjects(&build, "linked"), ["read2.hip for gfx90a"]);
     assert_eq!(project.values(&build, ["read0", "read2", "read3"]), [30, 39, 39]);

@@ -5,6 +5,8 @@ mod debug_paths;
 mod edit;
 mod embedded;
 mod offload_binary;
+#[cfg(feature = "cli")]
+mod rebind;
 mod registered;
 #[cfg(test)]
 mod tests;

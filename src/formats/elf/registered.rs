@@ -51,7 +51,7 @@ pub struct Registered {
 
 /// A byte of the object.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
+struct Address {
     section: usize,
     offset: u64,
 }
@@ -68,7 +68,7 @@ impl Editor<'_> {
             .collect();
         // A sanitiser puts guard bytes after each variable, and counts them in its symbol.
         let padded = !self.globals("__asan_").is_empty() || !self.globals("__hwasan_").is_empty();
-        let mentions = LazyCell::new(|| self.places_mentioned_outside_registration());
+        let mentions = LazyCell::new(|| self.addresses_mentioned_outside_registration());
         let is_unused = |symbol: &&Symbol| {
             let is_local = symbol.entry.st_bind() == elf::STB_LOCAL;
             is_local && extent(symbol).is_some_and(|it| mentions.range(it).next().is_none())
@@ -115,7 +115,7 @@ impl Editor<'_> {
         self.sections.iter().filter(applies).flat_map(|section| section.relocations())
     }
 
-    fn constructors(&self) -> Vec<Range<Place>> {
+    fn constructors(&self) -> Vec<Range<Address>> {
         self.symbols
             .iter()
             .filter(|it| CONSTRUCTORS.contains(&it.name))
@@ -137,8 +137,8 @@ impl Editor<'_> {
     }
 
     /// Every address that the program's own code and data hold. Debug information does not count.
-    fn places_mentioned_outside_registration(&self) -> BTreeSet<Place> {
-        let (constructors, mut places) = (self.constructors(), BTreeSet::new());
+    fn addresses_mentioned_outside_registration(&self) -> BTreeSet<Address> {
+        let (constructors, mut addresses) = (self.constructors(), BTreeSet::new());
         for list in &self.sections {
             let section = list.header.sh_info(LE) as usize;
             let counts = self.sections.get(section).is_some_and(|it| {
@@ -146,13 +146,13 @@ impl Editor<'_> {
                     && it.name != ENTRIES.as_bytes()
             });
             for relocation in list.relocations().iter().filter(|_| counts) {
-                let from = Place { section, offset: relocation.r_offset.get(LE) };
+                let from = Address { section, offset: relocation.r_offset.get(LE) };
                 if !constructors.iter().any(|code| code.contains(&from)) {
-                    places.extend(self.place_of(relocation));
+                    addresses.extend(self.address_of(relocation));
                 }
             }
         }
-        places
+        addresses
     }
 
     /// Each entry of the new driver's table, with the name that it points to.
@@ -175,25 +175,25 @@ impl Editor<'_> {
     }
 
     /// What a relocation points to, if this object defines it.
-    fn place_of(&self, relocation: &Rela64<LE>) -> Option<Place> {
+    fn address_of(&self, relocation: &Rela64<LE>) -> Option<Address> {
         let symbol = self.symbols.get(relocation.r_sym(LE, false) as usize)?;
         // The processor counts a relative address from the end of its four bytes.
         let bias = if relocation.r_type(LE, false) == elf::R_X86_64_PC32 { 4 } else { 0 };
         let addend = relocation.r_addend.get(LE).checked_add(bias)?;
         let offset = symbol.entry.st_value(LE).checked_add_signed(addend)?;
-        Some(Place { section: symbol.section?, offset })
+        Some(Address { section: symbol.section?, offset })
     }
 
     fn string_at(&self, relocation: &Rela64<LE>) -> Option<String> {
-        let Place { section, offset } = self.place_of(relocation)?;
+        let Address { section, offset } = self.address_of(relocation)?;
         let bytes = self.sections.get(section)?.contents.get(offset as usize..)?;
         Some(name_of(bytes.split(|&byte| byte == 0).next()?))
     }
 }
 
 /// The bytes of a defined symbol.
-fn extent(symbol: &Symbol) -> Option<Range<Place>> {
+fn extent(symbol: &Symbol) -> Option<Range<Address>> {
     let (section, offset) = (symbol.section?, symbol.entry.st_value(LE));
     let end = offset.saturating_add(symbol.entry.st_size(LE));
-    Some(Place { section, offset }..Place { section, offset: end })
+    Some(Address { section, offset }..Address { section, offset: end })
 }
