@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use crate::artifacts::Artifacts;
-use crate::cache::Store;
-use crate::cache::shared::SharedCache;
+use crate::cache::{Caches, Store};
 use crate::cargo::manifest::{self, Identity, Library, Manifest};
 use crate::cargo::package::{Package, check_name};
 use crate::cargo::report::{Directive, Report};
@@ -45,10 +44,17 @@ fn receive_build_publish(
     let name = name.strip_prefix("lib").and_then(|name| name.strip_suffix(".a")).unwrap_or(name);
     check_name("a library's name", name)?;
     let package = &Package::current(env, request)?;
+    // What we publish holds absolute paths. Cargo runs a script again in a copied or moved workspace
+    // only if the script watches such a path too.
+    let cargo_toml = env.unwatched("CARGO_MANIFEST_DIR").map(|it| Path::new(it).join("Cargo.toml"));
+    if let Some(path) = cargo_toml.filter(|path| package.in_build_script() && path.is_file()) {
+        report.add(Directive::WatchPath(paths::absolute(&path)?));
+    }
     let dependencies = manifest::receive(env, &package.name)?;
     let mut earlier = earlier_calls(package, request, name)?;
     let store_folder = package.work_dir().join("store").join(name);
-    let store = &Store::open(&store_folder, SharedCache::from_env(env)?)?;
+    let caches = Caches::new(env, package.in_build_script(), &package.work_dir())?;
+    let store = &Store::open(&store_folder, caches)?;
     let identity = Identity {
         depth: dependencies.iter().map(|dependency| dependency.depth + 1).max().unwrap_or(0),
         call: earlier.len() as u32,

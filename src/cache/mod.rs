@@ -1,14 +1,17 @@
 //! Remembers the result of every step under a hash of its inputs.
 //!
-//! Each library has a [`Store`] of its own in `OUT_DIR`. `HIP_BUILD_CACHE_DIR` adds a second cache
-//! behind it, which is shared between profiles and checkouts.
+//! Each library has a [`Store`] of its own in `OUT_DIR`. Behind it are the [`Caches`] that libraries
+//! share: one in the target folder, and one in `HIP_BUILD_CACHE_DIR` if that is set.
 
+mod entry;
 mod files;
 mod index;
 pub(crate) mod shared;
 mod step;
 mod store;
+mod target;
 
 pub(crate) use files::{Files, Stamp};
+pub(crate) use shared::Caches;
 pub(crate) use step::Step;
 pub(crate) use store::*;

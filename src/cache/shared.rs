@@ -1,8 +1,8 @@
-//! The cache in `HIP_BUILD_CACHE_DIR`, shared by profiles, checkouts and concurrent builds.
+//! Caches that several libraries and concurrent builds share.
 //!
-//! A step is one file, `v1/<first two digits of its key>/<key>`: a line with its outcome, a line
-//! with the sizes of its blobs, a line with a hash of the key and those two, then the blobs.
-//! Whatever fails its hash is a miss.
+//! Every file is `v1/<first two digits of a hash>/<the hash>`. Without an extension it is the
+//! [`entry`] of the step with that key. With one it is a large blob, or a file that clang reads in
+//! place. Any file may be removed at any time.
 
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
@@ -11,16 +11,66 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
+use super::entry::{self, Content};
 use super::index::Outcome;
+use super::step::Reach;
+use super::target;
 use crate::error::{Error, IoContext, Result, SettingCause};
 use crate::formats::digest::Digest;
 use crate::settings::env::Env;
 use crate::sys::{draft, os, paths};
 
 pub(crate) const DEFAULT_LIMIT: u64 = 5 << 30;
+/// Smaller, because every project and profile has one.
+const DEFAULT_LIMIT_IN_TARGET: u64 = 2 << 30;
+/// From this size on, a blob is hard-linked instead of copied.
+const LARGE_BLOB: u64 = 256 << 10;
+const BLOB_EXTENSION: &str = "blob";
+
+/// The caches behind a library's store.
+pub(crate) struct Caches {
+    /// In the target folder. Outside a build script it is in the output folder instead.
+    pub(super) nearby: SharedCache,
+    is_in_target: bool,
+    /// In `HIP_BUILD_CACHE_DIR`.
+    chosen: Option<SharedCache>,
+}
+
+impl Caches {
+    pub fn new(env: &Env, in_build_script: bool, work_dir: &Path) -> Result<Self> {
+        let common = in_build_script.then(target::common_folder).flatten();
+        let is_in_target = common.is_some();
+        let folder = common.unwrap_or_else(|| work_dir.join("cache"));
+        let limit = size_limit(env)?.unwrap_or(DEFAULT_LIMIT_IN_TARGET);
+        let name = "the cache in the target folder";
+        let nearby = SharedCache { name, ..SharedCache::new(&folder, limit) };
+        Ok(Self { nearby, is_in_target, chosen: SharedCache::from_env(env)? })
+    }
+
+    pub(super) fn for_reach(&self, reach: Reach) -> Option<&SharedCache> {
+        match reach {
+            Reach::Library => None,
+            Reach::TargetFolder => Some(&self.nearby),
+            Reach::Anywhere => self.chosen.as_ref().or(self.is_in_target.then_some(&self.nearby)),
+        }
+    }
+
+    /// Enforces the size limits, and gives a warning if a cache could not be written.
+    pub(super) fn finish(&self) -> Option<String> {
+        self.chosen.as_ref().and_then(SharedCache::finish).or(self.nearby.finish())
+    }
+}
+
+fn size_limit(env: &Env) -> Result<Option<u64>> {
+    let Some(value) = env.get("HIP_BUILD_CACHE_SIZE") else { return Ok(None) };
+    let size = parse_size(value).map(Some);
+    size.ok_or_else(|| Error::of(SettingCause::BadCacheSize { value: value.into() }))
+}
 
 pub(crate) struct SharedCache {
-    folder: PathBuf,
+    /// What a warning calls it.
+    name: &'static str,
+    pub(super) folder: PathBuf,
     pub limit: u64,
     written: AtomicU64,
     failure: OnceLock<Error>,
@@ -39,15 +89,12 @@ impl SharedCache {
         if !folder.is_absolute() {
             return Err(Error::of(SettingCause::RelativeCacheFolder { folder }));
         }
-        let limit = env.get("HIP_BUILD_CACHE_SIZE").map(|value| {
-            parse_size(value)
-                .ok_or_else(|| Error::of(SettingCause::BadCacheSize { value: value.into() }))
-        });
-        Ok(Some(Self::new(&folder, limit.transpose()?.unwrap_or(DEFAULT_LIMIT))))
+        Ok(Some(Self::new(&folder, size_limit(env)?.unwrap_or(DEFAULT_LIMIT))))
     }
 
     pub fn new(folder: &Path, limit: u64) -> Self {
         Self {
+            name: "HIP_BUILD_CACHE_DIR",
             folder: folder.join("v1"),
             limit,
             written: AtomicU64::new(0),
@@ -55,37 +102,64 @@ impl SharedCache {
         }
     }
 
-    fn path(&self, key: Digest) -> PathBuf {
-        let name = key.to_string();
-        self.folder.join(&name[..2]).join(name)
+    pub(super) fn path(&self, hash: Digest, extension: &str) -> PathBuf {
+        let name = hash.to_string();
+        self.folder.join(&name[..2]).join(name).with_extension(extension)
     }
 
-    pub(super) fn get(&self, key: Digest) -> Option<(Outcome, Vec<Vec<u8>>)> {
-        let path = self.path(key);
-        let entry = decode(key, &fs::read(&path).ok()?)?;
-        File::open(&path).and_then(|file| file.set_modified(SystemTime::now())).ok();
+    pub(super) fn get(&self, key: Digest) -> Option<(Outcome, Vec<Content>)> {
+        let path = self.path(key, "");
+        let entry = entry::decode(key, &fs::read(&path).ok()?)?;
+        mark_used(&path);
         Some(entry)
     }
 
-    /// A cache that cannot be written slows later builds but fails none.
-    pub(super) fn put(&self, key: Digest, outcome: &Outcome, contents: &[Vec<u8>]) {
-        let (path, bytes) = (self.path(key), encode(key, outcome, contents));
-        let write = || -> io::Result<()> {
-            let shard = path.parent().unwrap_or(&self.folder);
-            fs::create_dir_all(shard)?;
-            // A draft is named like an entry, so that pruning removes one that a killed build left.
-            draft::finish(draft::file_in(shard, &format!("{key}."))?, &bytes, &path)
+    /// The file of a blob that is kept apart from its entry, if it is there and undamaged.
+    pub(super) fn large_blob(&self, blob: Digest) -> Option<PathBuf> {
+        let path = self.path(blob, BLOB_EXTENSION);
+        mark_used(&path);
+        (Digest::of(fs::read(&path).ok()?) == blob).then_some(path)
+    }
+
+    /// `files` hold the outcome's blobs. A cache that cannot be written slows later builds but fails
+    /// none.
+    pub(super) fn put(&self, key: Digest, outcome: &Outcome, files: &[PathBuf]) {
+        let content = |(&blob, file): (&Digest, &PathBuf)| -> io::Result<Content> {
+            let is_large = fs::metadata(file)?.len() >= LARGE_BLOB;
+            // A link fails if the cache is on another disk.
+            if is_large && self.link(file, &self.path(blob, BLOB_EXTENSION)).is_ok() {
+                return Ok(Content::Apart);
+            }
+            fs::read(file).map(Content::Inline)
         };
-        match write().cannot("write", &path) {
-            Ok(()) => drop(self.written.fetch_add(bytes.len() as u64, Ordering::Relaxed)),
-            Err(error) => drop(self.failure.set(error)),
+        let path = self.path(key, "");
+        let write = || -> io::Result<()> {
+            let contents = outcome.blobs().iter().zip(files).map(content);
+            let bytes = entry::encode(key, outcome, &contents.collect::<io::Result<Vec<_>>>()?);
+            let (shard, prefix) = prepare_draft(&path)?;
+            draft::finish(draft::file_in(shard, &prefix)?, &bytes, &path)?;
+            self.written.fetch_add(bytes.len() as u64, Ordering::Relaxed);
+            Ok(())
+        };
+        if let Err(error) = write().cannot("write", &path) {
+            self.failure.set(error).ok();
         }
     }
 
-    /// Enforces the size limit, and gives a warning if anything failed.
-    pub(super) fn finish(&self) -> Option<String> {
+    /// Gives `file` the second name `path`, which came from [`SharedCache::path`].
+    pub(super) fn link(&self, file: &Path, path: &Path) -> io::Result<()> {
+        let (shard, prefix) = prepare_draft(path)?;
+        let draft = draft::names(&prefix).make_in(shard, |draft| fs::hard_link(file, draft))?;
+        // If both are one file already, renaming does nothing, and dropping the draft removes it.
+        fs::rename(draft.path(), path)?;
+        mark_used(path);
+        self.written.fetch_add(fs::metadata(file)?.len(), Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn finish(&self) -> Option<String> {
         let failure = self.failure.get().cloned().or(self.account().err())?;
-        Some(format!("hip-build: HIP_BUILD_CACHE_DIR was not updated: {failure}"))
+        Some(format!("hip-build: {} was not updated: {failure}", self.name))
     }
 
     /// Keeps a running total, so that the folder is walked only when it may be full.
@@ -131,6 +205,19 @@ impl SharedCache {
     }
 }
 
+/// Pruning goes by modification time.
+pub(super) fn mark_used(path: &Path) {
+    File::open(path).and_then(|file| file.set_modified(SystemTime::now())).ok();
+}
+
+/// Creates the folder of `path`, and gives it with the prefix for a draft's name. A draft is named
+/// like an entry, so that pruning removes one that a killed build left.
+fn prepare_draft(path: &Path) -> io::Result<(&Path, String)> {
+    let shard = path.parent().unwrap_or(path);
+    fs::create_dir_all(shard)?;
+    Ok((shard, format!("{}.", path.file_stem().unwrap_or_default().to_string_lossy())))
+}
+
 /// Reads `1048576`, `500M`, `1.5 GiB` or `5gb`. Units are powers of 1024.
 pub(crate) fn parse_size(text: &str) -> Option<u64> {
     let text = text.trim_matches(['"', '\'', ' ']).to_ascii_lowercase();
@@ -141,60 +228,9 @@ pub(crate) fn parse_size(text: &str) -> Option<u64> {
     Some((number * 1024_f64.powi(power as i32)) as u64)
 }
 
-fn checksum(key: Digest, outcome: &str, sizes: &str) -> String {
-    Digest::of_all([key.as_ref(), outcome.as_bytes(), sizes.as_bytes()]).to_string()
-}
-
-fn encode(key: Digest, outcome: &Outcome, contents: &[Vec<u8>]) -> Vec<u8> {
-    let sizes: Vec<_> = contents.iter().map(|bytes| bytes.len().to_string()).collect();
-    let (outcome, sizes) = (outcome.to_line(), sizes.join(" "));
-    let header = format!("{outcome}\n{sizes}\n{}\n", checksum(key, &outcome, &sizes));
-    [header.into_bytes(), contents.concat()].concat()
-}
-
-fn decode(key: Digest, bytes: &[u8]) -> Option<(Outcome, Vec<Vec<u8>>)> {
-    let mut parts = bytes.splitn(4, |&byte| byte == b'\n');
-    let mut line = || std::str::from_utf8(parts.next()?).ok();
-    let (outcome, sizes, sum) = (line()?, line()?, line()?);
-    let outcome = Outcome::parse(outcome).filter(|_| sum == checksum(key, outcome, sizes))?;
-    let (mut rest, mut contents) = (parts.next()?, Vec::new());
-    for (blob, size) in outcome.blobs().iter().zip(sizes.split(' ')) {
-        let (content, after) = rest.split_at_checked(size.parse().ok()?)?;
-        contents.push((Digest::of(content) == *blob).then(|| content.to_vec())?);
-        rest = after;
-    }
-    Some((outcome, contents))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn any_damage_to_an_entry_makes_it_a_miss() {
-        let contents = vec![b"one\n".to_vec(), Vec::new(), b"three".to_vec()];
-        let outcome =
-            Outcome { digests: contents.iter().map(Digest::of).collect(), are_blobs: true };
-        let key = Digest::of("key");
-        let bytes = encode(key, &outcome, &contents);
-        assert_eq!(decode(key, &bytes), Some((outcome, contents)));
-        assert_eq!(decode(Digest::of("another key"), &bytes), None);
-        for at in 0..bytes.len() {
-            let mut damaged = bytes.clone();
-            damaged[at] ^= 1;
-            assert_eq!(decode(key, &damaged), None);
-            assert_eq!(decode(key, &bytes[..at]), None);
-        }
-    }
-
-    #[test]
-    fn an_entry_is_as_readable_to_others_as_any_new_file() {
-        let folder = tempfile::tempdir().unwrap();
-        let (cache, key) = (SharedCache::new(folder.path(), DEFAULT_LIMIT), Digest::of("key"));
-        cache.put(key, &Outcome { digests: vec![key], are_blobs: false }, &[]);
-        let plain = File::create(folder.path().join("plain")).unwrap().metadata().unwrap();
-        assert_eq!(cache.path(key).metadata().unwrap().permissions(), plain.permissions());
-    }
 
     #[test]
     fn sizes_are_read_as_people_type_them() {

@@ -11,7 +11,15 @@ pub(crate) struct Step {
     /// Stays the same when inputs change, so that a rebuild can be explained.
     label: String,
     pub(super) inputs: Vec<Input>,
-    pub(super) shared: bool,
+    pub(super) reach: Reach,
+}
+
+/// Who else may use a step's result.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    Library,
+    TargetFolder,
+    Anywhere,
 }
 
 #[derive(Clone)]
@@ -22,7 +30,7 @@ pub(super) struct Input {
 
 impl Step {
     pub fn new(label: impl Into<String>) -> Self {
-        Self { label: label.into(), inputs: Vec::new(), shared: false }
+        Self { label: label.into(), inputs: Vec::new(), reach: Reach::Library }
     }
 
     /// Adds an input. `name` completes the sentence "… changed".
@@ -33,8 +41,18 @@ impl Step {
 
     /// Marks a result that is valid in any checkout and worth copying there.
     pub fn shared(mut self) -> Self {
-        self.shared = true;
+        self.reach = Reach::Anywhere;
         self
+    }
+
+    /// Marks a result that holds absolute paths, but that other crates of this build can use.
+    pub fn shared_in_target_folder(mut self) -> Self {
+        self.reach = Reach::TargetFolder;
+        self
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.reach == Reach::Anywhere
     }
 
     /// A second step with the same inputs, to remember something else about the same work.

@@ -11,9 +11,10 @@ use std::sync::Mutex;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
+use super::entry::Content;
 use super::index::{Index, Outcome};
-use super::shared::SharedCache;
-use super::step::Step;
+use super::shared::{self, Caches};
+use super::step::{Reach, Step};
 use crate::error::{Error, FormatCause, IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::sys::{draft, lock, os};
@@ -27,12 +28,12 @@ pub(crate) struct Store {
     /// Blobs that this build made or used.
     live: Mutex<HashSet<Digest>>,
     index: Mutex<Index>,
-    shared: Option<SharedCache>,
+    caches: Caches,
     _lock: File,
 }
 
 impl Store {
-    pub fn open(folder: &Path, shared: Option<SharedCache>) -> Result<Self> {
+    pub fn open(folder: &Path, caches: Caches) -> Result<Self> {
         let (blobs, scratch) = (folder.join("blobs"), folder.join("scratch"));
         fs::create_dir_all(&blobs).cannot("create", &blobs)?;
         // A script can outlive a killed Cargo, and so meet the next build here.
@@ -48,7 +49,7 @@ impl Store {
             index: Mutex::new(Index::open(&folder.join("steps"))?),
             blobs,
             scratch,
-            shared,
+            caches,
             _lock: guard,
         })
     }
@@ -167,33 +168,70 @@ impl Store {
 
     fn find(&self, step: &Step) -> Result<Option<Outcome>> {
         let key = step.key();
-        let local = lock(&self.index).get(key);
+        // Another crate may have replaced what lies in the target folder.
+        let local = lock(&self.index).get(key).filter(|_| step.reach != Reach::TargetFolder);
         if let Some(outcome) = local {
             if outcome.blobs().iter().all(|blob| lock(&self.present).contains(blob)) {
                 lock(&self.live).extend(outcome.blobs());
                 return Ok(Some(outcome));
             }
         }
-        let Some(shared) = self.shared.as_ref().filter(|_| step.shared) else { return Ok(None) };
-        let Some((outcome, contents)) = shared.get(key) else { return Ok(None) };
-        for (&blob, bytes) in outcome.blobs().iter().zip(contents) {
-            self.create(blob, |path| fs::write(path, &bytes).cannot("write", path))?;
+        let Some(cache) = self.caches.for_reach(step.reach) else { return Ok(None) };
+        let Some((outcome, contents)) = cache.get(key) else { return Ok(None) };
+        for (&blob, content) in outcome.blobs().iter().zip(contents) {
+            if let Content::Inline(bytes) = content {
+                self.create(blob, |path| fs::write(path, &bytes).cannot("write", path))?;
+                continue;
+            }
+            let Some(file) = cache.large_blob(blob) else { return Ok(None) };
+            // Another build may prune the file at any moment.
+            if self.create(blob, |path| link_or_copy(&file, path).cannot("write", path)).is_err() {
+                return Ok(None);
+            }
         }
         lock(&self.index).insert(step, outcome.clone())?;
         Ok(Some(outcome))
     }
 
     fn save(&self, step: &Step, outcome: Outcome) -> Result<()> {
-        if let Some(shared) = self.shared.as_ref().filter(|_| step.shared) {
-            let contents = outcome.blobs().iter().map(|&blob| self.read(blob));
-            shared.put(step.key(), &outcome, &contents.collect::<Result<Vec<_>>>()?);
+        if let Some(cache) = self.caches.for_reach(step.reach) {
+            let files: Vec<_> = outcome.blobs().iter().map(|&blob| self.path(blob)).collect();
+            cache.put(step.key(), &outcome, &files);
         }
         lock(&self.index).insert(step, outcome)
     }
 
+    /// The folder of the files that [`Store::keep_in_place`] keeps.
+    pub fn in_place_folder(&self) -> &Path {
+        &self.caches.nearby.folder
+    }
+
+    /// Keeps a file at a path that all crates of this build can use, for a tool that writes the
+    /// paths of its inputs into its output. It can be pruned at any time.
+    pub fn keep_in_place(&self, file: &Path, name: Digest, extension: &str) -> Option<PathBuf> {
+        let path = self.caches.nearby.path(name, extension);
+        self.caches.nearby.link(file, &path).ok().map(|()| path)
+    }
+
+    pub fn in_place_path(&self, name: Digest, extension: &str) -> PathBuf {
+        self.caches.nearby.path(name, extension)
+    }
+
+    /// The path of such a file, if it is still there.
+    pub fn kept_in_place(&self, name: Digest, extension: &str) -> Option<PathBuf> {
+        let path = self.caches.nearby.path(name, extension);
+        shared::mark_used(&path);
+        path.is_file().then_some(path)
+    }
+
+    /// The name of the first input that differs from the last run of the same step.
+    pub fn changed_input(&self, step: &Step) -> Option<&'static str> {
+        lock(&self.index).changed_input(step)
+    }
+
     /// Why `step` has to run.
     pub fn why(&self, step: &Step) -> String {
-        match lock(&self.index).changed_input(step) {
+        match self.changed_input(step) {
             Some(name) => format!("{name} changed"),
             None => "not built before".to_owned(),
         }
@@ -205,8 +243,13 @@ impl Store {
         for &blob in lock(&self.present).difference(&lock(&self.live)) {
             fs::remove_file(self.path(blob)).ok();
         }
-        Ok(self.shared.as_ref().and_then(SharedCache::finish))
+        Ok(self.caches.finish())
     }
+}
+
+fn link_or_copy(file: &Path, draft: &Path) -> std::io::Result<()> {
+    fs::remove_file(draft)?;
+    fs::hard_link(file, draft).or_else(|_| fs::copy(file, draft).map(drop))
 }
 
 /// Reads a blob of this store or of a dependency's.

@@ -65,6 +65,19 @@ pub(super) struct Job<'a> {
     pub is_unity: bool,
 }
 
+impl<'a> Job<'a> {
+    /// A job whose failure the user never sees.
+    pub fn unreported(
+        step: &'a Step,
+        priority: Priority,
+        command: Command,
+        input: &'a Path,
+        output: &'a Path,
+    ) -> Self {
+        Self { step, priority, command, input, output, shown: "", side: "", is_unity: false }
+    }
+}
+
 impl<'a> Clang<'a> {
     pub fn new(context: &'a Context<'a>) -> Result<Self> {
         let env = context.env;
@@ -85,10 +98,6 @@ impl<'a> Clang<'a> {
 
     pub fn is_wrapped(&self) -> bool {
         !self.wrapper.is_empty()
-    }
-
-    pub fn command(&self, recipe: &Recipe) -> Command {
-        self.command_with(recipe, &[])
     }
 
     /// clang with the flags of `recipe`, and then those of one source.
@@ -127,7 +136,7 @@ impl<'a> Clang<'a> {
         let (start, printed) = context.perform(job.step, job.priority, run)?;
 
         let files = depfile::parse(&fs::read_to_string(&depfile).cannot("read", &depfile)?);
-        let store = paths::text(context.store.folder());
+        let store = paths::text(context.store.in_place_folder());
         let headers = (files.iter())
             .filter(|file| !file.starts_with(&store) && file.as_str() != job.input.as_os_str())
             .map(|file| context.package.root.join(file));

@@ -15,7 +15,7 @@ use crate::sys::paths;
 const HIGHEST_LEVEL: u32 = 3;
 
 /// Variables through which clang's behaviour changes behind its command line.
-const COMPILER_VARIABLES: [&str; 5] =
+pub(super) const COMPILER_VARIABLES: [&str; 5] =
     ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS", "SOURCE_DATE_EPOCH"];
 
 /// The arguments of the host pass and of the device passes, without target or files.
@@ -166,6 +166,17 @@ pub(super) fn digest(context: &Context, flags: &[String]) -> Result<Digest> {
     if Naming::of(context, flags) == Naming::Real {
         parts.extend(context.roots.iter().map(|root| root.folder.clone()));
     }
+    with_named_files(context, flags, parts)
+}
+
+/// Like [`digest`], but the same for every crate of this checkout, and for no other checkout.
+pub(super) fn digest_in_place(context: &Context, flags: &[String]) -> Result<Digest> {
+    let variables = COMPILER_VARIABLES.map(|name| context.env.get(name).unwrap_or_default().into());
+    with_named_files(context, flags, [flags, &variables].concat())
+}
+
+/// A hash of `parts` and of the files that `flags` name.
+fn with_named_files(context: &Context, flags: &[String], mut parts: Vec<String>) -> Result<Digest> {
     // No depfile lists a bitcode library, a profile or a sanitiser's list of exceptions.
     let named = flags
         .iter()

@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use super::code::HostObject;
 use super::headers::{Lookup, Read, Tracker};
 use super::language::Language;
+use super::search::Search;
 use super::{flags, sources};
 use crate::cache::{Stamp, Step};
 use crate::context::Context;
@@ -70,17 +71,23 @@ impl HostSources {
         let flags = [&self.compiler(source).flags[..], &source.flags].concat();
         let program = &self.compiler(source).program;
         context.watch(program);
+        let (stamp, flags_digest) = (Stamp::of(program)?.digest(), flags::digest(context, &flags)?);
+        let key = Digest::of_all([stamp, flags_digest, Digest::of(source.language.name())]);
+        let search = &self.tracker.search_once(key, || {
+            let command = self.compiler(source).command.clone().args(&source.flags);
+            Search::of_host_compiler(context, command, &flags, source.language, key)
+        })?;
         let step = (context.step(format!("compiled {} for host", source.shown)).shared())
-            .input("the compiler", Stamp::of(program)?.digest())
-            .input("a flag", flags::digest(context, &flags)?)
+            .input("the compiler", stamp)
+            .input("a flag", flags_digest)
             // The object names files by their real paths, so it is of no use in another checkout.
             .input("a folder", Digest::of_all(flags.iter().chain([&paths::text(&source.path)])))
             .input("the source", context.input(&source.path)?);
-        let blobs = match self.tracker.lookup(context, &step)? {
+        let blobs = match self.tracker.lookup(context, &step, search)? {
             Lookup::Fresh(tracked) => tracked.blobs,
             Lookup::Stale(explained) => {
                 let (read, blobs) = self.run(context, source, &explained)?;
-                self.tracker.record(context, &step, read, blobs)?.blobs
+                self.tracker.record(context, &step, search, read, blobs)?.blobs
             }
         };
         let (blob, warnings) = (blobs[0], blobs[1]);
@@ -115,7 +122,7 @@ impl HostSources {
             let files = depfile::parse(&fs::read_to_string(&depfile).cannot("read", &depfile)?);
             headers.extend(files.iter().map(|file| context.package.root.join(file)));
         }
-        if matches!(source.language, Language::Assembly | Language::PreprocessedAssembly) {
+        if source.language.is_assembly() {
             let mut folders = vec![context.package.root.clone()];
             folders.extend(flags::include_dirs(**context)?);
             add_assembler_includes(&source.path, &folders, &mut headers);

@@ -24,6 +24,10 @@ impl Language {
         })
     }
 
+    pub fn is_assembly(self) -> bool {
+        matches!(self, Self::Assembly | Self::PreprocessedAssembly)
+    }
+
     /// What the compiler's `-x` calls it.
     pub fn name(self) -> &'static str {
         match self {

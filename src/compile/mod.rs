@@ -3,16 +3,19 @@
 //! clang reads a HIP source several times: once for the host, and once for each GPU target. We run
 //! each of these *passes* as a command of its own, so that they run in parallel and are cached apart.
 
+mod candidates;
 mod clang;
 mod code;
 mod compiler;
 mod configuration;
 mod database;
 mod device_libs;
+mod directives;
 mod driver;
 mod dry_run;
 mod flag_reader;
 mod flags;
+mod has_include;
 mod headers;
 mod host;
 mod host_link;
@@ -20,10 +23,16 @@ mod host_sources;
 mod incremental;
 mod ir_store;
 mod language;
+mod lost_state;
+mod once;
 mod pass;
+mod pch;
+mod preamble;
+mod preamble_check;
 mod prebuilt;
 mod precompiled;
 mod prelude;
+mod search;
 mod source_paths;
 mod sources;
 mod temporaries;

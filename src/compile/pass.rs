@@ -9,7 +9,9 @@ use super::flags::{self, Flags};
 use super::headers::{Lookup, Read};
 use super::host::{self, Adapted};
 use super::ir_store::{IrForm, IrStore, NewIr};
+use super::pch::Compile;
 use super::precompiled::Precompiled;
+use super::search::Search;
 use super::source_paths::{self, Naming};
 use super::sources::{Origin, Source};
 use super::{device_libs, incremental, prebuilt, temporaries};
@@ -67,13 +69,7 @@ impl<'a> Passes<'a> {
                 recipes: Recipes::new(context, target.as_str(), &all)?,
             })
         })?;
-        let recipes: Vec<_> = device
-            .iter()
-            .map(|device| &device.recipes)
-            .chain([&host])
-            .flat_map(|side| [&side.ordinary, &side.relocatable])
-            .collect();
-        let precompiled = Precompiled::new(&clang, &flags, &recipes, sources)?;
+        let precompiled = Precompiled::new(sources);
         Ok(Self { clang, host, device, link_flags, ir, precompiled })
     }
 
@@ -170,11 +166,12 @@ impl<'a> Passes<'a> {
         let flags = Digest::of_all([pass.recipe.digest, own_flags, output]);
         let step = context.step(format!("compiled {} for {}", source.shown, pass.recipe.side));
         let step = step.shared().input("a flag", flags).input("the source", text);
-        let tracked = match tracker.lookup(context, &step)? {
+        let search = &tracker.search(context, pass.recipe, &source.flags)?;
+        let tracked = match tracker.lookup(context, &step, search)? {
             Lookup::Fresh(tracked) => tracked,
             Lookup::Stale(explained) => {
-                let (read, blobs) = self.compile(pass, &explained)?;
-                tracker.record(context, &step, Read { source: file, ..read }, blobs)?
+                let (read, blobs) = self.compile(pass, &explained, search)?;
+                tracker.record(context, &step, search, Read { source: file, ..read }, blobs)?
             }
         };
         temporaries::save(&self.clang, source, pass.recipe, &step, &tracked.headers.paths)?;
@@ -184,26 +181,18 @@ impl<'a> Passes<'a> {
     }
 
     /// The last blob holds the warnings.
-    fn compile(&self, pass: &Pass, step: &Step) -> Result<(Read, Vec<Digest>)> {
+    fn compile(&self, pass: &Pass, step: &Step, search: &Search) -> Result<(Read, Vec<Digest>)> {
         let (context, &Pass { source, recipe, priority, .. }) = (self.clang.context, pass);
-        let header = self.precompiled.for_source(&self.clang, source, recipe, priority)?;
         let mut command = self.clang.command_with(recipe, &source.flags);
         // Older drivers drop `-cuid` from a host pass. sccache would not cache it after `-Xclang`.
         let cuid = &format!("-cuid={}", source.id);
         command = command.args([cuid, "-Xpreprocessor", cuid, "-c"]).args(pass.output_flags);
-        if let Some(header) = header {
-            let path = context.store.path(header.blobs[0]);
-            command = command.args(["-Xclang", "-include-pch", "-Xclang"]).path(&path);
-        }
         let scratch = context.store.scratch()?;
         let (input, output) = (&source.path, &scratch.join("output.o"));
         let (shown, side, is_unity) = (&source.shown, &recipe.side, !source.members().is_empty());
         let job = Job { step, priority, command, input, output, shown, side, is_unity };
-        let (mut read, warnings) = self.clang.run(job)?;
-
-        read.headers.extend(header.iter().flat_map(|header| header.headers.paths.iter().cloned()));
-        read.headers.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-        read.headers.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+        let compile = Compile { clang: &self.clang, source, recipe, search };
+        let (read, warnings) = self.precompiled.run(&compile, job)?;
         let mut blobs = (pass.keep)(output)?;
         blobs.push(context.store.put(context.roots.portable(&warnings))?);
         Ok((read, blobs))

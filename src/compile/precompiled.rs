@@ -1,149 +1,228 @@
-//! Precompiled HIP headers. Parsing them is most of a small compile.
+//! Compiles a source with the best precompiled header that it can have. Parsing headers is most of a
+//! small compile, and of any edit.
+//!
+//! There are two layers. A [`Prelude`] holds HIP's own headers and serves many sources and crates. A
+//! source's [`Preamble`] continues one with that source's own headers. Neither may change whether a
+//! source builds, so after any failure the source is compiled without them.
 
-use std::collections::HashMap;
-use std::fs;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::Mutex;
 
-use super::clang::{Clang, Job, Recipe};
-use super::flags::Flags;
-use super::headers::{Lookup, Tracked};
+use super::clang::Job;
+use super::headers::Read;
+use super::once::Once;
+use super::pch::{self, Compile, Pch, Status};
+use super::preamble::{self, Preamble};
+use super::preamble_check;
 use super::prelude::Prelude;
-use super::sources::Source;
+use super::sources::{Origin, Source};
 use crate::cache::Step;
 use crate::context::Context;
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::sys::jobs::Priority;
-use crate::sys::paths;
+use crate::sys::{lock, paths};
 
-/// For each prelude, how many sources must use it before it saves more than it costs.
-const BREAK_EVEN: [usize; 2] = [3, 2];
-
-/// With these, something else comes before a source, or HIP's headers do not.
-const FLAGS_THAT_PREVENT: [&str; 6] =
-    ["-include", "--include", "-imacros", "-nogpuinc", "--no-offload-inc", "@"];
+/// With these, the output describes the preprocessing, of which a precompiled header keeps too little.
+const FLAGS_THAT_PREVENT: [&str; 2] = ["-fcoverage-mapping", "-fdebug-macro"];
+const FLAGS_WITHOUT_HIP_HEADERS: [&str; 2] = ["-nogpuinc", "--no-offload-inc"];
+const INCLUDED_FROM: &str = "In file included from ";
 
 pub(super) struct Precompiled {
-    /// The ordinary and the relocatable sources that may use a precompiled header.
-    candidates: [Vec<PathBuf>; 2],
-    /// For each of those, which preludes are worth making.
-    worthwhile: [OnceLock<[bool; 2]>; 2],
-    include_folders: Vec<PathBuf>,
-    /// By recipe, for each prelude.
-    headers: HashMap<Digest, [OnceLock<Result<Tracked>>; 2]>,
+    /// The sources that have no flags of their own.
+    plain_sources: Vec<PlainSource>,
+    /// The preludes that save more than they cost in a first build, by the hash of the flags.
+    worthwhile: Once<Digest, Vec<Prelude>>,
+    found: Once<(Digest, Prelude), Result<Status>>,
+    made: Once<(Digest, Prelude), Result<Status>>,
+    /// The names of the headers with which a good source failed in this build.
+    given_up: Mutex<BTreeSet<Digest>>,
+}
+
+struct PlainSource {
+    path: PathBuf,
+    relocatable: bool,
+}
+
+/// What a compile starts from.
+#[derive(Default)]
+struct Choice {
+    header: Option<Pch>,
+    /// How many of the source's bytes the header stands for.
+    skipped: usize,
+    /// The steps of the headers that could not be made.
+    failures: Vec<Step>,
 }
 
 impl Precompiled {
-    pub fn new(
-        clang: &Clang,
-        flags: &Flags,
-        recipes: &[&Recipe],
-        sources: &[Source],
-    ) -> Result<Self> {
-        let has = |prefix: &&str| {
-            flags.host.iter().chain(&flags.device).any(|flag| flag.starts_with(prefix))
+    pub fn new(sources: &[Source]) -> Self {
+        let plain = sources.iter().filter(|source| source.flags.is_empty());
+        let plain =
+            plain.map(|it| PlainSource { path: it.path.clone(), relocatable: it.relocatable });
+        Self {
+            plain_sources: plain.collect(),
+            worthwhile: Once::default(),
+            found: Once::default(),
+            made: Once::default(),
+            given_up: Mutex::default(),
+        }
+    }
+
+    /// Like `Clang::run`, only faster.
+    pub fn run(&self, compile: &Compile, job: Job) -> Result<(Read, String)> {
+        let (clang, context) = (compile.clang, compile.clang.context);
+        let choice = self.choose(compile, &job)?;
+        let with_header = choice.header.as_ref().and_then(|header| {
+            let mut command = header.add_to(job.command.clone());
+            if choice.skipped > 0 {
+                command =
+                    command.args(["-Xclang", &format!("-preamble-bytes={},1", choice.skipped)]);
+            }
+            let (mut read, warnings) = clang.run(Job { command, ..job }).ok()?;
+            header.add_headers(&mut read);
+            Some((read, warnings))
+        });
+        let result = match with_header {
+            Some((read, warnings)) => match as_without_header(&warnings, context) {
+                Some(warnings) => (read, warnings),
+                None => clang.run(job)?,
+            },
+            None => {
+                let result = clang.run(job)?;
+                if let Some(header) = &choice.header {
+                    context
+                        .explain(|| format!("a precompiled header broke {}", compile.source.shown));
+                    lock(&self.given_up).insert(header.name);
+                    header.give_up(context)?;
+                }
+                result
+            }
         };
+        for step in &choice.failures {
+            pch::give_up_making(clang, step, compile.search)?;
+        }
+        Ok(result)
+    }
+
+    fn choose(&self, compile: &Compile, job: &Job) -> Result<Choice> {
+        let mut choice = Choice::default();
         // A wrapper such as sccache would not find a compile again that names our header's file.
-        let allowed = !clang.is_wrapped() && !FLAGS_THAT_PREVENT.iter().any(has);
-        let candidates = [false, true].map(|rdc| {
-            let plain =
-                |source: &&Source| allowed && source.relocatable == rdc && source.flags.is_empty();
-            sources.iter().filter(plain).map(|source| source.path.clone()).collect()
-        });
-        let [host_folders, device_folders] = [&flags.host, &flags.device].map(|flags| {
-            flags
-                .iter()
-                .filter_map(|flag| flag.strip_prefix("-I"))
-                .map(PathBuf::from)
-                .collect::<Vec<_>>()
-        });
-        // We follow a source into the include folders only if we know them as clang does.
-        let known = host_folders == device_folders
-            && !host_folders.contains(&PathBuf::new())
-            && !has(&"-iquote");
-
-        // Looking them up keeps them in the store through a build that compiles nothing.
-        for (recipe, prelude) in
-            recipes.iter().flat_map(|recipe| Prelude::ALL.map(|prelude| (recipe, prelude)))
-        {
-            clang.tracker.lookup(clang.context, &step(clang.context, recipe, prelude))?;
+        let is_wrapped = compile.clang.is_wrapped();
+        if is_wrapped || compile.search.has_forced_header || compile.has_flag(&FLAGS_THAT_PREVENT) {
+            return Ok(choice);
         }
-        Ok(Self {
-            candidates,
-            worthwhile: Default::default(),
-            include_folders: if known { host_folders } else { Vec::new() },
-            headers: recipes.iter().map(|recipe| (recipe.digest, Default::default())).collect(),
-        })
+        // Whoever edits a file once will edit it again, so then any header is worth making.
+        let changed = compile.clang.context.store.changed_input(job.step);
+        let is_edit = matches!(changed, Some("the source" | "a header"));
+        if !compile.has_flag(&FLAGS_WITHOUT_HIP_HEADERS) {
+            self.choose_prelude(compile, is_edit, job.priority, &mut choice)?;
+        }
+
+        // In a precompiled header, a relative path would become absolute, also in `__FILE__`.
+        let allowed =
+            matches!(compile.source.origin, Origin::File) && !compile.search.has_relative_folder;
+        if let Some(preamble) = allowed.then(|| Preamble::of(&compile.source.path)).flatten() {
+            let is_edited = changed == Some("the source") || is_edit && preamble.inner.is_some();
+            let base = choice.header.as_ref();
+            let status =
+                find_preamble(compile, &preamble, base, is_edited.then_some(job.priority))?;
+            if self.accept(status, &mut choice) {
+                choice.skipped = preamble.length;
+            }
+        }
+        Ok(choice)
     }
 
-    /// The header that `source` should use, made now if need be.
-    pub fn for_source(
+    fn choose_prelude(
         &self,
-        clang: &Clang,
-        source: &Source,
-        recipe: &Recipe,
+        compile: &Compile,
+        is_edit: bool,
         priority: Priority,
-    ) -> Result<Option<&Tracked>> {
-        if !source.flags.is_empty() {
-            return Ok(None);
+        choice: &mut Choice,
+    ) -> Result<()> {
+        let (source, folders) = (compile.source, compile.include_folders());
+        let worthwhile = self.worthwhile.get(compile.search.key, || {
+            let is_alike =
+                |it: &&PlainSource| source.flags.is_empty() && it.relocatable == source.relocatable;
+            let alike = self.plain_sources.iter().filter(is_alike);
+            Prelude::worthwhile(alike.map(|it| Prelude::of(&it.path, &folders)))
+        });
+        for prelude in [Prelude::of(&source.path, &folders), Prelude::Wrapper] {
+            let (key, texts) = ((compile.search.key, prelude), &[prelude.text()]);
+            let wanted = || compile.wanted(prelude.name(), texts, None);
+            let mut status = self.found.get(key, || wanted()?.status())?;
+            if let (Status::Missing(step), true) =
+                (&status, is_edit || worthwhile.contains(&prelude))
+            {
+                // Otherwise every source instantiates the headers' templates again, for half of its
+                // time. It moves the point of instantiation, which HIP's headers do not mind.
+                let command = compile.command().arg("-fpch-instantiate-templates");
+                let make = || wanted()?.make(step, command, priority, &|_| Ok(None));
+                status = self.made.get(key, make)?;
+            }
+            if self.accept(status, choice) {
+                break;
+            }
         }
-        let kind = usize::from(source.relocatable);
-        let worthwhile = self.worthwhile[kind].get_or_init(|| self.count(&self.candidates[kind]));
-        let usable = [Prelude::of(&source.path, &self.include_folders), Prelude::Wrapper];
-        let Some(prelude) = usable.into_iter().find(|&prelude| worthwhile[prelude as usize]) else {
-            return Ok(None);
-        };
-        let header = &self.headers[&recipe.digest][prelude as usize];
-        header
-            .get_or_init(|| make(clang, recipe, prelude, priority))
-            .as_ref()
-            .map(Some)
-            .map_err(Clone::clone)
+        Ok(())
     }
 
-    fn count(&self, sources: &[PathBuf]) -> [bool; 2] {
-        let [wrapper_needs, runtime_needs] = BREAK_EVEN;
-        let is_runtime =
-            |path: &&PathBuf| Prelude::of(path, &self.include_folders) == Prelude::Runtime;
-        let runtime = sources.iter().filter(is_runtime).count();
-        let served = if runtime >= runtime_needs { runtime } else { 0 };
-        [sources.len() - served >= wrapper_needs, served > 0]
+    fn accept(&self, status: Status, choice: &mut Choice) -> bool {
+        match status {
+            Status::Ready(header) if !lock(&self.given_up).contains(&header.name) => {
+                choice.header = Some(header);
+                return true;
+            }
+            Status::Failed(step) => choice.failures.push(step),
+            _ => {}
+        }
+        false
     }
 }
 
-/// A precompiled header holds absolute paths, so it is of no use in another place.
-fn step(context: &Context, recipe: &Recipe, prelude: Prelude) -> Step {
-    let place = Digest::of_all(recipe.flags.iter().chain([&paths::text(context.store.folder())]));
-    let step = context.step(format!("precompiled {} for {}", prelude.name(), recipe.side));
-    step.input("a flag", recipe.digest).input("a folder", place)
-}
-
-fn make(clang: &Clang, recipe: &Recipe, prelude: Prelude, priority: Priority) -> Result<Tracked> {
-    let (context, store) = (clang.context, clang.context.store);
-    let step = step(context, recipe, prelude);
-    let explained = match clang.tracker.lookup(context, &step)? {
-        Lookup::Fresh(tracked) => return Ok(tracked),
-        Lookup::Stale(explained) => explained,
+/// The warnings as a compile without a precompiled header gives them, if that can be told.
+///
+/// When clang lists the includes that lead into such a header, it starts with the source's line 1.
+/// For a preamble the true line follows. For a prelude, clang does not know the true line.
+fn as_without_header(warnings: &str, context: &Context) -> Option<String> {
+    let generated = [paths::text(context.store.in_place_folder()), format!("{INCLUDED_FROM}<")];
+    if generated.iter().any(|text| warnings.contains(text)) {
+        return None;
+    }
+    let lines: Vec<_> = warnings.lines().collect();
+    let is_added = |at: usize| {
+        let file = lines[at].strip_suffix(":1:").filter(|line| line.starts_with(INCLUDED_FROM));
+        file.zip(lines.get(at + 1))
+            .is_some_and(|(file, next)| next.starts_with(&format!("{file}:")))
     };
-    let (scratch, text) = (store.scratch()?, store.put(prelude.text())?);
-    let output = &scratch.join("header.pch");
-    let command = (clang.command(recipe).args(["-S", "-emit-llvm", "-Xclang", "-emit-pch"]))
-        // Otherwise every source instantiates the headers' templates again, for half of its time.
-        .arg("-fpch-instantiate-templates")
-        // We judge the headers by content. clang would also refuse one that was merely touched.
-        .args(["-Xclang", "-fno-pch-timestamp"]);
-    let (read, _) = clang.run(Job {
-        step: &explained,
-        priority,
-        command,
-        input: &store.path(text),
-        output,
-        shown: prelude.name(),
-        side: &recipe.side,
-        is_unity: false,
-    })?;
-    let this_run = step.clone().input("the time", Digest::of(format!("{:?}", read.start)));
-    let header = store.file(&this_run, |path| fs::rename(output, path).cannot("write", path))?;
-    clang.tracker.record(context, &step, read, vec![header, text])
+    Some(
+        Vec::from_iter((0..lines.len()).filter(|&at| !is_added(at)).map(|at| lines[at])).join("\n"),
+    )
+}
+
+/// Finds the source's own header. With a `priority`, it is made if it is missing.
+fn find_preamble(
+    compile: &Compile,
+    preamble: &Preamble,
+    base: Option<&Pch>,
+    priority: Option<Priority>,
+) -> Result<Status> {
+    let mut texts = vec![preamble.text.clone()];
+    if let Some(inner) = &preamble.inner {
+        let path = pch::text_path(compile.clang.context, &inner.text);
+        let Some(path) = preamble::quotable(&path) else { return Ok(Status::Useless) };
+        texts[0] += &format!("#include \"{path}\"\n");
+        texts.push(inner.text.clone());
+    }
+    let what = format!("the preamble of {}", compile.source.shown);
+    let wanted = compile.wanted(&what, &texts, base)?;
+    match (wanted.status()?, priority) {
+        (Status::Missing(step), Some(priority)) => {
+            let check =
+                |read: &Read| preamble_check::obstacle(compile, preamble, &wanted, read, priority);
+            wanted.make(&step, compile.command(), priority, &check)
+        }
+        (status, _) => Ok(status),
+    }
 }

@@ -1,12 +1,17 @@
-//! Finds out which precompiled header a source can use without any change in meaning.
+//! The headers of HIP with which a source begins. Many sources begin alike, so one precompiled
+//! header serves them all. This finds out which one a source can use without any change in meaning.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 const RUNTIME_HEADER: &str = "hip/hip_runtime.h";
+/// How far we follow a first include that leads to another.
 const DEEPEST_INCLUDE: usize = 8;
+/// How many sources must use a prelude before it saves more than it costs.
+const LEAST_USERS_OF_RUNTIME: usize = 2;
+const LEAST_USERS_OF_WRAPPER: usize = 3;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Prelude {
     /// clang's own wrapper header, which comes before every source.
     Wrapper,
@@ -15,7 +20,14 @@ pub(super) enum Prelude {
 }
 
 impl Prelude {
-    pub const ALL: [Self; 2] = [Self::Wrapper, Self::Runtime];
+    /// The preludes that save more than they cost, given the best one for each source.
+    pub fn worthwhile(best: impl Iterator<Item = Self>) -> Vec<Self> {
+        let (runtime, others): (Vec<_>, Vec<_>) = best.partition(|&it| it == Self::Runtime);
+        let makes_runtime = runtime.len() >= LEAST_USERS_OF_RUNTIME;
+        let left = others.len() + if makes_runtime { 0 } else { runtime.len() };
+        let wrapper = (left >= LEAST_USERS_OF_WRAPPER).then_some(Self::Wrapper);
+        wrapper.into_iter().chain(makes_runtime.then_some(Self::Runtime)).collect()
+    }
 
     pub fn name(self) -> &'static str {
         match self {

@@ -50,6 +50,30 @@ pub(crate) fn free_space(folder: &Path) -> Option<u64> {
     None
 }
 
+/// Where `needle` first occurs. Build scripts are not optimised, and there the C library is a
+/// hundred times faster than a loop.
+pub(crate) fn find_bytes(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    #[cfg(target_os = "linux")]
+    {
+        let start = haystack.as_ptr();
+        // SAFETY: each pointer comes with the length of its slice.
+        let found = unsafe {
+            libc::memmem(start.cast(), haystack.len(), needle.as_ptr().cast(), needle.len())
+        };
+        (!found.is_null()).then(|| found.addr() - start.addr())
+    }
+    #[cfg(not(target_os = "linux"))]
+    haystack.windows(needle.len()).position(|window| window == needle)
+}
+
+/// Each place at which `word` begins.
+pub(crate) fn occurrences<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> {
+    let find = move |from: usize| {
+        find_bytes(&text.as_bytes()[from..], word.as_bytes()).map(|at| from + at)
+    };
+    std::iter::successors(find(0), move |at| find(at + word.len()))
+}
+
 pub(crate) fn symlink(original: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(original, link);

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, IoContext, Result, SettingCause};
+use crate::sys::os;
 
 /// Makes `path` absolute, and refuses what neither a directive nor a depfile can hold.
 pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
@@ -52,20 +53,44 @@ pub(crate) struct Root {
 /// Stands before and after a root's name in portable text. No path or flag can hold it.
 const MARK: char = '\0';
 
+/// Options that take a path with nothing in between.
+const JOINED_OPTIONS: [&str; 7] =
+    ["-I", "-isystem", "-iquote", "-idirafter", "-isysroot", "-include", "-imacros"];
+
+/// Whether a path that follows `before` starts there, and is not the tail of a longer one.
+fn begins_path(before: &str) -> bool {
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let follows_separator = line.ends_with([' ', '"', '\'', '<', '=']);
+    line.is_empty()
+        || JOINED_OPTIONS.contains(&line)
+        || follows_separator && !line.contains(['/', MARK])
+}
+
 impl Roots {
     pub fn add(&mut self, folder: &str, name: String) {
         // clang splits a prefix map at the first `=`.
-        let mappable = !folder.contains('=') && folder != "/";
+        let mappable = !folder.contains('=') && folder.len() > "/".len();
         if mappable && !self.roots.iter().any(|root| root.folder == folder || root.name == name) {
             self.roots.push(Root { folder: folder.to_owned(), name });
             self.roots.sort_by_key(|root| std::cmp::Reverse(root.folder.len()));
         }
     }
 
-    /// `text` with each root replaced by its name.
+    /// `text` with each root replaced by its name, wherever a path begins with that whole folder.
     pub fn portable(&self, text: &str) -> String {
         self.roots.iter().fold(text.to_owned(), |text, Root { folder, name }| {
-            text.replace(folder, &format!("{MARK}{name}{MARK}"))
+            let (mut portable, mut copied) = (String::new(), 0);
+            while let Some(offset) = os::find_bytes(&text.as_bytes()[copied..], folder.as_bytes()) {
+                let (start, end) = (copied + offset, copied + offset + folder.len());
+                let ends_component = matches!(text.as_bytes().get(end), None | Some(b'/' | b'\n'));
+                if ends_component && begins_path(&text[..start]) {
+                    portable += &format!("{}{MARK}{name}{MARK}", &text[copied..start]);
+                } else {
+                    portable += &text[copied..end];
+                }
+                copied = end;
+            }
+            portable + &text[copied..]
         })
     }
 
@@ -107,6 +132,20 @@ mod tests {
     fn a_path_moves_to_another_checkout() {
         let portable = roots("/a").portable("/a/x.h\n/a/target/out/y.h\n/usr/z.h");
         assert_eq!(roots("/b c").local(&portable), "/b c/x.h\n/b c/target/out/y.h\n/usr/z.h");
+    }
+
+    #[test]
+    fn only_a_whole_folder_at_the_start_of_a_path_moves() {
+        let moved = |text: &str| roots("/b").local(&roots("/a").portable(text));
+        for text in
+            ["/a", "-I/a", "-isystem/a/x", "#include \"/a/x.h\"", "from /a/x.h:1:", "/a\n/a"]
+        {
+            assert_eq!(moved(text), text.replace("/a", "/b"));
+        }
+        for text in ["/a-common/v.h", "/a copy/v.h", "/mnt/a/v.h", "/my /a/v.h", "-Isub/a"] {
+            assert_eq!(moved(text), text);
+        }
+        assert_eq!(moved("/a/a/target/outer"), "/b/a/target/outer");
     }
 
     #[test]

@@ -1,11 +1,16 @@
 //! Work that is saved, within a build and between builds, never changes the result.
 
+mod absent;
+mod flag_files;
+mod moved;
+mod preamble;
 mod precompiled;
 mod shared;
 #[path = "../standalone/mod.rs"]
 mod standalone;
 #[path = "../support/mod.rs"]
 mod support;
+mod target_folder;
 mod wrappers;
 
 use standalone::{Project, subjects};

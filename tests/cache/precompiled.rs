@@ -1,10 +1,10 @@
 //! Precompiled HIP headers, against a build that uses none.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::time::SystemTime;
 
-use crate::standalone::{Project, printed, subjects};
-use crate::support::{Outcome, images};
+use crate::standalone::{Project, printed, script, subjects};
+use crate::support::{Outcome, Scratch, images, toolchain};
 
 /// Goes before HIP's own header of this name, so it is precompiled with it and we can edit it.
 const RUNTIME: &str = "include/hip/hip_runtime.h";
@@ -63,7 +63,10 @@ fn header_is_precompiled_again_when_its_content_changes_and_only_then() {
     let project = project(&[("first", INCLUDE), ("second", INCLUDE)]);
     let observe = || {
         let build = project.build();
-        (subjects(&build, "precompiled").len(), project.values(&build, ["first", "second"]))
+        let precompiled = subjects(&build, "precompiled");
+        let of_runtime =
+            precompiled.iter().filter(|it| it.starts_with("hip/hip_runtime.h")).count();
+        (of_runtime, project.values(&build, ["first", "second"]))
     };
     assert_eq!(observe(), (2, vec![200, 200]));
 
@@ -73,4 +76,57 @@ fn header_is_precompiled_again_when_its_content_changes_and_only_then() {
 
     project.edit(RUNTIME, "100", "300");
     assert_eq!(observe(), (2, vec![601, 600]));
+}
+
+#[test]
+fn sources_build_as_cpp20_although_old_clangs_cannot_precompile_for_it() {
+    let mut project = project(&[("first", INCLUDE), ("second", INCLUDE)]);
+    let build = project.call("flag", "-std=c++20").build();
+    assert_eq!(project.values(&build, ["first", "second"]), [200, 200]);
+}
+
+/// Two sources that begin with `hip_runtime.h`, which holds only `header` and so is quick to compile.
+fn light_project(header: &str) -> Project {
+    let mut project = project(&[("first", INCLUDE), ("second", INCLUDE)]);
+    project.call("flag", "-D__CLANG_HIP_RUNTIME_WRAPPER_H__").call("flag", "-U__HIP__");
+    project.scratch.write(RUNTIME, format!("#pragma once\n{header}\n"));
+    for name in ["first", "second"] {
+        project.scratch.write(format!("{name}.hip"), format!("\n{INCLUDE}int {name} = 1;"));
+    }
+    project
+}
+
+#[test]
+fn warning_inside_a_precompiled_header_names_the_line_that_includes_it() {
+    let mut project = light_project("template <class T> int f(T) { T unused; return 1; }");
+    project.edit("first.hip", "= 1", "= f(1)");
+    let build = project.call("flag", "-Wall").build();
+    assert_eq!(subjects(&build, "precompiled").len(), 2);
+    let includes = Vec::from_iter(build.stderr.lines().filter(|it| it.contains("included from")));
+    assert!(matches!(includes[..], [line] if line.ends_with("first.hip:2:")), "{build}");
+}
+
+#[test]
+fn header_that_cannot_be_made_or_used_is_tried_once() {
+    for refused in ["-emit-pch", "-include-pch"] {
+        let mut project = light_project("");
+        let clang = toolchain().clang();
+        let body = format!(
+            r#"if [[ " $* " == *" {refused} "* ]]; then echo >>refusals; exit 1; fi
+               exec {clang:?} "$@""#
+        );
+        // Beside the project's `include/hip`, the compiler would be taken for a part of ROCm.
+        let elsewhere = Scratch::new();
+        let compiler = script(&elsewhere, "compiler/clang", &body);
+        project.env("HIP_BUILD_CLANG", compiler).build();
+        fs::remove_file(project.scratch.path("refusals")).unwrap();
+
+        project.edit("first.hip", "= 1", "= 2");
+        project.build();
+        // The edit may have tried the smaller header, and one for the source itself.
+        fs::remove_file(project.scratch.path("refusals")).ok();
+        project.edit("first.hip", "= 2", "= 3");
+        assert_eq!(subjects(&project.build(), "compiled").len(), 2);
+        assert!(!project.scratch.path("refusals").exists(), "{refused} was tried again");
+    }
 }

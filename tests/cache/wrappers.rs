@@ -81,7 +81,7 @@ fn clean_build(workspace: &mut Workspace, redis: &Server) -> [u32; 2] {
         command.env("SCCACHE_REDIS_ENDPOINT", format!("redis://127.0.0.1:{}", redis.port));
         command
     });
-    workspace.env("SCCACHE_SERVER_PORT", &server.port);
+    workspace.env("SCCACHE_SERVER_PORT", &server.port).env("HIP_BUILD_CACHE_SIZE", "0");
     workspace.cargo(["clean", "--package", "app"]).succeeds();
     let mut build = workspace.cargo_command();
     build.arg("build").env("RUSTC_WRAPPER", "sccache").env_remove("SCCACHE_SERVER_UDS");

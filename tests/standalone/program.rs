@@ -9,6 +9,7 @@ fn main() {
         match (call[0].as_str(), call[1].as_str()) {
             ("source", path) => build.source(path),
             ("rdc_source", path) => build.rdc_source(path),
+            ("host_source", path) => build.host_source(path),
             ("include", folder) => build.include(folder),
             ("flag", flag) => build.flag(flag),
             ("unity", on) => build.unity(on == "true"),
