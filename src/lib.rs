@@ -32,6 +32,9 @@ mod error;
 mod formats;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
+pub mod fuzzing;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod internal;
 mod link;
 mod pipeline;
