@@ -8,9 +8,12 @@ use super::{Finished, Result, command, run, write};
 
 pub const HIP_BUILD: &str = concat!("hip-build = { path = '", env!("CARGO_MANIFEST_DIR"), "' }");
 
-/// Ends every generated script. `VmHWM` is the process's own peak, without its children.
+/// Ends every generated script. `VmHWM` is the process's own peak of memory and `clock` its own
+/// microseconds of CPU time, both without its children.
 const SCRIPT_REPORT: &str = r#"
     let seconds = start.elapsed().as_secs_f64();
+    unsafe extern "C" { safe fn clock() -> std::ffi::c_long; }
+    println!("cargo::warning=script CPU seconds: {}", clock() as f64 / 1e6);
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
     let manifest = std::fs::metadata(artifacts.manifest()).unwrap().len();

@@ -10,7 +10,7 @@ use crate::common::{Result, write};
 const CRATES_PER_VARIABLE: usize = 4;
 
 /// All that a kernel and its launch need, in place of the HIP headers.
-const PRELUDE: &str = r#"#define __device__ __attribute__((device))
+pub const PRELUDE: &str = r#"#define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
 struct dim3 { unsigned x, y, z; };
 extern "C" int hipLaunchKernel(const void*, dim3, dim3, void**, unsigned long, struct ihipStream_t*);

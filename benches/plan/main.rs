@@ -1,4 +1,4 @@
-//! Times the planner at the top of a real Cargo graph, and shows how its manifests grow.
+//! Shows how hip-build's own work grows with a graph of crates, and with one large source.
 
 // A benchmark is no build script: it reads its own environment and starts its own processes.
 #![allow(clippy::disallowed_methods)]
@@ -7,6 +7,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod graph;
+mod growth;
 
 use std::fs::File;
 use std::process::ExitCode;
@@ -20,15 +21,20 @@ use common::{Finished, Result, Spread, print_table_head, verdict};
 use graph::{PROGRAM, crate_name};
 
 const HELP: &str = "\
-Times the planner at the top of a real Cargo graph, and shows how its manifests grow.
+Shows how hip-build's own work grows.
+
+  graph    times the planner at the top of a real Cargo graph, and measures its manifests
+  growth   builds one source of many constants, many kernels or a long chain of calls,
+           at one and at ten times a size
 
 Usage: cargo bench --bench plan -- [OPTIONS]
 
+  --only PART    graph or growth [default: both]
   --crates N     crates in the graph, at least 4 [default: 40]
   --units N      units in each crate [default: 10]
-  --runs N       reruns of the top crate's build script [default: 5]
+  --runs N       builds for each figure [default: 5]
   --jobs N       Cargo's jobs [default: all processors]
-  --work FOLDER  keeps the graph's build for the next run [default: target/tmp/plan-bench]
+  --work FOLDER  keeps the builds for the next run [default: target/tmp/plan-bench]
 ";
 
 /// Longer names and numbers make a manifest's entries slightly larger in a larger graph.
@@ -39,6 +45,7 @@ fn main() -> ExitCode {
 }
 
 fn benchmark(mut arguments: Arguments) -> Result {
+    let only: Option<String> = arguments.opt_value_from_str("--only")?;
     let crates = common::count(&mut arguments, "--crates", 40)?;
     let units = common::count(&mut arguments, "--units", 10)?;
     let runs = common::count(&mut arguments, "--runs", 5)?;
@@ -49,16 +56,36 @@ fn benchmark(mut arguments: Arguments) -> Result {
         return Err("--crates must be at least 4, to compare a quarter of the graph".into());
     }
 
+    let (with_graph, with_growth) = match only.as_deref() {
+        None => (true, true),
+        Some("graph") => (true, false),
+        Some("growth") => (false, true),
+        Some(other) => return Err(format!("--only takes graph or growth, not {other:?}").into()),
+    };
+
     let clang = common::clang_major(&Toolchain::find()?)?;
-    let root = work.join(format!("clang-{clang}-crates-{crates}-units-{units}"));
-    let workspace = Workspace { target: root.join("target"), root, jobs };
-    graph::generate(&workspace, crates, units)?;
+    let workspace = |name: &str| {
+        let root = work.join(format!("clang-{clang}-{name}"));
+        Workspace { target: root.join("target"), root, jobs }
+    };
+    if with_graph {
+        println!("## {crates} crates and {} units, clang {clang}, {runs} runs", crates * units);
+        measure_graph(&workspace(&format!("crates-{crates}-units-{units}")), crates, units, runs)?;
+    }
+    if with_growth {
+        println!("\n## One large source, clang {clang}, {runs} runs");
+        growth::measure(&workspace("growth"), runs)?;
+    }
+    Ok(())
+}
+
+fn measure_graph(workspace: &Workspace, crates: usize, units: usize, runs: usize) -> Result {
+    graph::generate(workspace, crates, units)?;
     eprintln!("building {crates} crates in {}", workspace.root.display());
     let first = workspace.build(PROGRAM)?;
 
     let top = crate_name(crates);
-    let reruns = (0..runs).map(|_| rerun(&workspace, &top)).collect::<Result<Vec<_>>>()?;
-    println!("## {crates} crates and {} units, clang {clang}, {runs} runs", crates * units);
+    let reruns = (0..runs).map(|_| rerun(workspace, &top)).collect::<Result<Vec<_>>>()?;
     print_times(&reruns, &top)?;
     print_manifests(&first, crates, units)
 }
