@@ -11,8 +11,10 @@ pub(crate) struct Package {
     /// Empty outside a build script, as is `version`.
     pub name: String,
     pub version: String,
+    /// Whether its `Cargo.toml` has a `links` key, without which Cargo passes nothing to dependents.
     pub has_links: bool,
     pub root: PathBuf,
+    /// Where outputs go: `OUT_DIR`, unless the script chose another folder.
     pub out_dir: PathBuf,
     /// Cargo's `OUT_DIR`, in a build script.
     pub cargo_out_dir: Option<PathBuf>,

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+/// A 128-bit XXH3 hash. It is quick and guards against accidents, but is not cryptographic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest([u8; 16]);
 
@@ -34,7 +35,7 @@ impl Digest {
 
     /// The first 64 bits, for names that people read.
     pub fn short(self) -> u64 {
-        (u128::from_be_bytes(self.0) >> 64) as u64
+        (u128::from_be_bytes(self.0) >> u64::BITS) as u64
     }
 }
 

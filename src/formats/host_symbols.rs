@@ -11,17 +11,22 @@ use crate::sys::paths::identifier;
 const FIX: &str =
     "call_HipBuild_compile_in_a_crate_that_depends_on_all_its_users__each_needs_a_links_key";
 
-/// A unit's image. Undefined if nobody linked the unit, and defined twice if two crates did.
+/// Linkers print a name whole, so the parts that come from the user are cut to these lengths.
+const LONGEST_PLACE: usize = 40;
+const LONGEST_SYMBOL: usize = 60;
+
+/// The symbol by which a source's host object refers to its GPU code. It is undefined if no crate
+/// linked that code, and defined twice if two crates did.
 pub(crate) fn image(package: &str, source: &str, id: &str) -> String {
     let file = source.rsplit('/').next().unwrap_or(source);
     format!(
         "hip_build__{}__{}__{id}__must_be_linked_once__{FIX}",
-        identifier(package, 40),
-        identifier(file, 40)
+        identifier(package, LONGEST_PLACE),
+        identifier(file, LONGEST_PLACE)
     )
 }
 
-/// The runtime's handle of that image.
+/// The variable in which host code keeps the handle that the HIP runtime gave it for `image`.
 pub(crate) fn handle(image: &str) -> String {
     format!("{image}__handle")
 }
@@ -35,7 +40,10 @@ pub(crate) fn host(image: &str) -> String {
 /// only copy. The link fails if two images disagree.
 pub(crate) fn claim(symbol: &str, processor: &str) -> String {
     let unique = Digest::of_all([symbol, processor]).short();
-    format!("hip_build__crates_disagree_on__{}__{unique:016x}__{FIX}", identifier(symbol, 60))
+    format!(
+        "hip_build__crates_disagree_on__{}__{unique:016x}__{FIX}",
+        identifier(symbol, LONGEST_SYMBOL)
+    )
 }
 
 /// Defined by the object that claims a library's strong definitions.

@@ -1,12 +1,18 @@
-//! Works out how many wavefronts of a kernel fit on one SIMD unit at once. A GPU hides the wait for
-//! memory by switching between them, so more is usually faster. No code object records this figure.
+//! Works out a kernel's *occupancy*, which no code object records.
+//!
+//! A GPU runs threads in *wavefronts* of 32 or 64, and each of its SIMD units holds as many
+//! wavefronts as its registers and shared memory allow. It hides the wait for memory by switching
+//! between them, so more is usually faster.
 
 /// What a kernel needs.
 pub(crate) struct Needs {
     /// Vector registers for each thread, with the accumulation registers that share their file.
     pub vgprs: u64,
+    /// Scalar registers, of which a wavefront has one set for all its threads.
     pub sgprs: u64,
+    /// `__shared__` memory for each block of threads.
     pub shared_bytes: u64,
+    /// The number of threads in a wavefront.
     pub wavefront: u64,
     /// The largest block that it may be launched with.
     pub block: u64,
@@ -14,6 +20,7 @@ pub(crate) struct Needs {
 
 /// What one family of processors has.
 struct Limits {
+    /// The most that a SIMD unit holds, however little they need.
     wavefronts: u64,
     /// Vector registers for each lane, in wavefronts of 64. Wavefronts of 32 have twice as many.
     vgprs: u64,
@@ -21,8 +28,8 @@ struct Limits {
     vgpr_step: u64,
     /// Shared memory for each group of [`SIMD_UNITS`].
     shared_kib: u64,
-    /// Newer processors give every wavefront all its scalar registers.
-    sgprs_count: bool,
+    /// Whether scalar registers can run out. Newer processors give every wavefront a full set.
+    sgprs_are_scarce: bool,
 }
 
 const SIMD_UNITS: u64 = 4;
@@ -30,11 +37,12 @@ const SIMD_UNITS: u64 = 4;
 /// The most scalar registers with which 10, 9 and 8 wavefronts fit. With more, 7 do.
 const SGPR_STEPS: [u64; 3] = [80, 88, 100];
 
+// AMD's names for its generations of GPUs.
 const GCN: Limits =
-    Limits { wavefronts: 10, vgprs: 256, vgpr_step: 4, shared_kib: 64, sgprs_count: true };
+    Limits { wavefronts: 10, vgprs: 256, vgpr_step: 4, shared_kib: 64, sgprs_are_scarce: true };
 const CDNA2: Limits = Limits { wavefronts: 8, vgprs: 512, vgpr_step: 8, ..GCN };
 const RDNA1: Limits =
-    Limits { wavefronts: 20, vgprs: 512, vgpr_step: 4, shared_kib: 128, sgprs_count: false };
+    Limits { wavefronts: 20, vgprs: 512, vgpr_step: 4, shared_kib: 128, sgprs_are_scarce: false };
 const RDNA2: Limits = Limits { wavefronts: 16, vgpr_step: 8, ..RDNA1 };
 
 fn limits(processor: &str) -> Option<Limits> {
@@ -58,7 +66,7 @@ pub(crate) fn wavefronts_per_simd(processor: &str, needs: &Needs) -> Option<u64>
     let scale = if needs.wavefront == 32 { 2 } else { 1 };
     let vgprs = needs.vgprs.max(1).checked_next_multiple_of(limits.vgpr_step * scale)?;
     let mut most = limits.wavefronts.min(limits.vgprs * scale / vgprs);
-    if limits.sgprs_count {
+    if limits.sgprs_are_scarce {
         let exceeded = SGPR_STEPS.iter().filter(|&&step| needs.sgprs > step).count();
         most = most.min(GCN.wavefronts - exceeded as u64);
     }

@@ -1,4 +1,7 @@
-//! One target id, such as `gfx90a:sramecc+:xnack-`.
+//! A GPU to compile for, as a *target id* such as `gfx90a:sramecc+:xnack-`.
+//!
+//! That is a processor, and modes that a machine may have on (`+`) or off (`-`). Code that does not
+//! name such a *feature* runs with either setting.
 
 use std::fmt;
 

@@ -1,4 +1,5 @@
-//! Puts objects into the archives that the library's mode calls for.
+//! Puts objects into static archives. A library that links its own relocatable code has up to three,
+//! and one that leaves the link to a dependent has one.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -77,17 +78,21 @@ impl Archives {
 /// Images come first. A linker that takes only the members it needs, as from a `staticlib`, then
 /// meets a replacing image before the one that it replaces.
 fn members(context: &Context, kind: Kind, linked: &Linked, host: &HostCode) -> Vec<Member> {
-    let hosts = |relocatable: bool| -> Vec<_> {
-        let objects = host.objects.iter().filter(|object| object.relocatable == relocatable);
-        objects.map(|object| Member::new(&object.shown, &object.id, object.blob)).collect()
-    };
-    let (ordinary, relocatable) = (&linked.ordinary_objects[..], &linked.relocatable_objects[..]);
-    match (kind, context.links_now()) {
-        (Kind::Base, true) => [ordinary, &hosts(false)].concat(),
-        (Kind::Host, true) => hosts(true),
-        (Kind::Device, true) => [relocatable, &hosts(true)].concat(),
-        (Kind::Base, false) => [ordinary, relocatable, &hosts(false), &hosts(true)].concat(),
-        (Kind::Host | Kind::Device, false) => Vec::new(),
+    let (mut ordinary_hosts, mut relocatable_hosts) = (Vec::new(), Vec::new());
+    for object in &host.objects {
+        let hosts = if object.relocatable { &mut relocatable_hosts } else { &mut ordinary_hosts };
+        hosts.push(Member::new(&object.shown, &object.id, object.blob));
+    }
+    let ordinary_images = &linked.ordinary_objects[..];
+    let relocatable_images = &linked.relocatable_objects[..];
+    match kind {
+        Kind::Base if context.links_now() => [ordinary_images, &ordinary_hosts].concat(),
+        Kind::Host if context.links_now() => relocatable_hosts,
+        Kind::Device if context.links_now() => [relocatable_images, &relocatable_hosts].concat(),
+        Kind::Base => {
+            [ordinary_images, relocatable_images, &ordinary_hosts, &relocatable_hosts].concat()
+        }
+        Kind::Host | Kind::Device => Vec::new(),
     }
 }
 

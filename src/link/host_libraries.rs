@@ -8,19 +8,22 @@ use crate::context::Context;
 use crate::error::{Error, LinkCause, Result};
 use crate::sys::paths;
 
+/// The library that loads GPU code and launches kernels.
+const HIP_RUNTIME: &str = "amdhip64";
+
 pub(crate) fn tell_cargo(context: &Context, archives: &Archives) -> Result<()> {
     let mut shared = Vec::new();
     for name in &context.request.link_libs {
         shared.push(rocm_library(context, name)?);
     }
     if !archives.for_linker.is_empty() {
-        shared.push("amdhip64");
+        shared.push(HIP_RUNTIME);
     }
     if shared.is_empty() {
         return Ok(());
     }
     let mut directives = vec![Directive::LinkSearch(context.package.out_dir.clone())];
-    let rocm = loader_path::visible(context, context.toolchain.library_dir(), "amdhip64")?;
+    let rocm = loader_path::visible(context, context.toolchain.library_dir(), HIP_RUNTIME)?;
     directives.push(Directive::LinkSearch(rocm));
     for archive in &archives.for_linker {
         let file = paths::file_name(archive);

@@ -11,9 +11,10 @@ use crate::sys::os;
 /// The dynamic loader searches these by itself.
 const SYSTEM_FOLDERS: [&str; 3] = ["/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"];
 
-/// `cargo run` and `cargo test` give the loader only those search paths that lie in the target
-/// folder, so any other is named through a link from there. This gives the path to tell Cargo for
-/// the `folder` that holds the library `name`.
+/// The search path to tell Cargo for `folder`, which holds the library `name`.
+///
+/// `cargo run` and `cargo test` add a script's search paths to `LD_LIBRARY_PATH`, but only those that
+/// lie in the target folder. So we make a symbolic link there, and name `folder` through it.
 pub(super) fn visible(context: &Context, folder: &Path, name: &str) -> Result<PathBuf> {
     let real = folder.canonicalize().cannot("read", folder)?;
     if SYSTEM_FOLDERS.iter().any(|system| real == Path::new(system)) {
@@ -25,7 +26,8 @@ pub(super) fn visible(context: &Context, folder: &Path, name: &str) -> Result<Pa
     let Some(out_dir) = &context.package.cargo_out_dir else { return Ok(link) };
     match programs_folder(context.env, out_dir) {
         Some(programs) if link.starts_with(&programs) => Ok(link),
-        // With `build.build-dir`, OUT_DIR lies elsewhere. Cargo compares only the start of a path.
+        // With `build.build-dir`, OUT_DIR is not in the target folder. Cargo compares only the start
+        // of a path, so this one starts in that folder, climbs to the root, and goes down to the link.
         Some(programs) => {
             let depth = programs.canonicalize().cannot("read", &programs)?.iter().skip(1).count();
             Ok(programs.join("../".repeat(depth)).join(link.strip_prefix("/").unwrap_or(&link)))

@@ -1,4 +1,13 @@
-//! The host object that carries an image, and lets the host linker choose and check images.
+//! Writes the x86-64 object that carries an image, the linked GPU code of some sources, into a program.
+//!
+//! No build script sees the whole program, so the object also gives two jobs to the host's linker.
+//!
+//! - **Choosing.** The object's sections form a COMDAT group, and of all groups with one name a
+//!   linker keeps the first. To replace a dependency's image, the object has an almost empty group
+//!   of that image's name. Dependents come first on the link line, so the old image is dropped.
+//! - **Checking.** A *claim* is something that the image assumes of a device symbol, such as that it
+//!   holds the only copy. Each becomes a host symbol, in such a way that the link fails if two
+//!   images that stay in the program disagree.
 
 use std::collections::BTreeMap;
 
@@ -17,6 +26,9 @@ use crate::plan::{Claim, Claims};
 /// Each replaced image takes two sections, and not every tool reads an object with more sections
 /// than the plain ELF header can count.
 const MOST_REPLACED: usize = 32_000;
+
+/// An ELF symbol has its binding and its type in one byte, with the type in this many low bits.
+const SYMBOL_TYPE_BITS: u8 = 4;
 
 /// The size of an address on the host.
 const WORD: usize = 8;
@@ -37,14 +49,16 @@ impl HostClaims {
 pub(super) struct Wrapper {
     /// Names the COMDAT group, in which everything else lies.
     pub name: Option<Digest>,
+    /// The image: a code object for each GPU target.
     pub bundle: Vec<u8>,
-    /// What the host objects that it serves call it.
+    /// The symbols by which the host objects of its sources refer to the image.
     pub image_symbols: Vec<String>,
     /// Images that the linker must drop when it has seen this one first.
     pub replaces: Vec<Digest>,
     pub claims: HostClaims,
     /// Symbols of objects that must be linked with it, even from a lazily read archive.
     pub needs: Vec<String>,
+    /// A symbol that other objects have among their `needs`, to bring this one in.
     pub provides: Option<String>,
 }
 
@@ -151,7 +165,7 @@ impl Writer {
             weak: binding == STB_WEAK,
             section,
             flags: SymbolFlags::Elf {
-                st_info: binding << 4 | elf::STT_NOTYPE,
+                st_info: binding << SYMBOL_TYPE_BITS | elf::STT_NOTYPE,
                 st_other: elf::STV_HIDDEN,
             },
         })

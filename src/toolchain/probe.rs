@@ -17,13 +17,16 @@ const IDENTIFYING_BYTES: u64 = 16 << 10;
 pub(super) struct Probe {
     /// The real compiler, behind any link or wrapper script.
     pub program: PathBuf,
+    /// Where clang keeps its own headers and libraries.
     pub resource_dir: PathBuf,
     pub version: String,
     pub major: u32,
+    /// The GPUs that it can compile for, such as `gfx90a`.
     pub processors: Vec<String>,
 }
 
 impl Probe {
+    /// With a `store`, the answers are kept until the compiler's file changes.
     pub fn run(clang: &Path, env: &Env, store: Option<&Store>) -> Result<Self> {
         let ask = |args: &[&str], depends_on: &Path| {
             let command = Command::new(clang).variables(env.added()).args(args);
@@ -43,6 +46,7 @@ impl Probe {
             })
         };
 
+        // The command that clang starts to compile, which has `-cc1`, names the real program.
         let jobs = ask(&["-###", "-x", "c++", "-c", "/dev/null"], clang)?;
         let compile = driver_jobs(&jobs).find(|job| job.iter().any(|arg| arg == "-cc1"));
         let compile = compile.ok_or_else(|| unrecognised(&jobs))?;

@@ -9,12 +9,15 @@ use crate::settings::flag::{self, Flag};
 use crate::settings::request::{ArchRequest, Caller, Request};
 use crate::toolchain::Toolchain;
 
+/// Wins over everything that a build script asks for.
 const OVERRIDE: &str = "HIP_BUILD_ARCH";
+/// What people already set for CMake, PyTorch and ROCm's own libraries.
 const ECOSYSTEM_VARIABLES: [&str; 4] =
     ["GPU_TARGETS", "AMDGPU_TARGETS", "PYTORCH_ROCM_ARCH", "HIP_ARCH"];
 
 /// The targets of a build, sorted, from the first place that names any.
-/// Without a toolchain, any processor counts as supported.
+/// `inherited` are those of the dependencies' device code. Without a toolchain, any processor counts
+/// as supported.
 pub(crate) fn choose(
     env: &Env,
     request: &Request,
@@ -139,17 +142,20 @@ fn nearest<'a>(name: &str, known: &'a [String]) -> Option<&'a String> {
     known.iter().rev().min_by_key(distance).filter(|other| distance(other) <= MOST_MISTAKES)
 }
 
-/// How many letters must be added, removed or changed to turn `a` into `b`.
-fn edit_distance(a: &str, b: &str) -> usize {
-    let mut row: Vec<usize> = (0..=b.len()).collect();
-    for (i, x) in a.bytes().enumerate() {
-        let mut diagonal = std::mem::replace(&mut row[0], i + 1);
-        for (j, y) in b.bytes().enumerate() {
-            let best = (diagonal + usize::from(x != y)).min(row[j] + 1).min(row[j + 1] + 1);
-            diagonal = std::mem::replace(&mut row[j + 1], best);
+/// How many letters must be added, removed or changed to turn `typed` into `known`.
+fn edit_distance(typed: &str, known: &str) -> usize {
+    // The distances from the letters of `typed` so far to the first 0, 1, 2… letters of `known`.
+    let mut distances: Vec<usize> = (0..=known.len()).collect();
+    for typed_letter in typed.bytes() {
+        let mut next = vec![distances[0] + 1];
+        for (at, known_letter) in known.bytes().enumerate() {
+            let by_changing = distances[at] + usize::from(typed_letter != known_letter);
+            let (by_removing, by_adding) = (distances[at + 1] + 1, next[at] + 1);
+            next.push(by_changing.min(by_removing).min(by_adding));
         }
+        distances = next;
     }
-    row[b.len()]
+    distances[known.len()]
 }
 
 #[cfg(test)]

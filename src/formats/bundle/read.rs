@@ -9,6 +9,7 @@ use crate::error::Problem;
 const COMPRESSED_MAGIC: &[u8] = b"CCOB";
 const METHOD_ZLIB: usize = 0;
 const METHOD_ZSTD: usize = 1;
+const HASH_SIZE: usize = 8;
 const TRUNCATED: Problem = Problem::DamagedBundle;
 
 pub struct Bundle<'a> {
@@ -48,9 +49,12 @@ impl<'a> Bundle<'a> {
     }
 }
 
-/// Takes a little-endian number of `width` bytes.
-fn number(rest: &mut &[u8], width: usize) -> Result<usize, Problem> {
-    Ok(take(rest, width)?.iter().rev().fold(0, |value, &byte| value << 8 | usize::from(byte)))
+/// Takes a little-endian number that is stored as a `Stored`.
+fn number<Stored>(rest: &mut &[u8]) -> Result<usize, Problem> {
+    Ok(take(rest, size_of::<Stored>())?
+        .iter()
+        .rev()
+        .fold(0, |value, &byte| value << 8 | usize::from(byte)))
 }
 
 fn take<'a>(rest: &mut &'a [u8], size: usize) -> Result<&'a [u8], Problem> {
@@ -69,9 +73,9 @@ struct Table<'a> {
 fn table(bytes: &[u8]) -> Result<Table<'_>, Problem> {
     let mut rest = bytes.strip_prefix(MAGIC).ok_or(Problem::NotABundle)?;
     let (mut entries, mut end, mut total) = (Vec::new(), 0, 0_usize);
-    for _ in 0..number(&mut rest, 8)? {
-        let (offset, size) = (number(&mut rest, 8)?, number(&mut rest, 8)?);
-        let id = number(&mut rest, 8).and_then(|length| take(&mut rest, length))?;
+    for _ in 0..number::<u64>(&mut rest)? {
+        let (offset, size) = (number::<u64>(&mut rest)?, number::<u64>(&mut rest)?);
+        let id = number::<u64>(&mut rest).and_then(|length| take(&mut rest, length))?;
         let contents = take(&mut bytes.get(offset..).ok_or(TRUNCATED)?, size)?;
         entries.push(Entry { id: String::from_utf8_lossy(id), contents });
         (end, total) = (end.max(offset + size), total.saturating_add(size));
@@ -83,19 +87,21 @@ fn table(bytes: &[u8]) -> Result<Table<'_>, Problem> {
     Ok(Table { entries, end: end.max(bytes.len() - rest.len()) })
 }
 
+/// A compressed bundle has its magic, its version, its method, its sizes and a hash, and then a stream
+/// that holds a plain bundle. `limit` is the most bytes that it may expand to.
 fn decompress(bytes: &[u8], limit: u64) -> Result<Bundle<'static>, Problem> {
     let mut rest = &bytes[COMPRESSED_MAGIC.len()..];
-    let (version, method) = (number(&mut rest, 2)?, number(&mut rest, 2)?);
+    let (version, method) = (number::<u16>(&mut rest)?, number::<u16>(&mut rest)?);
     let (stored_size, plain_size) = match version {
-        1 => (None, number(&mut rest, 4)?),
-        2 => (Some(number(&mut rest, 4)?), number(&mut rest, 4)?),
-        3 => (Some(number(&mut rest, 8)?), number(&mut rest, 8)?),
+        1 => (None, number::<u32>(&mut rest)?),
+        2 => (Some(number::<u32>(&mut rest)?), number::<u32>(&mut rest)?),
+        3 => (Some(number::<u64>(&mut rest)?), number::<u64>(&mut rest)?),
         _ => return Err(Problem::UnknownBundleVersion(version)),
     };
     if plain_size as u64 > limit {
         return Err(Problem::BundleTooLarge { size: plain_size, limit });
     }
-    let _hash = take(&mut rest, 8)?;
+    let _hash = take(&mut rest, HASH_SIZE)?;
     let header_size = bytes.len() - rest.len();
     let mut stream = bytes.get(header_size..stored_size.unwrap_or(bytes.len())).ok_or(TRUNCATED)?;
     let most = plain_size.saturating_add(1);
