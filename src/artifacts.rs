@@ -24,6 +24,8 @@ pub struct Artifacts {
     pub(crate) code_objects: Vec<(Target, PathBuf)>,
     pub(crate) bitcode: Vec<(Target, PathBuf)>,
     pub(crate) assembly: Vec<(Target, PathBuf)>,
+    pub(crate) bindings: Option<PathBuf>,
+    pub(crate) modules: Vec<(String, PathBuf)>,
     pub(crate) manifest: PathBuf,
     pub(crate) compile_commands: Option<PathBuf>,
     pub(crate) archs: Vec<String>,
@@ -70,6 +72,16 @@ impl Artifacts {
     /// The file of [`Output::Assembly`](crate::Output::Assembly) for one of [`archs`](Self::archs).
     pub fn assembly(&self, arch: &str) -> Option<&Path> {
         for_arch(&self.assembly, arch)
+    }
+
+    /// The file of [`Output::Bindings`](crate::Output::Bindings).
+    pub fn bindings(&self) -> Option<&Path> {
+        self.bindings.as_deref()
+    }
+
+    /// The fat binary of the [`Module`](crate::Module) of this name, for a loader of your own.
+    pub fn module(&self, name: &str) -> Option<&Path> {
+        self.modules.iter().find(|(own, _)| own == name.trim()).map(|(_, path)| path.as_path())
     }
 
     /// The manifest that dependents read.

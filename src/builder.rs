@@ -310,10 +310,14 @@ impl HipBuild {
     /// HipBuild::new().source("hip/scale.hip").device_only(true).emit(Output::Fatbin).compile("scale");
     /// ```
     pub fn emit(&mut self, output: Output) -> &mut Self {
-        self.set(|request| request.outputs.push(output))
+        self.set(|request| match output {
+            Output::Bindings => request.bindings.wanted = true,
+            _ => request.outputs.push(output),
+        })
     }
 
-    /// Compiles no host code and links no library. Every source is then relocatable.
+    /// Compiles no host code and links no library. Every source is then relocatable, and the
+    /// library is a program of its own, like a [`Module`](crate::Module).
     pub fn device_only(&mut self, device_only: bool) -> &mut Self {
         self.set(|request| request.device_only = device_only)
     }

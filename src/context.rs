@@ -47,7 +47,8 @@ impl Call<'_> {
 
     /// Whether there is device code to compile or to link.
     pub fn has_device_code(&self) -> bool {
-        self.request.has_code() || self.links_now() && self.receives_units()
+        let has_own = self.request.has_code() || !self.request.modules.is_empty();
+        has_own || self.links_now() && self.receives_units()
     }
 
     /// The targets of a skipped build, as far as they can be known.

@@ -22,7 +22,9 @@
 #![warn(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::disallowed_methods)]
 
 mod artifacts;
+mod bindings;
 mod builder;
+mod builder_bindings;
 mod builder_like_cc;
 mod cache;
 mod cargo;
@@ -47,6 +49,7 @@ mod toolchain;
 pub use artifacts::Artifacts;
 pub use builder::HipBuild;
 pub use error::{Error, ErrorKind};
+pub use settings::bindings::Module;
 pub use settings::request::Output;
 pub use toolchain::{Toolchain, local_gpus};
 
@@ -54,6 +57,7 @@ pub use toolchain::{Toolchain, local_gpus};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/api.md")]
+#[doc = include_str!("../docs/calling-kernels.md")]
 #[doc = include_str!("../docs/getting-started.md")]
 #[doc = include_str!("../docs/sharing-device-code.md")]
 struct Manual;

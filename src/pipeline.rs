@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use crate::bindings;
 use crate::cargo::manifest::Contents;
 use crate::compile::Compiler;
 use crate::context::{Call, Context};
 use crate::error::Result;
-use crate::link::{self, Archives, Emitted, Linker};
+use crate::link::{self, Archives, Emitted, Linker, ModuleFile};
+use crate::sys::jobs;
 
 /// All that a build made.
 #[derive(Default)]
@@ -15,6 +17,8 @@ pub(crate) struct Built {
     pub contents: Contents,
     pub archives: Archives,
     pub emitted: Emitted,
+    pub modules: Vec<ModuleFile>,
+    pub bindings: Option<PathBuf>,
     pub compile_commands: Option<PathBuf>,
 }
 
@@ -36,13 +40,23 @@ fn compile_and_link(context: &Context) -> Result<Built> {
     let linker = Linker::new(context, &compiler);
 
     // Host code is compiled in the gaps of this work, which rarely has to wait for it.
-    let ((device, emitted, linked), host) = compiler.with_host_passes(|| {
-        let device = compiler.device_code()?;
-        let emitted = linker.emit(&device)?;
-        let linked = linker.plan_and_link(&device)?;
-        Ok((device, emitted, linked))
-    })?;
+    let ((device, (emitted, modules, linked), described), mut host) =
+        compiler.with_host_passes(|| {
+            let device = compiler.device_code()?;
+            let (linked, described) = jobs::both(
+                || {
+                    Ok((
+                        linker.emit(&device)?,
+                        linker.modules(&device)?,
+                        linker.plan_and_link(&device)?,
+                    ))
+                },
+                || bindings::describe(context, &compiler, &device),
+            )?;
+            Ok((device, linked, described))
+        })?;
 
+    let bindings = bindings::write(context, &described, &modules, &mut host)?;
     link::verify(context, &linked, &host)?;
     let archives = Archives::write(context, &linked, &host)?;
     let contents = Contents {
@@ -54,5 +68,5 @@ fn compile_and_link(context: &Context) -> Result<Built> {
         archives: archives.for_linker.clone(),
         device_archive: archives.device.clone(),
     };
-    Ok(Built { contents, archives, emitted, compile_commands })
+    Ok(Built { contents, archives, emitted, modules, bindings, compile_commands })
 }

@@ -16,7 +16,7 @@ use crate::pipeline::{self, Built};
 use crate::settings::env::Env;
 use crate::settings::request::Request;
 use crate::sys::{lock, os, paths};
-use crate::{compile, link, settings};
+use crate::{bindings, compile, link, settings};
 
 /// No such library exists, so a skipped build passes `cargo check` and fails any link.
 const SKIPPED_LIBRARY: &str =
@@ -75,7 +75,9 @@ fn receive_build_publish(
     let library = Library { identity: identity.clone(), disabled, contents: built.contents };
     let artifacts = Artifacts {
         manifest: publish(call, &library)?,
-        is_interface: !request.has_code() && built.archives.for_linker.is_empty(),
+        is_interface: !request.has_code()
+            && built.modules.is_empty()
+            && built.archives.for_linker.is_empty(),
         archs: library.contents.targets.iter().map(ToString::to_string).collect(),
         archives: built.archives.for_linker,
         host_archive: built.archives.host,
@@ -84,6 +86,8 @@ fn receive_build_publish(
         code_objects: built.emitted.code_objects,
         bitcode: built.emitted.bitcode,
         assembly: built.emitted.assembly,
+        bindings: built.bindings,
+        modules: built.modules.into_iter().map(|module| (module.name, module.path)).collect(),
         compile_commands: built.compile_commands,
         include_dirs,
     };
@@ -150,12 +154,14 @@ fn identify(package: &Package, request: &Request, name: &str) -> Result<Identity
 }
 
 fn skip(call: Call) -> Result<Built> {
-    if call.request.has_code() || call.request.has_host_sources() || call.receives_units() {
+    if call.has_device_code() || call.request.has_host_sources() || call.receives_units() {
         call.report.add(Directive::LinkShared(SKIPPED_LIBRARY.to_owned()));
     }
     let mut built = Built::default();
     built.contents.targets = call.targets_without_toolchain();
     built.emitted = link::emit_placeholders(call, &built.contents.targets)?;
+    built.modules = link::module_placeholders(call)?;
+    built.bindings = bindings::without_compiler(call)?;
     Ok(built)
 }
 

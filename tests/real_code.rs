@@ -3,13 +3,20 @@
 
 #![allow(clippy::disallowed_methods, reason = "tests read variables and start processes")]
 
+#[allow(dead_code, reason = "the tests of bindings use the rest")]
+#[path = "bindings/program.rs"]
+mod rust_program;
 mod support;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use support::{ARCH, Outcome, PROJECT, Package, Scratch, Workspace, kernels, toolchain};
+use hip_build::Output;
+
+use support::{
+    ARCH, Outcome, PROJECT, Package, Scratch, Workspace, assert_mentions, kernels, toolchain,
+};
 
 /// Builds `sources` both ways, and returns the kernels that both programs hold.
 fn kernels_of_both_links(
@@ -78,6 +85,27 @@ fn mwa_hyperbeam() {
         &["gpu_fee_calc_jones", "gpu_analytic_calc_jones"],
     );
     assert_eq!(kernels, ["analytic_kernel", "fee_kernel"]);
+}
+
+#[test]
+fn mwa_hyperbeam_gets_bindings() {
+    let (scratch, source) = (Scratch::new(), fetch("mwa_hyperbeam", "0.13.1").join("src"));
+    let mut build = scratch.bare_builder();
+    build
+        .arch(ARCH)
+        .sources(["fee/gpu/fee.cu", "analytic/gpu/analytic.cu"].map(|it| source.join(it)));
+    build.includes([source.join("gpu_common"), toolchain().include_dir().join("hip")]);
+    let artifacts = build.emit(Output::Bindings).try_compile("gpu").unwrap();
+
+    let text = fs::read_to_string(artifacts.bindings().unwrap()).unwrap();
+    let items =
+        ["fn fee_kernel(", "fn analytic_kernel(", "fn gpu_fee_calc_jones(", "struct FEECoeffs"];
+    assert_mentions(&text, items);
+    let comments = text.lines().filter_map(|line| line.strip_prefix("// Left out: `"));
+    let left_out: Vec<_> = comments.map(|rest| rest.split('`').next().unwrap()).collect();
+    // Constants that are private to their source.
+    assert_eq!(left_out, ["FACTORIAL", "MWA_DPL_SEP", "M_2PI", "VEL_C"]);
+    rust_program::compile(&scratch, &artifacts, &rust_program::main_source("")).succeeds();
 }
 
 #[test]

@@ -12,6 +12,13 @@ pub(crate) struct DeviceCode {
     pub ordinary: Vec<OrdinaryCode>,
     /// The ordinary sources again, as units, if an emitted file has to hold them.
     pub for_outputs: Vec<Unit>,
+    pub modules: Vec<ModuleCode>,
+}
+
+/// A module's units, each of which has variants only for the targets that use it.
+pub(crate) struct ModuleCode {
+    pub name: String,
+    pub units: Vec<Unit>,
 }
 
 /// An ordinary source's device code.

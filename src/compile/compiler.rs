@@ -11,6 +11,7 @@ use super::driver::LinkFlags;
 use super::host::Adapted;
 use super::host_sources::HostSources;
 use super::ir_store::IrStore;
+use super::modules::{self, ModuleSource};
 use super::pass::{DeviceRecipes, Passes};
 use super::prebuilt::{self, PlainObject};
 use super::sources::{self, Source};
@@ -21,13 +22,14 @@ use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::elf::Registrations;
 use crate::formats::target::Target;
-use crate::sys::jobs::{Backlog, Priority};
+use crate::sys::jobs::{Backlog, Priority, both};
 use crate::sys::paths;
 
 pub(crate) struct Compiler<'a> {
-    context: &'a Context<'a>,
-    passes: Passes<'a>,
+    pub(super) context: &'a Context<'a>,
+    pub(super) passes: Passes<'a>,
     sources: Vec<Scheduled>,
+    pub(super) modules: Vec<ModuleSource>,
     plain_objects: Vec<PlainObject>,
     host_sources: HostSources,
     device_passes: Backlog,
@@ -53,7 +55,9 @@ struct DevicePass {
 impl<'a> Compiler<'a> {
     pub fn new(context: &'a Context<'a>) -> Result<Self> {
         let own = unity::combine(context, sources::list(context)?)?;
-        let passes = Passes::new(context, &own)?;
+        let modules = modules::list(context)?;
+        let all = own.iter().chain(modules.iter().map(|it| &it.source));
+        let passes = Passes::new(context, &Vec::from_iter(all.cloned()))?;
         let prebuilt = prebuilt::read_all(context)?;
         let schedule = |(position, source)| Scheduled { source, position, host: OnceLock::new() };
         let sources: Vec<_> =
@@ -65,6 +69,7 @@ impl<'a> Compiler<'a> {
             context,
             passes,
             sources,
+            modules,
         })
     }
 
@@ -78,15 +83,22 @@ impl<'a> Compiler<'a> {
 
     /// Has clang compile an ordinary source after all, whose IR could not be cut.
     pub fn whole_code_object(&self, unit: &Unit, target: &Target) -> Result<Digest> {
-        let recipes = self.passes.device.iter().find(|recipes| recipes.target == *target);
-        self.passes.code_object(
-            &self.sources[unit.position].source,
-            recipes.expect("a target of this build"),
-        )
+        self.passes.code_object(&self.sources[unit.position].source, self.passes.for_target(target))
+    }
+
+    pub(super) fn sources(&self) -> impl Iterator<Item = &Source> + Clone {
+        self.sources.iter().map(|scheduled| &scheduled.source)
+    }
+
+    /// The host object of the source with this id, if its host code is compiled.
+    pub fn host_object(&self, id: &str) -> Result<Option<Digest>> {
+        let scheduled = self.sources.iter().find(|scheduled| scheduled.source.id == id);
+        let compiled = scheduled.filter(|_| !self.context.request.device_only);
+        compiled.map(|scheduled| Ok(self.host(scheduled, Priority::Spare)?.blob)).transpose()
     }
 
     pub fn write_database(&self) -> Result<Option<PathBuf>> {
-        let sources = self.sources.iter().map(|it| &it.source);
+        let sources = self.sources().chain(self.modules.iter().map(|it| &it.source));
         database::write(self.context, &self.passes.host, sources, &self.host_sources)
     }
 
@@ -150,10 +162,11 @@ impl<'a> Compiler<'a> {
         let passes: Vec<Vec<_>> = (self.sources.iter())
             .map(|it| self.passes.device.iter().map(|recipes| (&it.source, recipes)).collect())
             .collect();
-        let results = jobs.map_groups(
-            &passes,
-            |(source, _)| source.size,
-            |(source, recipes)| self.device_pass(source, recipes),
+        let compile =
+            |&(source, recipes): &(&Source, &DeviceRecipes)| self.device_pass(source, recipes);
+        let (results, modules) = both(
+            || jobs.map_groups(&passes, |(source, _)| source.size, compile),
+            || modules::compile(self.context, &self.passes, &self.modules),
         )?;
         for Scheduled { source, .. } in &self.sources {
             unity_statics::check(self.context, &self.passes, source)?;
@@ -185,7 +198,7 @@ impl<'a> Compiler<'a> {
                 form,
             });
         }
-        Ok(DeviceCode { units: relocatable, ordinary, for_outputs })
+        Ok(DeviceCode { units: relocatable, ordinary, for_outputs, modules })
     }
 
     fn device_pass(&self, source: &Source, recipes: &DeviceRecipes) -> Result<DevicePass> {

@@ -30,7 +30,7 @@ pub(super) fn write<'s>(
     let files = sources.flat_map(|source| match &source.origin {
         Origin::File => std::slice::from_ref(source),
         Origin::Unity { members, .. } => members,
-        Origin::Prebuilt { .. } => &[],
+        Origin::Prebuilt { .. } | Origin::Described { .. } => &[],
     });
     let entry = |source: &Source| {
         let flags: String = source.flags.iter().map(|flag| json(flag) + ",").collect();

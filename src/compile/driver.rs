@@ -37,7 +37,8 @@ impl LinkFlags {
         if let Some((_, flags)) = known.iter().find(|(other, _)| other == target) {
             return Ok(flags.clone());
         }
-        let flags = ask(context, &self.device_flags, target)?.link_flags;
+        let own = flags::for_target(context, &self.device_flags, target)?;
+        let flags = ask(context, &own, target)?.link_flags;
         known.push((target.clone(), flags.clone()));
         Ok(flags)
     }

@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::configuration;
 use super::source_paths::{self, CORRECTABLE_DEBUG, Naming};
 use super::user_flags::UserFlags;
+use super::{configuration, flag_reader};
 use crate::context::{Call, Context};
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::digest::Digest;
+use crate::formats::target::Target;
+use crate::settings::bindings::ForArch;
 use crate::settings::flag::Flag;
 use crate::settings::request::{Define, Request};
 use crate::sys::paths;
@@ -62,6 +64,17 @@ fn with_configuration<'f>(
     let mut words: Vec<_> = flags.clone().flat_map(|flag| flag.words.iter().cloned()).collect();
     words.extend(configuration_mark(context, flags)?);
     Ok(words)
+}
+
+/// The flags of all device passes, and then those that `arch_flag` gives to `target`.
+pub(super) fn for_target(
+    context: &Context,
+    device: &[String],
+    target: &Target,
+) -> Result<Vec<String>> {
+    let given = ForArch::matching(&context.request.arch_flags, target)?.into_iter().cloned();
+    let own = flag_reader::read(context, &Vec::from_iter(given), "`arch_flag`")?;
+    Ok([device, &for_source(context, &own)?].concat())
 }
 
 /// The words of one source's own flags.

@@ -35,16 +35,16 @@ pub(super) struct Passes<'a> {
 
 pub(super) struct DeviceRecipes {
     pub target: Target,
-    recipes: Recipes,
+    pub recipes: Recipes,
 }
 
-struct Pass<'a> {
-    source: &'a Source,
-    recipe: &'a Recipe,
-    priority: Priority,
-    output_flags: &'a [&'a str],
+pub(super) struct Pass<'a> {
+    pub source: &'a Source,
+    pub recipe: &'a Recipe,
+    pub priority: Priority,
+    pub output_flags: &'a [&'a str],
     /// Makes blobs of clang's output.
-    keep: &'a dyn Fn(&Path) -> Result<Vec<Digest>>,
+    pub keep: &'a dyn Fn(&Path) -> Result<Vec<Digest>>,
 }
 
 impl<'a> Passes<'a> {
@@ -59,10 +59,11 @@ impl<'a> Passes<'a> {
         let ir = IrStore::new(context, Arc::clone(&link_flags));
         let targets = &context.targets;
         let device = context.jobs.map(targets, |target| {
-            let mut all = flags.device.clone();
+            let own = flags::for_target(context, &flags.device, target)?;
+            let mut all = own.clone();
             all.push(format!("--offload-arch={target}"));
             all.extend(["--cuda-device-only", "--no-gpu-bundle-output"].map(String::from));
-            let defaults = driver::ask(context, &flags.device, target)?.device_libs;
+            let defaults = driver::ask(context, &own, target)?.device_libs;
             all.extend(device_libs::flags(context, &ir, target, &defaults)?);
             Ok(DeviceRecipes {
                 target: target.clone(),
@@ -71,6 +72,10 @@ impl<'a> Passes<'a> {
         })?;
         let precompiled = Precompiled::new(sources);
         Ok(Self { clang, host, device, link_flags, ir, precompiled })
+    }
+
+    pub fn for_target(&self, target: &Target) -> &DeviceRecipes {
+        self.device.iter().find(|it| it.target == *target).expect("a target of this build")
     }
 
     pub fn host(&self, source: &Source, priority: Priority) -> Result<Adapted> {
@@ -154,10 +159,11 @@ impl<'a> Passes<'a> {
     }
 
     /// The pass's result, compiled only if it is not fresh. Its warnings are shown either way.
-    fn blobs(&self, pass: &Pass) -> Result<Vec<Digest>> {
+    pub fn blobs(&self, pass: &Pass) -> Result<Vec<Digest>> {
         let (context, tracker, source) = (self.clang.context, &self.clang.tracker, pass.source);
         let (text, file) = match &source.origin {
             Origin::Unity { text, .. } => (*text, None),
+            Origin::Described { text, file } => (*text, file.clone()),
             _ => (context.input(&source.path)?, Some(source.path.clone())),
         };
         let own_flags = (!source.flags.is_empty()).then(|| flags::digest(context, &source.flags));
@@ -170,11 +176,15 @@ impl<'a> Passes<'a> {
         let tracked = match tracker.lookup(context, &step, search)? {
             Lookup::Fresh(tracked) => tracked,
             Lookup::Stale(explained) => {
-                let (read, blobs) = self.compile(pass, &explained, search)?;
+                let (mut read, blobs) = self.compile(pass, &explained, search)?;
+                // A pass for bindings may include the source, for which `text` stands already.
+                read.headers.retain(|header| Some(header) != file.as_ref());
                 tracker.record(context, &step, search, Read { source: file, ..read }, blobs)?
             }
         };
-        temporaries::save(&self.clang, source, pass.recipe, &step, &tracked.headers.paths)?;
+        if !matches!(source.origin, Origin::Described { .. }) {
+            temporaries::save(&self.clang, source, pass.recipe, &step, &tracked.headers.paths)?;
+        }
         let mut blobs = tracked.blobs;
         context.replay_warnings(blobs.pop().unwrap_or_default())?;
         Ok(blobs)

@@ -6,7 +6,6 @@
 //! source builds, so after any failure the source is compiled without them.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::Mutex;
 
 use super::clang::Job;
@@ -30,19 +29,13 @@ const FLAGS_WITHOUT_HIP_HEADERS: [&str; 2] = ["-nogpuinc", "--no-offload-inc"];
 const INCLUDED_FROM: &str = "In file included from ";
 
 pub(super) struct Precompiled {
-    /// The sources that have no flags of their own.
-    plain_sources: Vec<PlainSource>,
+    sources: Vec<Source>,
     /// The preludes that save more than they cost in a first build, by the hash of the flags.
     worthwhile: Once<Digest, Vec<Prelude>>,
     found: Once<(Digest, Prelude), Result<Status>>,
     made: Once<(Digest, Prelude), Result<Status>>,
     /// The names of the headers with which a good source failed in this build.
     given_up: Mutex<BTreeSet<Digest>>,
-}
-
-struct PlainSource {
-    path: PathBuf,
-    relocatable: bool,
 }
 
 /// What a compile starts from.
@@ -57,11 +50,8 @@ struct Choice {
 
 impl Precompiled {
     pub fn new(sources: &[Source]) -> Self {
-        let plain = sources.iter().filter(|source| source.flags.is_empty());
-        let plain =
-            plain.map(|it| PlainSource { path: it.path.clone(), relocatable: it.relocatable });
         Self {
-            plain_sources: plain.collect(),
+            sources: sources.to_vec(),
             worthwhile: Once::default(),
             found: Once::default(),
             made: Once::default(),
@@ -144,9 +134,12 @@ impl Precompiled {
         let (source, folders) = (compile.source, compile.include_folders());
         let worthwhile = self.worthwhile.get(compile.search.key, || {
             let is_alike =
-                |it: &&PlainSource| source.flags.is_empty() && it.relocatable == source.relocatable;
-            let alike = self.plain_sources.iter().filter(is_alike);
-            Prelude::worthwhile(alike.map(|it| Prelude::of(&it.path, &folders)))
+                |it: &&Source| it.flags == source.flags && it.relocatable == source.relocatable;
+            let best =
+                self.sources.iter().filter(is_alike).map(|it| Prelude::of(&it.path, &folders));
+            // Bindings take a second pass over each source.
+            let passes = 1 + usize::from(compile.clang.context.request.bindings.wanted);
+            Prelude::worthwhile(best.flat_map(|prelude| std::iter::repeat_n(prelude, passes)))
         });
         for prelude in [Prelude::of(&source.path, &folders), Prelude::Wrapper] {
             let (key, texts) = ((compile.search.key, prelude), &[prelude.text()]);

@@ -4,6 +4,8 @@
 //! shared through a cache, but a debugger finds a source only by its real path. `__FILE__` is always
 //! `<package>/hip/fill.hip`; the rest depends on the [`Naming`].
 
+use std::path::{Path, PathBuf};
+
 use crate::cache::Step;
 use crate::context::Context;
 use crate::error::Result;
@@ -75,6 +77,16 @@ impl Naming {
 /// An absolute path of one component. clang would split two paths after any components they share.
 fn placeholder(root: &Root) -> String {
     format!("/hip-build@{}@", root.name.replace('/', ":"))
+}
+
+/// `path` as [`Naming::Portable`] has it, whichever naming it was written in.
+pub(super) fn portable(context: &Context, path: &Path) -> PathBuf {
+    let renamed = context.roots.iter().find_map(|root| {
+        let rest =
+            path.strip_prefix(&root.folder).or_else(|_| path.strip_prefix(placeholder(root)));
+        Some(Path::new(&root.name).join(rest.ok()?))
+    });
+    renamed.unwrap_or_else(|| path.to_owned())
 }
 
 /// A host object in whose debug information the placeholders are this checkout's folders.

@@ -22,6 +22,11 @@ pub(super) enum Origin {
         members: Vec<Source>,
         text: Digest,
     },
+    /// Another source as a pass for bindings sees it. `text` stands for all in `file` that matters.
+    Described {
+        text: Digest,
+        file: Option<PathBuf>,
+    },
     /// An object from another build system, with its bitcode for each target.
     Prebuilt {
         object: Digest,

@@ -24,7 +24,7 @@ pub(super) fn combine(context: &Context, sources: Vec<Source>) -> Result<Vec<Sou
 }
 
 /// An `#include` has no escapes, only two kinds of quotes.
-fn include_line(source: &Source) -> Result<String> {
+pub(super) fn include_line(source: &Source) -> Result<String> {
     match paths::text(&source.path) {
         path if !path.contains('"') => Ok(format!("#include \"{path}\"\n")),
         path if !path.contains('>') => Ok(format!("#include <{path}>\n")),

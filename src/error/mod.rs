@@ -4,6 +4,7 @@
 //! To add an error, add a variant to the enum of its stage.
 
 mod architecture;
+mod bindings;
 mod compile;
 mod flags;
 mod format;
@@ -19,6 +20,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use architecture::*;
+pub use bindings::*;
 pub use compile::*;
 pub use flags::*;
 pub use format::*;
@@ -61,6 +63,8 @@ pub enum Cause {
     Compile(#[from] CompileCause),
     #[error(transparent)]
     Link(#[from] LinkCause),
+    #[error(transparent)]
+    Bindings(#[from] BindingsCause),
 }
 
 /// The broad cause of an [`Error`].
@@ -118,6 +122,7 @@ impl Error {
             Cause::Flag(cause) => cause.kind(),
             Cause::Compile(cause) => cause.kind(),
             Cause::Link(cause) => cause.kind(),
+            Cause::Bindings(cause) => cause.kind(),
         }
     }
 }

@@ -11,6 +11,7 @@ pub(crate) mod digest;
 pub(crate) mod elf;
 pub(crate) mod host_symbols;
 pub(crate) mod ir;
+pub(crate) mod kernel_bodies;
 #[cfg(feature = "cli")]
 pub(crate) mod occupancy;
 pub(crate) mod symbol_name;

@@ -32,7 +32,9 @@ struct PerTarget {
 }
 
 pub(crate) fn check_outputs(call: Call) -> Result<()> {
-    if call.request.has_code() || call.request.outputs.is_empty() {
+    let request = call.request;
+    let has_nothing_to_bind = request.bindings.wanted && request.modules.is_empty();
+    if request.has_code() || request.outputs.is_empty() && !has_nothing_to_bind {
         return Ok(());
     }
     Err(Error::of(LinkCause::NothingToEmit(call.library.name.clone())))
@@ -47,7 +49,7 @@ pub(crate) fn emit_placeholders(call: Call, targets: &[Target]) -> Result<Emitte
 }
 
 pub(super) fn all(context: &Context, codegen: &Codegen, device: &DeviceCode) -> Result<Emitted> {
-    let wanted = |output| context.request.outputs.contains(&output);
+    let wanted = |output| context.request.emits(output);
     let own = || device.units.iter().chain(&device.for_outputs);
     let (mut blobs, mut code_objects) = (PerTarget::default(), Vec::new());
     if wanted(Output::Bitcode) {
@@ -57,12 +59,8 @@ pub(super) fn all(context: &Context, codegen: &Codegen, device: &DeviceCode) -> 
     }
     if wanted(Output::Fatbin) || wanted(Output::CodeObjects) {
         let units = visible::with_received(context, own(), codegen.ir)?;
-        code_objects = context.jobs.map(&context.targets, |target| {
-            let compile = |slice: &Slice| codegen.compile(slice, target, true);
-            let (compiled, shared) = standalone(context, &units, target, compile)?;
-            shared.inspect(|variable| warn_of_own_copy(context, variable));
-            Ok(CodeObject { target: target.clone(), blob: compiled.blob })
-        })?;
+        let link = |target| code_object(context, codegen, &units, target);
+        code_objects = context.jobs.map(&context.targets, link)?;
     }
     if wanted(Output::Assembly) {
         let units = visible::with_received(context, own(), codegen.ir)?;
@@ -73,6 +71,19 @@ pub(super) fn all(context: &Context, codegen: &Codegen, device: &DeviceCode) -> 
     blobs.code_objects = code_objects.iter().map(|code_object| code_object.blob).collect();
     let fatbin = || context.store.put(bundle::bundle(context, &code_objects)?);
     publish(**context, &context.targets, &blobs, fatbin)
+}
+
+/// The kernels of the library's own `units` with all that they reach, to be loaded at run time.
+pub(super) fn code_object(
+    context: &Context,
+    codegen: &Codegen,
+    units: &[Unit],
+    target: &Target,
+) -> Result<CodeObject> {
+    let compile = |slice: &Slice| codegen.compile(slice, target, true);
+    let (compiled, shared) = standalone(context, units, target, compile)?;
+    shared.inspect(|variable| warn_of_own_copy(context, variable));
+    Ok(CodeObject { target: target.clone(), blob: compiled.blob })
 }
 
 /// Calls `make` on the library's own kernels with all that they reach, and again with the code uncut
@@ -111,7 +122,7 @@ fn publish(
     blobs: &PerTarget,
     fatbin: impl FnOnce() -> Result<Digest>,
 ) -> Result<Emitted> {
-    let wanted = |output| call.request.outputs.contains(&output);
+    let wanted = |output| call.request.emits(output);
     let file = |ending: &str, blob| {
         let path = call.package.out_dir.join(format!("{}{ending}", call.library.name));
         call.store.publish(blob, &path).map(|()| path)

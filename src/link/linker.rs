@@ -7,6 +7,7 @@ use super::codegen::Codegen;
 use super::emit::{self, Emitted};
 use super::images::{self, Carrier, Outcome};
 use super::linked::Linked;
+use super::modules::{self, ModuleFile};
 use super::refusal::refusal;
 use super::{ordinary, visible};
 use crate::cargo::manifest;
@@ -30,6 +31,11 @@ impl<'a> Linker<'a> {
     /// Writes the files that `emit` asked for.
     pub fn emit(&self, device: &DeviceCode) -> Result<Emitted> {
         emit::all(self.context, &self.codegen, device)
+    }
+
+    /// Writes the fat binary of each module.
+    pub fn modules(&self, device: &DeviceCode) -> Result<Vec<ModuleFile>> {
+        modules::link_all(self.context, &self.codegen, &device.modules)
     }
 
     /// Makes the images that go into the program.

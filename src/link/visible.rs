@@ -1,13 +1,36 @@
 //! Gathers units with their summaries, as the planner wants them.
 
+use super::on_demand;
 use crate::cargo::manifest::{self, Identity};
 use crate::compile::IrStore;
 use crate::context::Context;
 use crate::error::Result;
 use crate::plan::{LiveImage, Request, Unit};
 
-/// This library's units `own`, and those of all the libraries that it received.
+/// This library's units `own`, and those received ones that belong to the same program.
 pub(super) fn with_received<'a>(
+    context: &'a Context,
+    own: impl IntoIterator<Item = &'a manifest::Unit>,
+    ir: &IrStore,
+) -> Result<Vec<Unit<'a>>> {
+    let is_foreign = |unit: &Unit| {
+        let is_received = unit.library.id != context.library.id;
+        is_received && (context.request.device_only || unit.record.host.is_none())
+    };
+    Ok(on_demand::select(with_all_received(context, own, ir)?, is_foreign))
+}
+
+/// A module's units `own`, and the received ones that they need.
+pub(super) fn for_module<'a>(
+    context: &'a Context,
+    own: impl IntoIterator<Item = &'a manifest::Unit>,
+    ir: &IrStore,
+) -> Result<Vec<Unit<'a>>> {
+    let is_foreign = |unit: &Unit| unit.library.id != context.library.id;
+    Ok(on_demand::select(with_all_received(context, own, ir)?, is_foreign))
+}
+
+fn with_all_received<'a>(
     context: &'a Context,
     own: impl IntoIterator<Item = &'a manifest::Unit>,
     ir: &IrStore,

@@ -1,5 +1,6 @@
 //! Everything that steers a build: what the build script asked for, and the environment.
 
+pub(crate) mod bindings;
 pub(crate) mod env;
 pub(crate) mod flag;
 pub(crate) mod request;

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::bindings::{BindingsRequest, ForArch, Module};
+
 /// An extra result of a build. See [`HipBuild::emit`](crate::HipBuild::emit).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -14,6 +16,9 @@ pub enum Output {
     Bitcode,
     /// `<name>-<arch>.s`: the same code as in `CodeObjects`, as text.
     Assembly,
+    /// `<name>.rs`: Rust functions that launch the kernels, with the structs that they take, the
+    /// device variables and the `extern "C"` host functions. Include it with `hip_launch::bindings!`.
+    Bindings,
 }
 
 #[derive(Clone, Debug)]
@@ -123,7 +128,11 @@ pub(crate) struct Request {
     pub unity: bool,
     pub device_libs: Vec<DeviceLib>,
     pub no_default_device_libs: bool,
+    /// All but [`Output::Bindings`].
     pub outputs: Vec<Output>,
+    pub bindings: BindingsRequest,
+    pub modules: Vec<Module>,
+    pub arch_flags: Vec<ForArch<String>>,
     pub device_only: bool,
     pub compress: bool,
     pub code_object_version: Option<u32>,
@@ -135,6 +144,12 @@ impl Request {
     /// Whether the source's device code is kept as IR, to be linked with that of other files.
     pub fn is_relocatable(&self, source: &SourceFile) -> bool {
         source.rdc || self.all_rdc || self.device_only
+    }
+
+    /// Whether to write this file. The bindings of a `device_only` library embed its fat binary.
+    pub fn emits(&self, output: Output) -> bool {
+        let is_embedded = self.bindings.wanted && self.device_only && self.has_code();
+        self.outputs.contains(&output) || output == Output::Fatbin && is_embedded
     }
 
     pub fn is_host_source(&self, path: &Path) -> bool {

@@ -181,6 +181,17 @@ impl Jobs {
     }
 }
 
+/// Does two things at once. If both fail, the error is that of the first.
+pub(crate) fn both<A, B: Send>(
+    first: impl FnOnce() -> Result<A>,
+    second: impl FnOnce() -> Result<B> + Send,
+) -> Result<(A, B)> {
+    thread::scope(|scope| {
+        let second = scope.spawn(second);
+        Ok((first()?, second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -41,10 +41,12 @@ mod prebuilt;
 mod scratch;
 mod workspace;
 
-pub use environment::{ARCH, OTHER_ARCH, PROJECT, TEST_INCLUDE, clang, simulated, toolchain};
+pub use environment::{
+    ARCH, OTHER_ARCH, PROJECT, TEST_INCLUDE, cargo, clang, simulated, toolchain,
+};
 pub use images::{Image, images, kernels};
 pub use outcome::{Outcome, assert_mentions};
 pub use package::Package;
-pub use prebuilt::{Template, program_using_hip_build, simulator};
+pub use prebuilt::{PROFILE, Template, program_using_hip_build, simulator};
 pub use scratch::Scratch;
 pub use workspace::{Linker, Workspace};

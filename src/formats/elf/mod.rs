@@ -4,6 +4,7 @@
 mod debug_paths;
 mod edit;
 mod embedded;
+mod exports;
 mod offload_binary;
 #[cfg(feature = "cli")]
 mod rebind;
@@ -14,4 +15,5 @@ mod tests;
 pub use edit::Editor;
 pub(crate) use edit::Place;
 pub(crate) use embedded::{embedded_bitcode, holds_bitcode};
+pub(crate) use exports::Exports;
 pub(crate) use registered::{ENTRIES, ENTRY_SIZE, MANAGED_SUFFIX, Registered, Registrations};

@@ -1,0 +1,153 @@
+//! From the described sources to the file of bindings.
+
+use std::path::PathBuf;
+
+use super::compare::{self, View};
+use super::describe::{Described, HOST};
+use super::model::{Interface, Kind, PRIVATE};
+use super::publish;
+use super::write::{self, Embedded, Library, Unit};
+use crate::compile::HostCode;
+use crate::context::Context;
+use crate::error::{BindingsCause, Error, Result};
+use crate::formats::digest::Digest;
+use crate::formats::elf::Exports;
+use crate::link::ModuleFile;
+use crate::settings::bindings::Bound;
+use crate::sys::paths;
+
+/// Also gives the host objects the symbols that the bindings refer to.
+pub(crate) fn write(
+    context: &Context,
+    sources: &[Described],
+    modules: &[ModuleFile],
+    host: &mut HostCode,
+) -> Result<Option<PathBuf>> {
+    let (request, store, name) = (context.request, context.store, &context.library.name);
+    if !request.bindings.wanted {
+        return Ok(None);
+    }
+    for object in &mut host.objects {
+        let source = sources.iter().find(|source| source.id == object.id);
+        object.blob =
+            source.and_then(|source| source.host.as_ref()).map_or(object.blob, |it| it.object);
+    }
+    let bound = &request.bindings.bound;
+    check_bound(bound)?;
+    let own = || Embedded { module: None, name: name.clone(), file: format!("{name}.hipfb") };
+    let embedded = modules.iter().map(|ModuleFile { name, path }| Embedded {
+        module: Some(name.clone()),
+        name: name.clone(),
+        file: paths::file_name(path).to_owned(),
+    });
+    let mut embedded: Vec<_> =
+        (request.device_only && request.has_code()).then(own).into_iter().chain(embedded).collect();
+    embedded.sort_by(|one, other| one.module.cmp(&other.module));
+
+    // Most edits change no signature, and then nothing is read or written again.
+    let mut inputs = vec![format!("{name} {bound:?} {}", request.device_only)];
+    for Described { shown, passes, host, .. } in sources {
+        inputs.push(format!("{shown} {:?}", host.as_ref().map(|host| host.exports)));
+        inputs.extend(passes.iter().map(|pass| pass.side.clone() + &pass.interface.to_string()));
+    }
+    let step = context.step("wrote the bindings").input("a declaration", Digest::of_all(inputs));
+    let blobs = store.blobs(&step, || {
+        let (units, archs_file) = (&units(context, sources)?, &publish::archs_file(name));
+        let written = write::rust(&Library { units, embedded: &embedded, bound, archs_file });
+        let warn = |cpp| {
+            format!(
+                "hip-build: `bind_type` names `{cpp}`, which the bindings of `{name}` do not use"
+            )
+        };
+        let warnings: Vec<_> = written.unused_bindings.iter().map(warn).collect();
+        Ok(vec![store.put(written.text)?, store.put(warnings.join("\n"))?])
+    })?;
+    context.replay_warnings(blobs[1])?;
+    publish::generated(context, blobs[0]).map(Some)
+}
+
+/// The Rust type goes into the file as it is, so it must be able to be nothing else.
+fn check_bound(all: &[Bound]) -> Result<()> {
+    for bound @ Bound { cpp, rust } in all {
+        let mut open = Vec::new();
+        let fits = |c: char| match c {
+            '<' | '[' | '(' => {
+                open.push(c);
+                true
+            }
+            '>' | ']' | ')' => {
+                ["<>", "[]", "()"].contains(&&*String::from_iter(open.pop().into_iter().chain([c])))
+            }
+            ';' => open.last() == Some(&'['),
+            ',' => !open.is_empty(),
+            _ => c.is_alphanumeric() || " _:*#".contains(c),
+        };
+        if rust.is_empty() || !rust.chars().all(fits) || !open.is_empty() {
+            return Err(Error::of(BindingsCause::NotARustType(rust.clone())));
+        }
+        if let Some(other) =
+            all.iter().find(|other| bound.is_for(&other.cpp) && other.rust != *rust)
+        {
+            let (cpp, first, second) = (cpp.clone(), rust.clone(), other.rust.clone());
+            return Err(Error::of(BindingsCause::BoundTwice { cpp, first, second }));
+        }
+    }
+    Ok(())
+}
+
+fn units(context: &Context, sources: &[Described]) -> Result<Vec<Unit>> {
+    let read = |source: &Described| {
+        source.passes.iter().map(|pass| context.store.read_json(pass.interface)).collect()
+    };
+    let interfaces: Vec<Vec<Interface>> = context.jobs.map(sources, read)?;
+    check_agreement(sources, &interfaces)?;
+    let mut units = Vec::new();
+    for (source, interfaces) in sources.iter().zip(interfaces) {
+        let mut interface = Interface::default();
+        interfaces.into_iter().for_each(|other| interface.absorb(other));
+        if let Some(host) = &source.host {
+            name_host_symbols(&mut interface, &context.store.read_json(host.exports)?);
+        }
+        units.push((
+            source,
+            Unit { stem: source.stem.clone(), module: source.module.clone(), interface },
+        ));
+    }
+    // So the order of the build script's calls does not show in the file.
+    units.sort_by_key(|(source, _)| &source.shown);
+    Ok(units.into_iter().map(|(_, unit)| unit).collect())
+}
+
+/// Compares the passes of each source, and the sources that stand in for each other in a module.
+fn check_agreement(sources: &[Described], interfaces: &[Vec<Interface>]) -> Result<()> {
+    let mut earlier = Vec::<(&Described, View)>::new();
+    for (source, interfaces) in sources.iter().zip(interfaces) {
+        let has_side = |side: &str| source.passes.iter().any(|pass| pass.side == side);
+        earlier.retain(|(other, _)| other.module.is_some() && other.module == source.module);
+        for (pass, interface) in source.passes.iter().zip(interfaces) {
+            let view = View { source: &source.shown, side: &pass.side, interface };
+            let is_rival =
+                |(other, view): &&(&Described, View)| other.id == source.id || !has_side(view.side);
+            for (_, other) in earlier.iter().filter(is_rival) {
+                compare::check(*other, view)?;
+            }
+            earlier.extend((pass.side != HOST).then_some((source, view)));
+        }
+    }
+    Ok(())
+}
+
+/// Linked code is reached through the symbols that the host object registers.
+fn name_host_symbols(interface: &mut Interface, exports: &Exports) {
+    const UNREGISTERED: &str = "clang does not tell the runtime of a variable that the host does \
+        not see, or whose definition is `extern` or `inline`";
+    for item in &mut interface.items {
+        match (&item.kind, exports.registered.get(&item.symbol)) {
+            (Kind::HostFunction(_) | Kind::LeftOut(_), _) | (_, Some(None)) => {}
+            (Kind::Variable { .. }, Some(Some(twin))) => item.symbol = twin.clone(),
+            (Kind::Kernel { .. }, Some(Some(_))) => item.kind = Kind::LeftOut(PRIVATE.into()),
+            (Kind::Variable { .. }, None) => item.kind = Kind::LeftOut(UNREGISTERED.into()),
+            (_, None) => item.kind = Kind::LeftOut("host code does not define it".into()),
+        }
+    }
+}

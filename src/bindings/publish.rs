@@ -1,0 +1,70 @@
+//! Puts the bindings into the output folder, and keeps the package's own copy in step.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::context::{Call, Context};
+use crate::error::{BindingsCause, Error, IoContext, Result};
+use crate::formats::digest::Digest;
+use crate::sys::paths;
+
+pub(super) fn archs_file(library: &str) -> String {
+    format!("{library}.archs")
+}
+
+pub(super) fn generated(context: &Context, text: Digest) -> Result<PathBuf> {
+    if let Some(copy) = checked_in(**context)? {
+        let (new, old) =
+            (context.store.read_text(text)?, fs::read_to_string(&copy).unwrap_or_default());
+        if context.env.switch("HIP_BUILD_UPDATE_BINDINGS")?.unwrap_or(false) {
+            if new != old {
+                let folder = copy.parent().unwrap_or(&copy);
+                fs::create_dir_all(folder)
+                    .and_then(|()| fs::write(&copy, new))
+                    .cannot("write", &copy)?;
+            }
+        } else if !code(&new).eq(code(&old)) {
+            context.report.warn(format!(
+                "hip-build: {} is out of date: build once with HIP_BUILD_UPDATE_BINDINGS=1",
+                context.package.show(&copy)
+            ));
+        }
+    }
+    let archs: Vec<_> = context.targets.iter().map(ToString::to_string).collect();
+    publish(**context, text, &archs.join(", "))
+}
+
+/// Git and editors may change a copy's line endings.
+fn code(text: &str) -> impl Iterator<Item = &str> {
+    text.trim_start_matches('\u{feff}').lines().map(str::trim)
+}
+
+/// The bindings of a skipped build.
+pub(crate) fn without_compiler(call: Call) -> Result<Option<PathBuf>> {
+    const NO_COPY: &str = "this build has no compiler, so the bindings are empty: \
+        call `checked_in_bindings` in the build script";
+    if !call.request.bindings.wanted {
+        return Ok(None);
+    }
+    let text = match checked_in(call)? {
+        Some(copy) if copy.is_file() => fs::read(&copy).cannot("read", &copy)?,
+        Some(copy) => return Err(Error::of(BindingsCause::NoCheckedInBindings(copy))),
+        None => {
+            call.report.warn(format!("hip-build: {NO_COPY}"));
+            format!("// hip-build: {NO_COPY}.\n").into()
+        }
+    };
+    publish(call, call.store.put(text)?, "").map(Some)
+}
+
+fn checked_in(call: Call) -> Result<Option<PathBuf>> {
+    let copy = call.request.bindings.checked_in.as_deref().map(paths::absolute).transpose()?;
+    Ok(copy.inspect(|copy| call.watch(copy)))
+}
+
+fn publish(call: Call, text: Digest, archs: &str) -> Result<PathBuf> {
+    let (folder, name) = (&call.package.out_dir, &call.library.name);
+    call.store.publish(call.store.put(archs)?, &folder.join(archs_file(name)))?;
+    let path = folder.join(format!("{name}.rs"));
+    call.store.publish(text, &path).map(|()| path)
+}

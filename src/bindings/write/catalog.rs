@@ -1,0 +1,214 @@
+//! The types of all sources, each once.
+//!
+//! Two sources may each have a `Params` of their own, so a type is known by its whole contents, with
+//! all that it points to, and not by its name.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::layout::{self, Layout};
+use super::{Bound, Unit};
+use crate::bindings::model::{Body, Definition, Form, Record, Signature, Type};
+
+/// A hash of a type's whole contents.
+pub(super) type TypeId = u64;
+
+/// A definition, with the unit whose interface explains the keys in it.
+#[derive(Clone, Copy)]
+pub(super) struct Defined<'a> {
+    pub unit: &'a Unit,
+    pub definition: &'a Definition,
+}
+
+/// A type that the bindings need.
+pub(super) struct Entry<'a> {
+    pub defined: Defined<'a>,
+    /// The modules that use it. `None` is linked code.
+    pub users: BTreeSet<Option<&'a str>>,
+    /// A kernel or the runtime may write it.
+    pub in_device_memory: bool,
+}
+
+/// What a type is used by.
+#[derive(Clone, Copy)]
+pub(super) struct Use<'a> {
+    pub module: Option<&'a str>,
+    pub by_device: bool,
+    pub in_device_memory: bool,
+}
+
+pub(super) struct Catalog<'a> {
+    units: &'a [Unit],
+    bound: &'a [Bound],
+    ids: HashMap<*const Definition, TypeId>,
+    visited: BTreeSet<(TypeId, Option<&'a str>, bool, bool)>,
+    pub entries: BTreeMap<TypeId, Entry<'a>>,
+    /// The Rust types from `bind_type` that are used, with the size and alignment that C++ has.
+    pub bound_layouts: BTreeSet<(&'a Bound, u64, u64)>,
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(units: &'a [Unit], bound: &'a [Bound]) -> Self {
+        let (ids, visited, entries, bound_layouts) = Default::default();
+        Self { units, bound, ids, visited, entries, bound_layouts }
+    }
+
+    /// Where one source only declares a type, another's definition serves.
+    pub fn find(&self, unit: &'a Unit, key: &str) -> Defined<'a> {
+        let siblings = self.units.iter().filter(|other| other.module == unit.module);
+        let complete = [unit].into_iter().chain(siblings).chain(self.units).find_map(|unit| {
+            let definition = unit.interface.types.get(key)?;
+            (!matches!(definition.body, Body::Incomplete)).then_some(Defined { unit, definition })
+        });
+        complete.unwrap_or_else(|| Defined { unit, definition: &unit.interface.types[key] })
+    }
+
+    /// Only for a type that was added.
+    pub fn id(&self, unit: &'a Unit, key: &str) -> TypeId {
+        self.ids[&std::ptr::from_ref(self.find(unit, key).definition)]
+    }
+
+    fn hash(
+        &self,
+        Defined { unit, definition }: Defined<'a>,
+        seen: &mut BTreeSet<&'a str>,
+        hasher: &mut DefaultHasher,
+    ) {
+        definition.hash(hasher);
+        for key in definition.fields().iter().flat_map(|field| field.of.keys()) {
+            if seen.insert(key) {
+                self.hash(self.find(unit, key), seen, hasher);
+            }
+        }
+    }
+
+    /// What `bind_type` has put in the type's place.
+    pub fn bound(&self, of: &Type) -> Option<&'a Bound> {
+        of.names.iter().find_map(|name| self.bound.iter().find(|bound| bound.is_for(name)))
+    }
+
+    pub fn is_unknown(&self, of: &Type) -> bool {
+        matches!(of.form, Form::Unknown) && self.bound(of).is_none()
+    }
+
+    /// Adds a type and all that it reaches.
+    pub fn add(&mut self, unit: &'a Unit, of: &'a Type, used: Use<'a>) {
+        if let Some(bound) = self.bound(of) {
+            let (size, align) = match &of.form {
+                Form::Defined(key) => {
+                    let definition = self.find(unit, key).definition;
+                    (definition.size, definition.align)
+                }
+                _ => (of.size, of.align),
+            };
+            self.bound_layouts.insert((bound, size, align));
+            return;
+        }
+        let Form::Defined(key) = &of.form else {
+            let is_pointer = matches!(of.form, Form::Pointer { .. });
+            let in_device_memory = if is_pointer { used.by_device } else { used.in_device_memory };
+            of.parts()
+                .into_iter()
+                .for_each(|part| self.add(unit, part, Use { in_device_memory, ..used }));
+            return;
+        };
+        let defined = self.find(unit, key);
+        if !self.ids.contains_key(&std::ptr::from_ref(defined.definition)) {
+            let mut hasher = DefaultHasher::new();
+            self.hash(defined, &mut BTreeSet::from([key.as_str()]), &mut hasher);
+            self.ids.insert(defined.definition, hasher.finish());
+        }
+        let id = self.id(unit, key);
+        let entry = self.entries.entry(id);
+        let entry =
+            entry.or_insert(Entry { defined, users: BTreeSet::new(), in_device_memory: false });
+        entry.users.insert(used.module);
+        entry.in_device_memory |= used.in_device_memory;
+        // The first source's copy is the one that is written, so its keys must have ids.
+        let defined = entry.defined;
+        if self.visited.insert((id, used.module, used.by_device, used.in_device_memory)) {
+            self.visible_fields(defined).for_each(|of| self.add(defined.unit, of, used));
+        }
+    }
+
+    /// The types of its fields, unless it is opaque.
+    fn visible_fields(&self, defined: Defined<'a>) -> impl Iterator<Item = &'a Type> + use<'a> {
+        let is_visible = matches!(self.layout(defined), Some((_, Ok(_))));
+        defined.definition.fields().iter().filter(move |_| is_visible).map(|field| &field.of)
+    }
+
+    /// Nothing, unless it is a record.
+    pub fn layout(&self, defined: Defined<'a>) -> Option<(&'a Record, Result<Layout, &'a str>)> {
+        let Body::Record(record) = &defined.definition.body else { return None };
+        let is_raised = |_: &Type, inner: Option<Defined<'a>>| {
+            let layout = inner.and_then(|inner| self.layout(inner));
+            layout.is_some_and(|(_, layout)| layout.map_or(true, |layout| layout.is_raised))
+        };
+        let layout = layout::of(defined.definition, record).and_then(|layout| {
+            let holds = |of| self.holds(defined.unit, of, &is_raised);
+            match layout.is_packed && record.fields.iter().map(|field| &field.of).any(holds) {
+                true => Err("Rust cannot pack a member that has an alignment of its own"),
+                false => Ok(layout),
+            }
+        });
+        Some((record, layout))
+    }
+
+    /// Whether `test` accepts the type, or any that lies within its bytes.
+    pub fn holds(
+        &self,
+        unit: &'a Unit,
+        of: &'a Type,
+        test: &dyn Fn(&'a Type, Option<Defined<'a>>) -> bool,
+    ) -> bool {
+        match &of.form {
+            _ if self.bound(of).is_some() => test(of, None),
+            Form::Array { of, .. } => self.holds(unit, of, test),
+            Form::Defined(key) => {
+                let inner = self.find(unit, key);
+                test(of, Some(inner))
+                    || self.visible_fields(inner).any(|of| self.holds(inner.unit, of, test))
+            }
+            _ => test(of, None),
+        }
+    }
+
+    /// Why Rust cannot call a function of this signature, if it cannot.
+    pub fn obstacle(
+        &self,
+        unit: &'a Unit,
+        signature: &'a Signature,
+        on_host: bool,
+    ) -> Option<String> {
+        // A host function takes a small struct in registers, which are chosen by its fields' types.
+        let changes_registers =
+            |of: &Type, inner: Option<Defined<'a>>| match inner.and_then(|it| self.layout(it)) {
+                Some((record, Ok(layout))) => {
+                    record.is_imitation || layout.gaps.iter().any(|&gap| gap > 0)
+                }
+                Some((_, Err(_))) => true,
+                None => matches!(of.form, Form::Half),
+            };
+        let is_imitation = |_: &Type, inner: Option<Defined<'a>>| {
+            inner.and_then(|it| self.layout(it)).is_some_and(|(record, _)| record.is_imitation)
+        };
+        signature.types().into_iter().find_map(|of| {
+            let record = match &of.form {
+                Form::Defined(key) => self.layout(self.find(unit, key)).map(|(record, _)| record),
+                _ => None,
+            };
+            let test: &dyn Fn(_, _) -> _ =
+                if of.size <= 16 { &changes_registers } else { &is_imitation };
+            let problem = if record.is_some_and(|record| record.is_non_trivial) {
+                "is passed by value, and copying it takes more than copying its bytes"
+            } else if self.is_unknown(of) || on_host && matches!(of.form, Form::Unknown) {
+                "has no Rust type"
+            } else if on_host && self.holds(unit, of, &|of, inner| test(of, inner)) {
+                "is passed by value, and Rust might not use the same registers"
+            } else {
+                return None;
+            };
+            Some(format!("`{}` {problem}", super::identifiers::comment(&of.spelling)))
+        })
+    }
+}

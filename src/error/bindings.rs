@@ -1,0 +1,62 @@
+//! Errors in bindings and modules.
+
+use std::path::PathBuf;
+
+use super::{ErrorKind, indented};
+
+#[derive(Debug, thiserror::Error)]
+pub enum BindingsCause {
+    #[error(
+        "no one Rust type can stand for `{what}`, which is not the same everywhere{}\n\
+         help: give it the same type on the host and on every architecture, without `#if`; \
+         `long double` differs by itself",
+        indented(sides)
+    )]
+    LayoutDiffers { what: String, sides: [String; 2] },
+
+    #[error(
+        "`bind_type` cannot use {0:?} as a Rust type\n\
+         help: give a type such as `glam::Vec2`, `crate::Pixel` or `[f32; 2]`"
+    )]
+    NotARustType(String),
+
+    #[error(
+        "`bind_type` gives `{cpp}` two Rust types, `{first}` and `{second}`\nhelp: remove one call"
+    )]
+    BoundTwice { cpp: String, first: String, second: String },
+
+    #[error(
+        "this build has no compiler and needs the checked-in bindings {}, which do not exist\n\
+         help: build once with HIP_BUILD_UPDATE_BINDINGS=1, and include the file in the package",
+        .0.display()
+    )]
+    NoCheckedInBindings(PathBuf),
+
+    #[error(
+        "the modules `{0}` and `{1}` would have the same name in Rust\n\
+         help: give one of them another name with `Module::new`"
+    )]
+    SameModuleTwice(String, String),
+
+    #[error(
+        "the module `{module}` has no source for {target}\n\
+         help: call its `source`, or `source_for_arch` with a pattern that matches"
+    )]
+    ModuleWithoutSource { module: String, target: String },
+
+    #[error(
+        "{0:?} cannot match any architecture\n\
+         help: give a processor or target id, in which `*` stands for any text: `gfx90a`, `gfx11*`"
+    )]
+    BadArchPattern(String),
+}
+
+impl BindingsCause {
+    pub(super) fn kind(&self) -> ErrorKind {
+        match self {
+            Self::LayoutDiffers { .. } => ErrorKind::Compile,
+            Self::ModuleWithoutSource { .. } | Self::BadArchPattern(_) => ErrorKind::Architecture,
+            _ => ErrorKind::Input,
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! An edit redoes no more of the bindings than it must.
+
+use std::fs;
+
+use crate::support::{Outcome, Scratch, Workspace, assert_mentions};
+use crate::{bind_source, bound_program, text_of};
+
+fn passes_for_bindings(build: &Outcome) -> usize {
+    build.steps("compiled").iter().filter(|step| step.contains("(for its bindings)")).count()
+}
+
+#[test]
+fn only_an_edit_outside_kernels_describes_the_source_again() {
+    let main = r#"
+        let mut out = Buffer::zeroed(1)?;
+        gpu::put(Launch::new(1, 1), gpu::Pair { a: 1, b: 2 }, &mut out)?;
+        println!("out = {}", out.to_vec()?[0]);"#;
+    let code = "#include <pair.h>
+                __global__ void put(Pair pair, int* out) { *out = 10 * pair.a + pair.b; }";
+    let app = bound_program(main)
+        .file("include/pair.h", "struct Pair { int a; int b; };")
+        .with(r#".include("include").bind_type("Missing", "u8")"#);
+    let workspace = Workspace::of([app.ordinary("put.hip", code)]);
+    let build = workspace.build("app");
+    assert_mentions(build.warnings().join("\n"), ["`bind_type` names `Missing`"]);
+    assert_eq!((passes_for_bindings(&build), workspace.run_built("app").values()), (2, vec![12]));
+    let bindings = workspace.out_dir("app").join("gpu.rs");
+    let written = || fs::metadata(&bindings).unwrap().modified().unwrap();
+    let first = written();
+
+    workspace.edit("app/hip/put.hip", "10 *", "\n20 *");
+    let build = workspace.build("app");
+    assert_eq!((passes_for_bindings(&build), workspace.run_built("app").values()), (0, vec![22]));
+
+    workspace.edit("app/hip/put.hip", "__global__", "// A comment.\n__global__");
+    assert_eq!((passes_for_bindings(&workspace.build("app")), written()), (2, first));
+
+    workspace.edit("app/include/pair.h", "int a; int b;", "char b; long a;");
+    assert_eq!(workspace.run("app").values(), [22]);
+    assert_mentions(fs::read_to_string(&bindings).unwrap(), ["pub a: i64"]);
+}
+
+#[test]
+fn edit_within_a_kernel_can_give_a_template_its_members() {
+    let scratch = Scratch::new();
+    for (body, has_members) in [("", false), ("box->value = 1;", true), ("", false)] {
+        let code = format!(
+            "template <class T> struct Box {{ T value; }};
+             __global__ void put(Box<int>* box) {{ {body} }}"
+        );
+        assert_eq!(text_of(&bind_source(&scratch, &code)).contains("pub value: i32"), has_members);
+    }
+}
