@@ -70,6 +70,13 @@ need_test_libraries() {
     local missing=()
     [[ -e $(machine library_dir)/libamd_comgr.so ]] || missing+=(libamd-comgr-dev)
     [[ -d $(machine include_dir)/rocprim ]] || missing+=(librocprim-dev)
+    local llvm major
+    llvm=$(machine llvm_bin_dir)/.. major=$(machine clang_version)
+    major=${major%%.*}
+    [[ -e $llvm/lib/libomp.so ]] || missing+=("libomp-$major-dev")
+    [[ -e $llvm/lib/libc++.so ]] || missing+=("libc++-$major-dev" "libc++abi-$major-dev")
+    compgen -G "$llvm/lib/clang/*/lib/*/libclang_rt.asan*" >/dev/null ||
+        missing+=("libclang-rt-$major-dev")
     install_packages "${missing[@]}"
 }
 

@@ -293,7 +293,8 @@ impl HipBuild {
         self.set(|request| request.code_object_version = Some(version))
     }
 
-    /// The clang to use. `HIP_BUILD_CLANG` overrides it.
+    /// The clang to use. `HIP_BUILD_CLANG` overrides it. The path of a `hipcc` stands for the clang of
+    /// that installation, unless `ROCM_PATH` or `HIP_PATH` names another.
     pub fn compiler(&mut self, clang: impl AsRef<Path>) -> &mut Self {
         self.set(|request| request.compiler = Some(clang.as_ref().into()))
     }

@@ -59,14 +59,17 @@ pub fn for_each_nested_object(
         visit(object.name, member.as_deref(), object.bytes)
             .map_err(|it| archive::unreadable(object.name, it))
     };
-    archive::for_each(path, file, &mut |outer| match within(file, outer.name) {
-        Some(member) if outer.bytes.starts_with(&object::archive::MAGIC) => {
-            archive::for_each_in(outer.bytes, outer.file, outer.name, &mut |inner| {
-                let name = within(outer.name, inner.name).map(|name| format!("{member}({name})"));
-                visit(inner, name)
+    archive::for_each(path, file, &mut |outer| match (
+        within(file, outer.name),
+        archive::inner_archive(outer.bytes),
+    ) {
+        (Some(member), Some(bytes)) => {
+            archive::for_each_in(bytes, outer.file, outer.name, &mut |inner| {
+                let name = within(outer.name, inner.name);
+                visit(inner, name.map(|name| format!("{member}({name})")))
             })
         }
-        member => visit(outer, member),
+        (member, _) => visit(outer, member),
     })
 }
 

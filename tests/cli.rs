@@ -10,8 +10,10 @@ mod cli {
     mod cache;
     mod doctor;
     mod few_tools;
+    mod figures;
     mod inspect;
     mod link;
+    mod progress;
     mod tree;
     mod usage;
 }

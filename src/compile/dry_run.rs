@@ -6,7 +6,7 @@ use crate::error::{Error, FlagCause, Result};
 /// What clang prints for `flags` followed by `task`.
 pub(super) fn run(context: &Context, flags: &[String], task: &[&str]) -> Result<String> {
     let command = context.toolchain.command(context.toolchain.clang());
-    let outcome = command.args(flags).arg("-###").args(task).try_run()?;
+    let outcome = command.arg("-###").args(flags).args(task).try_run()?;
     let printed = outcome.as_ref().map_or_else(|failure| &failure.printed, |it| &it.stderr);
     match (errors_in(printed), outcome) {
         (errors, _) if !errors.is_empty() => Err(Error::of(FlagCause::Refused(errors))),

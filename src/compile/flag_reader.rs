@@ -6,6 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::language::Language;
 use crate::context::Context;
 use crate::error::{Error, FlagCause, Instead, IoContext, Result};
 use crate::formats::arguments;
@@ -62,9 +63,28 @@ const FORWARDING: [&str; 2] = ["-Xclang", "-Xpreprocessor"];
 
 /// The flags in `words`. `origin` names the method or variable that they came from.
 pub(super) fn read(context: &Context, words: &[String], origin: &str) -> Result<Vec<Flag>> {
-    let flags = flag::parse(&expand(context, words, &mut Vec::new())?);
+    let flags = flag::parse(&without_response_files(context, words)?);
     check(&flags, origin)?;
     Ok(flags)
+}
+
+/// Like [`read`], for a variable in which the choice of targets has looked for architectures already.
+/// That choice opens no response file, so an architecture in one is still refused.
+pub(super) fn read_but_architectures(
+    context: &Context,
+    words: &[String],
+    origin: &str,
+) -> Result<Vec<Flag>> {
+    let seen = flag::parse(words);
+    let mut flags = flag::parse(&without_response_files(context, words)?);
+    flags.retain(|flag| flag.architectures().is_none() || !seen.contains(flag));
+    check(&flags, origin)?;
+    Ok(flags)
+}
+
+/// The same words, with the content of each `@file` in its place.
+pub(super) fn without_response_files(context: &Context, words: &[String]) -> Result<Vec<String>> {
+    expand(context, words, &mut Vec::new())
 }
 
 /// Refuses the flags that we cannot pass on.
@@ -88,6 +108,15 @@ pub(super) fn check(flags: &[Flag], origin: &str) -> Result<()> {
 fn replacement(flag: &Flag) -> Option<Instead> {
     if flag.words.iter().any(|word| word.contains('\0')) {
         return Some(Instead::NoNul);
+    }
+    if flag.is_input() {
+        let file = Path::new(&flag.bare()[0]);
+        return match file.extension()?.to_ascii_lowercase().to_str()? {
+            "o" => Some(Instead::Object),
+            "hip" | "cu" => Some(Instead::Source),
+            // Any other may be a library, which is linked.
+            _ => Language::of(file).map(|_| Instead::Source),
+        };
     }
     let name = match flag.value().filter(|_| FORWARDING.contains(&flag.name())) {
         Some(forwarded) => forwarded.split('=').next().unwrap_or_default(),

@@ -20,6 +20,14 @@ const COMPILER_SUPPORT: &str = "libclang_rt.builtins";
 /// The linker's options whose value is the next word, and could be taken for a library.
 const WITH_VALUE: [&str; 6] = ["-o", "-m", "-z", "-rpath", "-dynamic-linker", "-plugin"];
 
+/// clang's own flags that only its link obeys.
+const FOR_THE_LINKER: [&str; 8] =
+    ["-T", "-e", "-u", "-z", "-rpath", "-rdynamic", "-fuse-ld", "--ld-path"];
+
+/// How the linker's options begin that choose libraries.
+const ABOUT_LIBRARIES: [&str; 6] =
+    ["-l", "-L", "-Bstatic", "-Bdynamic", "--whole-archive", "--no-whole-archive"];
+
 /// Links an empty source as C++, without device code and without HIP's runtime, which we link anyway.
 const LINK_A_PROGRAM: [&str; 10] = [
     "--driver-mode=g++",
@@ -66,8 +74,18 @@ pub(crate) fn host_link(context: &Context) -> Result<HostLink> {
     let all = of_sources.iter().chain(user.for_host());
     let configured = flags::digest(context, &configuration::words(context, all.clone())?)?;
     let mut arguments = context.toolchain.clang_flags().to_vec();
-    // Not every version applies a flag after `-Xarch_host` to its link.
-    arguments.extend(all.filter(|flag| flag.side != Side::Device).flat_map(Flag::bare).cloned());
+    for flag in all.filter(|flag| flag.side != Side::Device) {
+        if steers_the_linker(flag) {
+            context.report.warn(format!(
+                "hip-build: `{}` has no effect, because rustc links the program. To pass it on, print \
+                 `cargo::rustc-link-arg=` and the flag in the build script of the program's package",
+                flag.typed
+            ));
+        } else {
+            // Not every version applies a flag after `-Xarch_host` to its link.
+            arguments.extend_from_slice(flag.bare());
+        }
+    }
 
     let step = (context.step("asked clang about the host's link"))
         .input("a flag", flags::digest(context, &arguments)?)
@@ -75,6 +93,19 @@ pub(crate) fn host_link(context: &Context) -> Result<HostLink> {
     let printed =
         context.store.text(&step, || dry_run::run(context, &arguments, &LINK_A_PROGRAM))?;
     driver_jobs(&printed).last().map_or_else(|| Ok(HostLink::default()), |job| read(&job))
+}
+
+/// Whether it tells the linker more than which libraries to link, which is all that Cargo lets a
+/// library pass on.
+fn steers_the_linker(flag: &Flag) -> bool {
+    let names_libraries = |word: &str| {
+        !word.starts_with('-') || ABOUT_LIBRARIES.iter().any(|start| word.starts_with(start))
+    };
+    match (flag.name(), flag.bare()[0].strip_prefix("-Wl,")) {
+        (_, Some(words)) => !words.split(',').all(names_libraries),
+        ("-Xlinker", _) => !flag.value().is_some_and(names_libraries),
+        (name, _) => FOR_THE_LINKER.contains(&name),
+    }
 }
 
 fn read(command: &[String]) -> Result<HostLink> {

@@ -10,7 +10,7 @@ use super::code::HostObject;
 use super::headers::{Lookup, Read, Tracker};
 use super::language::Language;
 use super::search::Search;
-use super::{flags, sources};
+use super::{flag_reader, flags, sources};
 use crate::cache::{Stamp, Step};
 use crate::context::Context;
 use crate::error::{CompileCause, Error, IoContext, Result};
@@ -147,7 +147,8 @@ fn list(context: &Context) -> Result<Vec<HostSource>> {
             .file_flags
             .iter()
             .filter(|it| it.source.canonicalize().is_ok_and(|it| it == real));
-        let flags = own_flags.map(|it| it.flag.clone()).collect();
+        let own_flags = Vec::from_iter(own_flags.map(|it| it.flag.clone()));
+        let flags = flag_reader::without_response_files(context, &own_flags)?;
         if seen.insert(real) {
             list.push(HostSource { path, shown, language, flags });
         }

@@ -4,7 +4,7 @@ use super::flag_reader;
 use crate::context::Context;
 use crate::error::Result;
 use crate::formats::digest::Digest;
-use crate::settings::flag::{self, Flag};
+use crate::settings::flag::Flag;
 use crate::settings::{HIPCC_VARIABLES, request::CommonFlag};
 
 pub(super) struct UserFlags {
@@ -25,10 +25,8 @@ impl UserFlags {
         }
         let mut environment = Vec::new();
         for variable in HIPCC_VARIABLES {
-            // The choice of targets has seen the architectures in these variables already.
-            let flags = flag::parse(&context.env.words(variable)?).into_iter();
-            let others = flags.filter(|it| it.architectures().is_none()).flat_map(|it| it.words);
-            environment.extend(flag_reader::read(context, &Vec::from_iter(others), variable)?);
+            let words = context.env.words(variable)?;
+            environment.extend(flag_reader::read_but_architectures(context, &words, variable)?);
         }
         let own_variable = context.env.words("HIP_BUILD_FLAGS")?;
         environment.extend(flag_reader::read(context, &own_variable, "HIP_BUILD_FLAGS")?);

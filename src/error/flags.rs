@@ -81,6 +81,10 @@ pub enum Instead {
     Assembly,
     #[error("use `host_source` for a file that has no device code")]
     HostSource,
+    #[error("add a source with `source` or `host_source`")]
+    Source,
+    #[error("add an object with `rdc_object`, whether or not it has device code")]
+    Object,
     #[error("remove it: `compile` chooses each pass and its outputs, and `out_dir` their folder")]
     Nothing,
     #[error("remove the NUL character")]

@@ -67,6 +67,19 @@ pub fn for_each_in(
     Ok(())
 }
 
+/// The archive that a member is or holds. In an rlib, rustc wraps each one that is to be linked whole
+/// in an object with a single section.
+#[cfg(feature = "cli")]
+pub fn inner_archive(member: &[u8]) -> Option<&[u8]> {
+    use object::read::elf::ElfFile64;
+    use object::{LittleEndian, Object, ObjectSection};
+
+    let wrapped = ElfFile64::<LittleEndian>::parse(member)
+        .ok()
+        .and_then(|file| file.section_by_name(".bundled_lib")?.data().ok());
+    Some(wrapped.unwrap_or(member)).filter(|bytes| bytes.starts_with(&object::archive::MAGIC))
+}
+
 fn read(path: &Path, shown: &str) -> Result<Vec<u8>> {
     let missing = |cause| unreadable(shown, Problem::Inaccessible { path: path.into(), cause });
     let metadata = path.metadata().map_err(missing)?;

@@ -23,9 +23,9 @@ pub(crate) struct Flag {
     pub typed: String,
 }
 
-/// Long spellings, each with the short one that we use. A short one that ends in `=` or is in
+/// Other spellings, each with the short one that we use. A short one that ends in `=` or is in
 /// [`JOINED`] has its value in the same word.
-const SPELLINGS: [(&str, &str); 28] = [
+const SPELLINGS: &[(&str, &str)] = &[
     ("--assemble", "-S"),
     ("--compile", "-c"),
     ("--coverage", "-coverage"),
@@ -38,10 +38,15 @@ const SPELLINGS: [(&str, &str); 28] = [
     ("--include", "-include"),
     ("--include-directory", "-I"),
     ("--include-directory-after", "-idirafter"),
+    ("--include-prefix", "-iprefix"),
+    ("--include-with-prefix", "-iwithprefix"),
+    ("--include-with-prefix-after", "-iwithprefix"),
+    ("--include-with-prefix-before", "-iwithprefixbefore"),
     ("--language", "-x"),
     ("--library-directory", "-L"),
     ("--optimize", "-O"),
     ("--output", "-o"),
+    ("--prefix", "-B"),
     ("--preprocess", "-E"),
     ("--print-missing-file-dependencies", "-MG"),
     ("--rtlib", "-rtlib="),
@@ -54,35 +59,70 @@ const SPELLINGS: [(&str, &str); 28] = [
     ("--verbose", "-v"),
     ("--write-dependencies", "-MD"),
     ("--write-user-dependencies", "-MMD"),
+    // hipcc's own. clang would read it as the linker's `-u` with the value `se_fast_math`.
+    ("-use_fast_math", "-DHIP_FAST_MATH"),
 ];
 
 /// Options whose value may be joined to them or be the next word. We join it.
 const JOINED: [&str; 5] = ["-D", "-I", "-L", "-U", "-l"];
 
 /// Options whose value is the next word, beside those that begin with `-X`.
-const SEPARATE: [&str; 24] = [
+const SEPARATE: &[&str] = &[
+    "--analyzer-output",
     "--config",
+    "--no-system-header-prefix",
     "--offload-arch",
     "--param",
+    "--serialize-diagnostics",
     "--sysroot",
+    "--system-header-prefix",
+    "-A",
     "-B",
+    "-F",
+    "-G",
     "-MF",
     "-MJ",
     "-MQ",
     "-MT",
     "-T",
+    "-ccc-gcc-name",
+    "-ccc-install-dir",
+    "-cxx-isystem",
+    "-dependency-dot",
+    "-dumpdir",
+    "-e",
+    "-fdebug-compilation-dir",
+    "-fmodules-user-build-path",
+    "-ftrapv-handler",
+    "-gen-cdb-fragment-path",
     "-idirafter",
+    "-iframework",
     "-imacros",
+    "-imultilib",
     "-include",
     "-include-pch",
+    "-iprefix",
     "-iquote",
     "-isysroot",
     "-isystem",
+    "-isystem-after",
+    "-ivfsoverlay",
+    "-iwithprefix",
+    "-iwithprefixbefore",
+    "-iwithsysroot",
+    "-meabi",
     "-mllvm",
+    "-mmlir",
+    "-module-dependency-dir",
+    "-mthread-model",
     "-o",
+    "-resource-dir",
     "-rpath",
+    "-serialize-diagnostics",
+    "-stdlib++-isystem",
     "-target",
     "-u",
+    "-working-directory",
     "-x",
     "-z",
 ];
@@ -110,6 +150,11 @@ impl Flag {
     /// The architectures that it names, if that is what it does.
     pub fn architectures(&self) -> Option<&str> {
         self.value().filter(|_| ARCHITECTURE.contains(&self.name()))
+    }
+
+    /// Whether it is no option but the name of a file, which clang would take as one more input.
+    pub fn is_input(&self) -> bool {
+        !self.bare()[0].starts_with('-')
     }
 
     /// Whether it ends where its value should come, and so would take one of our own arguments.

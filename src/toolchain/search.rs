@@ -9,6 +9,7 @@ use crate::sys::command::Command;
 use crate::sys::paths;
 
 const RUNTIME_HEADER: &str = "include/hip/hip_runtime.h";
+const METHOD: &str = "`HipBuild::compiler`";
 
 pub(super) struct Installation {
     pub clang: PathBuf,
@@ -43,7 +44,9 @@ impl<'a> Search<'a> {
     }
 
     pub fn installation(&self, compiler: Option<&Path>) -> Result<Installation> {
-        let named = self.named_clang(compiler)?;
+        // Scripts that come from `cc` name hipcc. We never run it, but it tells which ROCm is meant.
+        let hipcc = compiler.filter(|path| is_hipcc(path));
+        let named = self.named_clang(compiler.filter(|_| hipcc.is_none()))?;
         let complete = |root: &Path, hip_root: &Path, why: &str| {
             let (clang, origin) = match &named {
                 Some(NamedClang { path, setting }) => {
@@ -58,7 +61,7 @@ impl<'a> Search<'a> {
                 origin,
             })
         };
-        if let Some(NamedRoot { root, hip_root, setting }) = self.named_root()? {
+        if let Some(NamedRoot { root, hip_root, setting }) = self.named_root(hipcc)? {
             let found = complete(&root, &hip_root, &format!("{setting} names the folder"));
             return found.ok_or_else(|| {
                 let tried = clang_folders(&root);
@@ -85,10 +88,10 @@ impl<'a> Search<'a> {
     fn named_clang(&self, compiler: Option<&Path>) -> Result<Option<NamedClang>> {
         let variable = |name| self.env.path(name).map(|path| (path, name));
         let named = variable("HIP_BUILD_CLANG")
-            .or_else(|| Some((compiler?.to_owned(), "`HipBuild::compiler`")))
+            .or_else(|| Some((compiler?.to_owned(), METHOD)))
             .or_else(|| variable("HIP_CLANG_PATH"));
         let Some((path, setting)) = named else { return Ok(None) };
-        if paths::file_name(&path).starts_with("hipcc") {
+        if is_hipcc(&path) {
             return Err(Error::of(ToolchainCause::HipccNamed { setting }));
         }
         let on_path = path
@@ -101,7 +104,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn named_root(&self) -> Result<Option<NamedRoot>> {
+    fn named_root(&self, hipcc: Option<&Path>) -> Result<Option<NamedRoot>> {
         let with_headers = |setting, root: PathBuf| {
             let mut candidates = versions(&root, "core").into_iter();
             let found = candidates.find(|root| root.join(RUNTIME_HEADER).is_file());
@@ -112,7 +115,16 @@ impl<'a> Search<'a> {
             Ok(Some(NamedRoot { hip_root: root.clone(), root, setting }))
         };
         match (self.variable("ROCM_PATH")?, self.variable("HIP_PATH")?) {
-            (None, None) => Ok(None),
+            // A bare name means the hipcc on PATH, whose folder is among the usual ones.
+            (None, None) => match hipcc.filter(|path| path.iter().count() > 1) {
+                Some(path) => {
+                    let missing =
+                        ToolchainCause::NamedClangMissing { setting: METHOD, path: path.into() };
+                    let real = path.canonicalize().map_err(|_| Error::of(missing))?;
+                    alone(METHOD, real.ancestors().nth(2).unwrap_or(&real).to_owned())
+                }
+                None => Ok(None),
+            },
             (Some(root), None) => alone("ROCM_PATH", root),
             (None, Some(root)) => alone("HIP_PATH", root),
             (Some(root), Some(_)) if !root.is_dir() => {
@@ -169,6 +181,10 @@ impl<'a> Search<'a> {
         folder_with(SIGN, &tried)
             .ok_or_else(|| Error::of(ToolchainCause::NoDeviceLibraries { tried }))
     }
+}
+
+fn is_hipcc(path: &Path) -> bool {
+    paths::file_name(path).starts_with("hipcc")
 }
 
 pub(super) fn library_dir(found: &Installation) -> Result<PathBuf> {

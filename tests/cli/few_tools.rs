@@ -7,7 +7,7 @@ use crate::support::{OTHER_ARCH, assert_mentions, simulated};
 use crate::*;
 
 /// A copy of clang, which unlike a link cannot find the tools beside the original.
-fn clang_with_two_tools(scratch: &Scratch) -> std::path::PathBuf {
+pub fn clang_with_two_tools(scratch: &Scratch) -> std::path::PathBuf {
     let (real, bin) = (toolchain().llvm_bin_dir(), scratch.path("llvm/bin"));
     fs::create_dir_all(&bin).unwrap();
     fs::copy(real.join("clang"), bin.join("clang++")).unwrap();

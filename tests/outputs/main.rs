@@ -1,5 +1,6 @@
 //! Outputs beside the archives, and inputs beside the sources.
 
+mod assembly;
 mod bitcode;
 mod fatbins;
 mod prebuilt;

@@ -12,6 +12,19 @@ fn main() {
             ("host_source", path) => build.host_source(path),
             ("include", folder) => build.include(folder),
             ("flag", flag) => build.flag(flag),
+            ("host_flag", flag) => build.host_flag(flag),
+            ("device_flag", flag) => build.device_flag(flag),
+            ("file_flag", both) => {
+                let (path, flag) = both.split_once(' ').unwrap();
+                build.file_flag(path, flag)
+            }
+            ("host_source", path) => build.host_source(path),
+            ("compiler", path) => build.compiler(path),
+            ("std", standard) => build.std(standard),
+            ("warnings", on) => build.warnings(on == "true"),
+            ("extra_warnings", on) => build.extra_warnings(on == "true"),
+            ("cargo_warnings", on) => build.cargo_warnings(on == "true"),
+            ("enabled", on) => build.enabled(on == "true"),
             ("unity", on) => build.unity(on == "true"),
             unknown => panic!("unknown call {unknown:?}"),
         };

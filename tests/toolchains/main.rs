@@ -93,9 +93,20 @@ fn cargo_run_and_cargo_test_find_a_runtime_outside_the_loaders_path() {
     workspace.env("ROCM_PATH", &root).env("HIP_PATH", "");
     workspace.env("LD_PRELOAD", simulator()).env("GPU_SIM_TRACE", "1");
 
-    let run = workspace.cargo(["run", "--package", "app"]).succeeds();
-    assert_eq!((run.values(), run.registered_images()), (vec![42], 1));
-    let tests = workspace.cargo(["test", "--test", "kernel"]).succeeds();
-    assert_eq!(tests.registered_images(), 1);
-    assert_mentions(tests.stdout, ["1 passed"]);
+    let run_and_test = |workspace: &Workspace| {
+        let run = workspace.cargo(["run", "--package", "app"]).succeeds();
+        assert_eq!((run.values(), run.registered_images()), (vec![42], 1));
+        let tests = workspace.cargo(["test", "--test", "kernel"]).succeeds();
+        assert_eq!(tests.registered_images(), 1);
+        assert_mentions(tests.stdout, ["1 passed"]);
+    };
+    run_and_test(&workspace);
+
+    // With `build.build-dir`, OUT_DIR lies outside the target folder. Our build folder is the former
+    // target folder, so that hip-build need not be compiled again.
+    workspace.cargo(["clean", "--package", "math", "--package", "blur"]).succeeds();
+    let (build_dir, target_dir) = (workspace.path("target"), workspace.path("programs"));
+    run_and_test(
+        workspace.env("CARGO_BUILD_BUILD_DIR", build_dir).env("CARGO_TARGET_DIR", target_dir),
+    );
 }
