@@ -59,5 +59,6 @@ pub use toolchain::{Toolchain, local_gpus};
 #[doc = include_str!("../docs/api.md")]
 #[doc = include_str!("../docs/calling-kernels.md")]
 #[doc = include_str!("../docs/getting-started.md")]
+#[doc = include_str!("../docs/migrating.md")]
 #[doc = include_str!("../docs/sharing-device-code.md")]
 struct Manual;
