@@ -1,11 +1,10 @@
-//! One SVG chart of how many times faster than CMake each case is, on a logarithmic axis.
+//! One SVG chart of how many times faster than its peer each case is, on a logarithmic axis.
 
-use crate::options::Contender;
 use crate::report::Race;
 use crate::results::Series;
 
 const WIDTH: f64 = 720.0;
-const LEFT: f64 = 240.0;
+const LEFT: f64 = 260.0;
 const RIGHT: f64 = 660.0;
 const TOP: f64 = 52.0;
 const BAR: f64 = 13.0;
@@ -30,11 +29,11 @@ struct Bar {
 fn groups(all: &[Series]) -> Vec<(String, Vec<Bar>)> {
     let mut groups = Vec::new();
     for (series, colour) in all.iter().zip(COLOURS.into_iter().cycle()) {
-        let races = Race::all(series.clang);
+        let races = Race::all();
         groups.resize_with(races.len(), <(String, Vec<Bar>)>::default);
         for (race, (label, bars)) in races.iter().zip(&mut groups) {
             label.clone_from(&race.label);
-            let speedup = race.speedup(series, Contender::Cmake);
+            let speedup = race.speedup(series);
             bars.extend(speedup.map(|it| Bar { colour, speedup: it.median, target: race.target }));
         }
     }
@@ -63,7 +62,7 @@ pub fn svg(all: &[Series]) -> String {
     }
 
     let height = y + 24.0;
-    let title = "Times faster than CMake with Ninja (a black mark is the target)";
+    let title = "Times faster than plain clang or CMake (a black mark is the target)";
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {WIDTH} {height}' width='{WIDTH}' \
          font-family='sans-serif' font-size='12' fill='#222' role='img'>\n<title>{title}</title>\n"

@@ -1,6 +1,5 @@
-//! The generated code base: a device library, units of kernels that call it, and edits to both.
+//! The generated code base: a device library, and units of kernels that call it.
 
-use crate::options::Case;
 use crate::project::Library;
 
 const FUNCTIONS_PER_UNIT: usize = 4;
@@ -95,31 +94,4 @@ extern \"C\" void launch_{unit}_{k}(double* y, int n) {{
         );
     }
     text
-}
-
-/// A change to the first constant of one name in one file.
-pub struct Edit {
-    pub library: &'static str,
-    pub file: &'static str,
-    constant: &'static str,
-}
-
-impl Edit {
-    pub fn of(case: Case) -> Option<Self> {
-        let (library, file, constant) = match case {
-            Case::Kernel => ("steps", "steps_0.hip", "t"),
-            Case::Host => ("steps", "steps_0.hip", "step"),
-            Case::Library => ("models", "models_0.hip", "weights"),
-            _ => return None,
-        };
-        Some(Self { library, file, constant })
-    }
-
-    /// Each `serial` gives another value, so no cache has seen the result.
-    pub fn apply(&self, source: &str, serial: u32) -> Option<String> {
-        let declaration = format!("const double {} = ", self.constant);
-        let (before, rest) = source.split_once(&declaration)?;
-        let (_, after) = rest.split_once(';')?;
-        Some(format!("{before}{declaration}6.{serial:05}1;{after}"))
-    }
 }

@@ -7,19 +7,24 @@ use pico_args::Arguments;
 use crate::common::{self, Result};
 
 pub const HELP: &str = "\
-Times hip-build against CMake with Ninja and against BLT's early device link.
+Times hip-build against plain clang, CMake with Ninja, and BLT's early device link.
 
-Usage: cargo bench --bench build -- [OPTIONS]
+Usage: scripts/bench [--toolchain NAME] [OPTIONS]
 
-  --workload LIST   independent, shared, large (independent at ten times the size), real
+  --workload LIST   ordinary sources: beam (hyperbeam), sort (rocPRIM's)
+                    relocatable ones: heavy (with heavy headers), independent, shared, large
+                    (independent at ten times the size), real, noinline, table, tiny
   --case LIST       cold, kernel, host, library (three edits), warm (a clean build with a warm
-                    cache), quality (of the last cold builds), compile (of hip-build itself)
-  --contender LIST  hip-build, cmake, blt
+                    cache), startup (of tiny), clippy (after `cargo check`, of beam),
+                    quality (of the last cold builds), compile (of hip-build itself)
+  --contender LIST  hip-build (as in a release build), incremental, bindings (incremental too),
+                    clang, cmake, blt
   --runs N          samples of each timing [default: 3]
-  --units N         units of kernels [default: 32]
-  --scale N         how many times larger the large workload is [default: 10]
+  --units N         units of kernels; a quarter in heavy, noinline and table [default: 32]
+  --scale N         how many times larger large and tiny are [default: 10]
   --jobs N          jobs for every contender [default: all processors]
-  --work FOLDER     keeps builds, logs and results [default: target/tmp/build-bench]
+  --work FOLDER     keeps builds, logs and results [default: target/build-bench]
+  --simulator FILE  libgpu_sim.so, for startup; scripts/bench gives it
   --add             add to the saved samples of a row instead of replacing them
   --prepare         time nothing; only fetch, configure and make the base that the cases need
   --report          measure nothing; print the saved results
@@ -44,34 +49,37 @@ macro_rules! choices {
     };
 }
 
-choices!(Workload { Independent = "independent", Shared = "shared", Large = "large", Real = "real" });
-choices!(Contender { HipBuild = "hip-build", Cmake = "cmake", Blt = "blt" });
+choices!(Workload {
+    Beam = "beam",
+    Sort = "sort",
+    Heavy = "heavy",
+    Independent = "independent",
+    Shared = "shared",
+    Large = "large",
+    Real = "real",
+    Noinline = "noinline",
+    Table = "table",
+    Tiny = "tiny"
+});
+choices!(Contender {
+    HipBuild = "hip-build",
+    Incremental = "incremental",
+    Bindings = "bindings",
+    Clang = "clang",
+    Cmake = "cmake",
+    Blt = "blt"
+});
 choices!(Case {
     Cold = "cold",
     Kernel = "kernel",
     Host = "host",
     Library = "library",
     Warm = "warm",
+    Startup = "startup",
+    Clippy = "clippy",
     Quality = "quality",
     Compile = "compile"
 });
-
-impl Case {
-    /// Whether this is a timed build of that workload by that contender.
-    pub fn is_timed(self, workload: Workload, contender: Contender) -> bool {
-        let ours = contender == Contender::HipBuild;
-        match (self, workload) {
-            (Self::Quality | Self::Compile, _) => false,
-            // The large cold build is only compared with our own small one.
-            (Self::Cold, Workload::Large) => ours,
-            (Self::Kernel, Workload::Large) => contender != Contender::Blt,
-            (_, Workload::Large) => false,
-            (Self::Warm, _) => ours,
-            (_, Workload::Real) => self == Self::Cold,
-            _ => true,
-        }
-    }
-}
 
 pub struct Options {
     pub workloads: Vec<Workload>,
@@ -82,6 +90,7 @@ pub struct Options {
     pub scale: usize,
     pub jobs: usize,
     pub work: PathBuf,
+    pub simulator: Option<PathBuf>,
     pub add: bool,
     pub prepare: bool,
     pub report: bool,
@@ -100,6 +109,7 @@ impl Options {
             scale: common::count(given, "--scale", 10)?,
             jobs: common::jobs(given)?,
             work: common::work_folder(given, "build-bench")?,
+            simulator: given.opt_value_from_str("--simulator")?,
             add: given.contains("--add"),
             prepare: given.contains("--prepare"),
             report: given.contains("--report"),

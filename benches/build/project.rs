@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::common::{Finished, Result, remove_folder, write};
-use crate::generated::Edit;
-
-pub const ARCHS: [&str; 2] = ["gfx90a", "gfx1030"];
+use crate::common::{Finished, Result, write};
+use crate::edit::Edit;
+use crate::options::{Contender, Workload};
+use crate::results::Row;
 
 pub struct Library {
     pub name: &'static str,
@@ -38,6 +38,11 @@ pub trait BuildSystem {
     /// Forgets all that was built from the workload, but not a cache's copies.
     fn clean(&self) -> Result;
 
+    /// Empties every cache.
+    fn forget(&self) -> Result {
+        Ok(())
+    }
+
     /// Does, untimed, all that an edit would not redo.
     fn settle(&self) -> Result;
 
@@ -48,6 +53,8 @@ pub trait BuildSystem {
 }
 
 pub struct Project<'a> {
+    pub workload: Workload,
+    pub contender: Contender,
     pub folder: PathBuf,
     pub libraries: &'a [Library],
     pub system: Box<dyn BuildSystem>,
@@ -58,17 +65,17 @@ pub fn cold_program(project_folder: &Path) -> PathBuf {
     project_folder.join("cold-program")
 }
 
-pub fn cache_folder(project_folder: &Path) -> PathBuf {
-    project_folder.join("cache")
-}
-
 impl Project<'_> {
+    pub fn row<'m>(&self, measure: &'m str) -> Row<'m> {
+        [self.workload.name(), measure, self.contender.name()]
+    }
+
     pub fn cold(&self) -> Result<Finished> {
         let copy = cold_program(&self.folder);
         if copy.exists() {
             fs::remove_file(&copy)?;
         }
-        remove_folder(&cache_folder(&self.folder))?;
+        self.system.forget()?;
         let build = self.rebuild()?;
         fs::copy(self.system.program(), copy)?;
         Ok(build)

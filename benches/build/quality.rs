@@ -1,4 +1,4 @@
-//! What each kernel costs in our program, against the same kernel in the whole-program link.
+//! What each kernel costs in our program, against the same kernel in the peer's.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -24,7 +24,7 @@ struct Kernel {
     costs: Vec<u64>,
 }
 
-/// One metric over all kernels, in percent above the whole-program link.
+/// One metric over all kernels, in percent above the peer's.
 pub struct Comparison {
     pub change: Spread,
     pub worst_kernel: String,

@@ -17,7 +17,7 @@ const HYPERBEAM_FILES: [(&str, &str); 5] = [
     ("src/analytic/gpu", "analytic.cu"),
 ];
 
-pub fn libraries(toolchain: &Toolchain) -> Result<Vec<Library>> {
+pub fn hyperbeam(toolchain: &Toolchain) -> Result<Library> {
     let package = fetch_hyperbeam()?;
     let mut beam = Library::named("beam");
     for (folder, file) in HYPERBEAM_FILES {
@@ -25,12 +25,22 @@ pub fn libraries(toolchain: &Toolchain) -> Result<Vec<Library>> {
     }
     beam.include = Some(toolchain.include_dir().join("hip"));
     beam.entry_points = vec!["gpu_fee_calc_jones".into(), "gpu_analytic_calc_jones".into()];
+    Ok(beam)
+}
 
+pub fn primitives() -> Library {
     let mut primitives = Library::named("primitives");
     primitives.files.push(("sort.hip".into(), include_str!("hip/sort.hip").into()));
     primitives.files.push(("scan.hip".into(), include_str!("hip/scan.hip").into()));
     primitives.entry_points = vec!["sort_keys".into(), "running_sum".into()];
-    Ok(vec![beam, primitives])
+    primitives
+}
+
+/// The sort's own kernels lie in system headers. To have one to edit, this adds one like them.
+pub fn large_source() -> Library {
+    let text = concat!(include_str!("hip/sort.hip"), include_str!("hip/tiles.hip"));
+    let files = vec![("sort.hip".into(), text.into())];
+    Library { files, entry_points: vec!["sort_each_tile".into()], ..Library::named("sort") }
 }
 
 /// `cargo info` unpacks the one package, where depending on it would fetch its whole graph.

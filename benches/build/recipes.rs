@@ -7,13 +7,20 @@ use std::path::Path;
 
 use hip_build::Toolchain;
 
-use crate::project::{ARCHS, Library};
+use crate::options::Workload;
+use crate::project::Library;
 
-pub const FLAGS: [&str; 3] = ["-O3", "-std=gnu++17", "-fgpu-rdc"];
+/// What hip-build gives clang in a release build, and the workload's own flags.
+pub fn flags(workload: Workload) -> Vec<&'static str> {
+    let relocatable = workload.is_relocatable().then_some("-fgpu-rdc");
+    [&["-O3", "-std=gnu++17"], relocatable.as_slice(), workload.flags()].concat()
+}
 
 /// Where device code is linked.
 #[derive(Clone, Copy)]
 pub enum DeviceLink {
+    /// By the one clang call that compiles an ordinary source, as with `cc` or hipcc.
+    EachSource,
     /// In the program's link, as CMake does.
     Last,
     /// Into one relocatable object for each library, as BLT does.
@@ -22,11 +29,12 @@ pub enum DeviceLink {
     AllLibraries,
 }
 
-pub fn main_source(libraries: &[Library]) -> String {
+pub fn main_source(workload: Workload, libraries: &[Library]) -> String {
     let used: Vec<_> = libraries.iter().filter_map(|it| it.entry_points.first()).cloned().collect();
-    let declarations: Vec<_> = used.iter().map(|it| format!("extern \"C\" void {it}();")).collect();
+    let declarations: Vec<_> = used.iter().map(|it| format!("extern \"C\" int {it}();")).collect();
     let (declarations, used) = (declarations.join("\n"), used.join(", "));
-    format!("{declarations}\nvoid (*used[])() = {{{used}}};\nint main() {{}}\n")
+    let body = if workload.is_run() { "return used[0]();" } else { "" };
+    format!("{declarations}\nint (*used[])() = {{{used}}};\nint main() {{ {body} }}\n")
 }
 
 pub fn cmake_lists(libraries: &[Library]) -> String {
@@ -66,11 +74,17 @@ fn objects(library: &Library) -> String {
     library.units().map(|unit| format!(" {}/{unit}.o", library.name)).collect::<Vec<_>>().concat()
 }
 
-pub fn ninja_file(toolchain: &Toolchain, libraries: &[Library], link: DeviceLink) -> String {
+pub fn ninja_file(
+    toolchain: &Toolchain,
+    workload: Workload,
+    libraries: &[Library],
+    link: DeviceLink,
+) -> String {
     let tool = |name| quoted(toolchain.llvm_bin_dir().join(name));
     let (clang, objcopy) = (tool("clang++"), tool("llvm-objcopy"));
-    let flags = toolchain.clang_flags().iter().map(quoted).chain(FLAGS.map(String::from));
-    let flags: Vec<_> = flags.chain(ARCHS.map(|arch| format!("--offload-arch={arch}"))).collect();
+    let mut flags: Vec<_> = toolchain.clang_flags().iter().map(quoted).collect();
+    flags.extend(self::flags(workload).into_iter().map(String::from));
+    flags.extend(workload.archs().iter().map(|arch| format!("--offload-arch={arch}")));
     let (flags, runtime) = (flags.join(" "), quoted(toolchain.library_dir()));
     let mut text = format!(
         "rule hip
@@ -104,6 +118,7 @@ build main: phony main.o
     }
     let all: String = libraries.iter().map(objects).collect();
     match link {
+        DeviceLink::EachSource => text += &format!("build program: host_link main.o{all}\n"),
         DeviceLink::Last => text += &format!("build program: device_and_host_link main.o{all}\n"),
         DeviceLink::AllLibraries => {
             text +=

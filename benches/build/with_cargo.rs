@@ -1,42 +1,47 @@
-//! The contender hip-build: a crate for each library, and a program without a build script.
+//! The contenders that use hip-build: a crate for each library, and a program without a build script.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::Bench;
 use crate::common::cargo::{HIP_BUILD, KernelCrate, Workspace, reported};
-use crate::common::{Finished, Result, run};
-use crate::options::Workload;
-use crate::project::{ARCHS, BuildSystem, Library, cache_folder, write_missing_sources};
+use crate::common::{Finished, Result, remove_folder, run};
+use crate::options::{Contender, Workload};
+use crate::project::{BuildSystem, Library, write_missing_sources};
 
 pub struct WithCargo {
     workspace: Workspace,
     workload: Workload,
+    contender: Contender,
     libraries: Vec<String>,
 }
 
-/// Workloads share a target folder, so that hip-build is compiled once, and so need own names.
-fn package(workload: Workload, part: &str) -> String {
-    format!("{}_{part}", workload.name())
+/// All share a target folder, so that hip-build is compiled once, and so need own names.
+fn package(workload: Workload, contender: Contender, part: &str) -> String {
+    format!("{}_{}_{part}", workload.name(), contender.name().replace('-', "_"))
 }
 
 impl WithCargo {
     pub fn open(
         bench: &Bench,
         workload: Workload,
+        contender: Contender,
         libraries: &[Library],
         root: &Path,
     ) -> Result<Self> {
         let target = bench.folder.join("target");
         let workspace = Workspace { root: root.into(), target, jobs: bench.options.jobs };
-        let names = libraries.iter().map(|library| package(workload, library.name)).collect();
-        let this = Self { workspace, workload, libraries: names };
+        let names = libraries.iter().map(|it| package(workload, contender, it.name)).collect();
+        let this = Self { workspace, workload, contender, libraries: names };
         this.workspace.create()?;
         let mut main = String::from("fn main() {\n");
         for (library, name) in libraries.iter().zip(&this.libraries) {
             this.add_library(library, name)?;
-            if let Some(function) = library.entry_points.first() {
-                main += &format!("    std::hint::black_box({name}::{function} as *const ());\n");
-            }
+            let Some(function) = library.entry_points.first() else { continue };
+            main += &match workload.is_run() {
+                true => format!("    std::process::exit(unsafe {{ {name}::{function}() }});\n"),
+                false => format!("    std::hint::black_box({name}::{function} as *const ());\n"),
+            };
         }
         this.workspace.add_program(&this.package("program"), &this.libraries, &(main + "}\n"))?;
         this.workspace.add_empty_user(&this.package("tools"), HIP_BUILD)?;
@@ -45,21 +50,33 @@ impl WithCargo {
     }
 
     fn package(&self, part: &str) -> String {
-        package(self.workload, part)
+        package(self.workload, self.contender, part)
     }
 
     fn add_library(&self, library: &Library, name: &str) -> Result {
         write_missing_sources(library, &self.source_folder(library.name))?;
-        let mut settings = format!(".early_rdc(true).archs({ARCHS:?})");
-        if let Some(folder) = &library.include {
-            settings += &format!(".include({folder:?})");
-        }
+        let sources: Vec<_> = library.units().map(|unit| format!("hip/{unit}")).collect();
+        let mut settings = format!(".archs({:?})", self.workload.archs());
+        let relocatable: &[_] = if self.workload.is_relocatable() {
+            settings += ".early_rdc(true)";
+            &sources
+        } else {
+            settings.extend(sources.iter().map(|source| format!(".source({source:?})")));
+            &[]
+        };
+        settings.extend(self.workload.flags().iter().map(|flag| format!(".flag({flag:?})")));
+        settings.extend(library.include.iter().map(|folder| format!(".include({folder:?})")));
+        settings += match self.contender {
+            Contender::Incremental => ".incremental(true)",
+            Contender::Bindings => ".incremental(true).emit(hip_build::Output::Bindings)",
+            _ => "",
+        };
         let declarations =
-            library.entry_points.iter().map(|name| format!("    pub fn {name}();\n"));
+            library.entry_points.iter().map(|name| format!("    pub fn {name}() -> i32;\n"));
         self.workspace.add_kernel_crate(&KernelCrate {
             name,
             dependencies: library.calls.map(|callee| self.package(callee)).as_slice(),
-            sources: &library.units().map(|unit| format!("hip/{unit}")).collect::<Vec<_>>(),
+            sources: relocatable,
             settings: &settings,
             rust: &format!("unsafe extern \"C\" {{\n{}}}\n", declarations.collect::<String>()),
         })
@@ -70,9 +87,26 @@ impl WithCargo {
         self.workspace.build(&self.package("tools")).map(drop)
     }
 
+    /// A cache of its own keeps one contender from finding what another compiled.
+    fn cache_folder(&self) -> PathBuf {
+        self.workspace.root.join("cache")
+    }
+
     fn build_program(&self) -> Result<Finished> {
         let mut cargo = self.workspace.build_command(&self.package("program"));
-        run(cargo.env("HIP_BUILD_CACHE_DIR", cache_folder(&self.workspace.root)))
+        run(cargo.env("HIP_BUILD_CACHE_DIR", self.cache_folder()))
+    }
+
+    /// Runs `cargo check` from nothing and then `cargo clippy`, with no cache but the default one.
+    pub fn clippy_after_check(&self) -> Result<Finished> {
+        self.clean()?;
+        self.forget()?;
+        let arguments = ["--release", "--package", &self.package("program")];
+        let check = run(self.workspace.cargo("check").args(arguments))?;
+        if count_steps(&check, "compiled") == 0.0 {
+            return Err(format!("`cargo check` compiled no source:\n{}", check.output).into());
+        }
+        run(self.workspace.cargo("clippy").args(arguments))
     }
 }
 
@@ -92,6 +126,17 @@ impl BuildSystem for WithCargo {
         run(self.workspace.cargo("clean").arg("--release").args(packages)).map(drop)
     }
 
+    /// Precompiled headers lie in the target folder, even with `HIP_BUILD_CACHE_DIR`.
+    fn forget(&self) -> Result {
+        for folder in fs::read_dir(self.workspace.target.join("release/build"))? {
+            let folder = folder?;
+            if folder.file_name().to_string_lossy().starts_with("scratch-") {
+                remove_folder(&folder.path().join("out/hip-build"))?;
+            }
+        }
+        remove_folder(&self.cache_folder())
+    }
+
     fn settle(&self) -> Result {
         self.build_program().map(drop)
     }
@@ -106,16 +151,27 @@ impl BuildSystem for WithCargo {
 
     fn note(&self) -> String {
         "the whole `cargo build --release`, with the build scripts' compile but not hip-build's own, \
-         and with `HIP_BUILD_VERBOSE` and `HIP_BUILD_CACHE_DIR` set; a cold build starts with an \
-         empty cache and fills it"
+         and with `HIP_BUILD_VERBOSE` and `HIP_BUILD_CACHE_DIR` set; a cold build starts with \
+         empty caches and fills them"
             .into()
     }
 }
 
 /// The largest peak of any build script in a cold build, in MB.
-pub fn script_memory(build: &Finished, workload: Workload, libraries: &[Library]) -> Result<f64> {
+pub fn script_memory(
+    build: &Finished,
+    workload: Workload,
+    contender: Contender,
+    libraries: &[Library],
+) -> Result<f64> {
     libraries.iter().try_fold(0.0, |most: f64, library| {
-        let kibibytes = reported(build, &package(workload, library.name), "script peak:")?;
+        let kibibytes =
+            reported(build, &package(workload, contender, library.name), "script peak:")?;
         Ok(most.max(kibibytes * 1024.0 / 1e6))
     })
+}
+
+/// How many lines of the verbose log begin with `verb`.
+pub fn count_steps(build: &Finished, verb: &str) -> f64 {
+    build.output.matches(&format!(": hip-build: {verb} ")).count() as f64
 }

@@ -1,4 +1,4 @@
-//! The contenders that Ninja runs: CMake's `-fgpu-rdc` build, and BLT's early device link.
+//! The contenders that Ninja runs: plain clang, CMake's `-fgpu-rdc` build, and BLT's early device link.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,13 +8,15 @@ use hip_build::Toolchain;
 
 use crate::Bench;
 use crate::common::{Finished, Result, command, remove_folder, run, write};
-use crate::project::{ARCHS, BuildSystem, Library, write_missing_sources};
-use crate::recipes::{self, DeviceLink, FLAGS};
+use crate::options::Workload;
+use crate::project::{BuildSystem, Library, write_missing_sources};
+use crate::recipes::{self, DeviceLink};
 
 /// CMake defines this for HIP sources, and clang refuses a precompiled header that lacks it.
 const CMAKE_DEFINE: &str = "-D__HIP_ROCclr__=1";
 
 pub struct WithNinja {
+    workload: Workload,
     root: PathBuf,
     jobs: usize,
     toolchain: Toolchain,
@@ -22,8 +24,27 @@ pub struct WithNinja {
 }
 
 impl WithNinja {
-    pub fn cmake(bench: &Bench, libraries: &[Library], root: &Path) -> Result<Self> {
-        let this = Self::lay_out(bench, libraries, root)?;
+    pub fn clang(
+        bench: &Bench,
+        workload: Workload,
+        libraries: &[Library],
+        root: &Path,
+    ) -> Result<Self> {
+        let this = Self::lay_out(bench, workload, libraries, root)?;
+        this.configure_once(|| {
+            this.write_ninja_file(libraries, DeviceLink::EachSource)?;
+            Ok("one clang call for each source and a host link, run by Ninja".into())
+        })?;
+        Ok(this)
+    }
+
+    pub fn cmake(
+        bench: &Bench,
+        workload: Workload,
+        libraries: &[Library],
+        root: &Path,
+    ) -> Result<Self> {
+        let this = Self::lay_out(bench, workload, libraries, root)?;
         this.configure_once(|| match this.run_cmake(libraries) {
             Ok(version) => Ok(format!("{version} with Ninja; the configure step is not timed")),
             Err(error) if error.to_string().contains("CMake Error") => {
@@ -39,11 +60,16 @@ impl WithNinja {
         Ok(this)
     }
 
-    pub fn blt(bench: &Bench, libraries: &[Library], root: &Path) -> Result<Self> {
-        let this = Self::lay_out(bench, libraries, root)?;
+    pub fn blt(
+        bench: &Bench,
+        workload: Workload,
+        libraries: &[Library],
+        root: &Path,
+    ) -> Result<Self> {
+        let this = Self::lay_out(bench, workload, libraries, root)?;
         this.configure_once(|| {
             let models = miniature(libraries);
-            let trial = Self::lay_out(bench, &models, &root.join("trial"))?;
+            let trial = Self::lay_out(bench, workload, &models, &root.join("trial"))?;
             trial.write_ninja_file(&models, DeviceLink::EachLibrary)?;
             let Err(error) = trial.build() else {
                 this.write_ninja_file(libraries, DeviceLink::EachLibrary)?;
@@ -63,12 +89,18 @@ impl WithNinja {
         Ok(this)
     }
 
-    fn lay_out(bench: &Bench, libraries: &[Library], root: &Path) -> Result<Self> {
+    fn lay_out(
+        bench: &Bench,
+        workload: Workload,
+        libraries: &[Library],
+        root: &Path,
+    ) -> Result<Self> {
         for library in libraries {
             write_missing_sources(library, &root.join(library.name))?;
         }
-        write(&root.join("main.cpp"), &recipes::main_source(libraries))?;
+        write(&root.join("main.cpp"), &recipes::main_source(workload, libraries))?;
         Ok(Self {
+            workload,
             root: root.into(),
             jobs: bench.options.jobs,
             toolchain: bench.toolchain.clone(),
@@ -86,25 +118,27 @@ impl WithNinja {
         self.root.join("build")
     }
 
-    fn clang(&self) -> PathBuf {
+    fn compiler(&self) -> PathBuf {
         self.toolchain.llvm_bin_dir().join("clang++")
     }
 
     fn write_ninja_file(&self, libraries: &[Library], link: DeviceLink) -> Result {
-        let text = recipes::ninja_file(&self.toolchain, libraries, link);
+        let text = recipes::ninja_file(&self.toolchain, self.workload, libraries, link);
         write(&self.build_folder().join("build.ninja"), &text)
     }
 
     /// Returns CMake's name and version.
     fn run_cmake(&self, libraries: &[Library]) -> Result<String> {
         write(&self.root.join("CMakeLists.txt"), &recipes::cmake_lists(libraries))?;
-        let flags = [self.toolchain.clang_flags().join(" "), FLAGS.join(" ")].join(" ");
+        let flags =
+            [self.toolchain.clang_flags().join(" "), recipes::flags(self.workload).join(" ")]
+                .join(" ");
         let mut cmake = command("cmake");
         cmake.current_dir(&self.root).args(["-GNinja", "-S.", "-Bbuild", "-DCMAKE_CXX_FLAGS=-O3"]);
         cmake.args(
-            ["CXX", "HIP"].map(|it| format!("-DCMAKE_{it}_COMPILER={}", self.clang().display())),
+            ["CXX", "HIP"].map(|it| format!("-DCMAKE_{it}_COMPILER={}", self.compiler().display())),
         );
-        cmake.arg(format!("-DCMAKE_HIP_ARCHITECTURES={}", ARCHS.join(";")));
+        cmake.arg(format!("-DCMAKE_HIP_ARCHITECTURES={}", self.workload.archs().join(";")));
         run(cmake.arg(format!("-DCMAKE_HIP_FLAGS={flags}")))?;
         let version = run(command("cmake").arg("--version"))?.output;
         Ok(version.lines().next().unwrap_or_default().replace("cmake version", "CMake"))
@@ -125,19 +159,20 @@ impl WithNinja {
         fs::create_dir_all(folder.join("headers"))?;
         let precompile = |name: &str, pass: &[&str]| {
             let header = folder.join("headers").join(name);
-            let mut clang = command(self.clang());
-            clang.current_dir(&folder).args(self.toolchain.clang_flags()).args(FLAGS).args(pass);
-            clang.arg(CMAKE_DEFINE);
+            let mut clang = command(self.compiler());
+            clang.current_dir(&folder).args(self.toolchain.clang_flags());
+            clang.args(recipes::flags(self.workload)).args(pass).arg(CMAKE_DEFINE);
             clang.args(["-S", "-emit-llvm", "-Xclang", "-emit-pch", "-xhip", "runtime.hip", "-o"]);
             if header.exists() { Ok(()) } else { run(clang.arg(header)).map(drop) }
         };
         let mut options = format!("# +{CMAKE_DEFINE} +-Xclang +-include-pch +-Xclang +headers");
-        for arch in ARCHS {
+        let archs = self.workload.archs();
+        for arch in archs {
             let (target, tag) = (format!("--offload-arch={arch}"), format!("-DBENCH_PASS={arch}"));
             precompile(arch, &["--cuda-device-only", "--no-gpu-bundle-output", &target, &tag])?;
             options += &format!(" +-Xarch_{arch} +{tag}");
         }
-        precompile("host", &["--cuda-host-only", &format!("--offload-arch={}", ARCHS[0])])?;
+        precompile("host", &["--cuda-host-only", &format!("--offload-arch={}", archs[0])])?;
         Ok(options)
     }
 }
@@ -161,7 +196,7 @@ impl BuildSystem for WithNinja {
     fn settle(&self) -> Result {
         run(self.ninja().arg("main"))?;
         let mut objects = self.ninja();
-        if !self.program().exists() {
+        if !self.program().exists() && self.workload.is_generated() {
             objects.env("CCC_OVERRIDE_OPTIONS", self.precompile_header()?);
         }
         run(objects.args(&self.object_targets)).map(drop)

@@ -45,8 +45,9 @@ impl Workspace {
         let script = format!(
             "fn main() {{
     let start = std::time::Instant::now();
+    let sources: &[&str] = &{sources:?};
     let artifacts = hip_build::HipBuild::new()
-        .rdc_sources({sources:?})
+        .rdc_sources(sources)
         .export_include(\"hip\")
         {settings}
         .compile({name:?});{SCRIPT_REPORT}}}\n"

@@ -50,7 +50,8 @@ pub fn jobs(arguments: &mut Arguments) -> Result<usize> {
 
 pub fn work_folder(arguments: &mut Arguments, name: &str) -> Result<PathBuf> {
     let chosen: Option<PathBuf> = arguments.opt_value_from_str("--work")?;
-    let default = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    // Each Debian root has a `target/tmp` of its own, but one report covers all toolchains.
+    let default = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name(name);
     Ok(std::path::absolute(chosen.unwrap_or(default))?)
 }
 

@@ -34,7 +34,7 @@ Usage: cargo bench --bench plan -- [OPTIONS]
   --units N      units in each crate [default: 10]
   --runs N       builds for each figure [default: 5]
   --jobs N       Cargo's jobs [default: all processors]
-  --work FOLDER  keeps the builds for the next run [default: target/tmp/plan-bench]
+  --work FOLDER  keeps the builds for the next run [default: target/plan-bench]
 ";
 
 /// Longer names and numbers make a manifest's entries slightly larger in a larger graph.
