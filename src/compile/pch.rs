@@ -60,8 +60,6 @@ pub(super) struct Wanted<'a> {
     pub step: Step,
     /// The code to compile, then any generated file that it includes.
     pub texts: &'a [String],
-    /// The header that this one continues.
-    pub base: Option<&'a Pch>,
 }
 
 /// One pass that has to run.
@@ -93,12 +91,7 @@ impl Compile<'_> {
         if is_plain { folders } else { Vec::new() }
     }
 
-    pub fn wanted<'s>(
-        &'s self,
-        what: &str,
-        texts: &'s [String],
-        base: Option<&'s Pch>,
-    ) -> Result<Wanted<'s>> {
+    pub fn wanted<'s>(&'s self, what: &str, texts: &'s [String]) -> Result<Wanted<'s>> {
         let context = self.clang.context;
         // Crates differ in their include folders, which matter only if a header is found in one.
         // The tracker sees to that.
@@ -108,9 +101,8 @@ impl Compile<'_> {
             .shared_in_target_folder()
             .input("a flag", flags::digest_in_place(context, &flags)?)
             .input("a folder", Digest::of(place))
-            .input("its text", Digest::of_all(texts))
-            .input("the header beneath it", base.map(|base| base.name).unwrap_or_default());
-        Ok(Wanted { clang: self.clang, search: self.search, step, texts, base })
+            .input("its text", Digest::of_all(texts));
+        Ok(Wanted { clang: self.clang, search: self.search, step, texts })
     }
 }
 
@@ -147,14 +139,12 @@ impl Wanted<'_> {
         let command = (command.args(["-S", "-emit-llvm", "-Xclang", "-emit-pch"]))
             // We judge the headers by content. clang would also refuse one that was merely touched.
             .args(["-Xclang", "-fno-pch-timestamp"]);
-        let command = self.base.iter().fold(command, |command, base| base.add_to(command));
         let scratch = store.scratch()?;
         let output = &scratch.join("header.pch");
         let job = Job::unreported(explained, priority, command, &files[0], output);
-        let Ok((mut read, warnings)) = self.clang.run(job) else {
+        let Ok((read, warnings)) = self.clang.run(job) else {
             return Ok(Status::Failed(self.step.clone()));
         };
-        self.base.iter().for_each(|base| base.add_headers(&mut read));
 
         // A compile that used the header would not show its warnings. Those about flags it would.
         let is_about_flags = |line: &str| line.starts_with("clang") || line.starts_with("warning:");

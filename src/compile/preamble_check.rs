@@ -6,28 +6,31 @@ use std::path::Path;
 
 use super::headers::Read;
 use super::lost_state;
-use super::pch::{Compile, Wanted};
+use super::pch::{Compile, Pch};
 use super::preamble::Preamble;
 use crate::error::{IoContext, Result};
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
-/// Fewer bytes of headers than this are parsed faster than another precompiled header is checked.
+/// With fewer bytes of headers than this beyond the prelude's, a preamble saves nothing.
 const LEAST_BYTES: u64 = 16 << 10;
 /// A word that the preprocessor passes through, and that no header holds.
 const SECOND_TIME: &str = "hip_build_second_time";
 
-/// Why the header that was made from `preamble` must not be used. `read` is what went into it.
+/// Why the header that was made from `preamble` must not be used. `text` and `read` are what went
+/// into it, and `prelude` is what the source would use in its place.
 pub(super) fn obstacle(
     compile: &Compile,
     preamble: &Preamble,
-    wanted: &Wanted,
+    text: &str,
+    prelude: Option<&Pch>,
     read: &Read,
     priority: Priority,
 ) -> Result<Option<&'static str>> {
-    let beneath = wanted.base.iter().flat_map(|base| &base.tracked.headers.paths);
-    let beneath: BTreeSet<_> = beneath.map(|path| path.as_os_str()).collect();
-    let own: Vec<_> = read.headers.iter().filter(|it| !beneath.contains(it.as_os_str())).collect();
+    let in_prelude = prelude.iter().flat_map(|prelude| &prelude.tracked.headers.paths);
+    let in_prelude: BTreeSet<_> = in_prelude.map(|path| path.as_os_str()).collect();
+    let own: Vec<_> =
+        read.headers.iter().filter(|it| !in_prelude.contains(it.as_os_str())).collect();
     let sizes = own.iter().filter_map(|header| Some(header.metadata().ok()?.len()));
     if sizes.sum::<u64>() < LEAST_BYTES {
         return Ok(Some("its headers are small"));
@@ -46,7 +49,7 @@ pub(super) fn obstacle(
     }
 
     let again = preamble.inner.as_ref().map_or("", |inner| &inner.text);
-    let text = format!("{}\n{SECOND_TIME}\n{again}", wanted.texts[0]);
+    let text = format!("{text}\n{SECOND_TIME}\n{again}");
     let output = preprocess(compile, &text, priority)?.unwrap_or_default();
     let Some((first, second)) = output.rsplit_once(SECOND_TIME) else {
         return Ok(Some("clang did not preprocess it"));

@@ -1,9 +1,13 @@
 //! Compiles a source with the best precompiled header that it can have. Parsing headers is most of a
 //! small compile, and of any edit.
 //!
-//! There are two layers. A [`Prelude`] holds HIP's own headers and serves many sources and crates. A
-//! source's [`Preamble`] continues one with that source's own headers. Neither may change whether a
-//! source builds, so after any failure the source is compiled without them.
+//! There are two kinds. A [`Prelude`] holds HIP's own headers and serves many sources and crates. A
+//! source's [`Preamble`] holds all the headers with which that source begins. Neither may change
+//! whether a source builds, so after any failure the source is compiled without them.
+//!
+//! A preamble does not continue a prelude, although clang allows that. When the second header
+//! instantiates a static member of the first, such as `threadIdx.x`, clang forgets that the device
+//! may use it.
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
@@ -114,9 +118,9 @@ impl Precompiled {
             matches!(compile.source.origin, Origin::File) && !compile.search.has_relative_folder;
         if let Some(preamble) = allowed.then(|| Preamble::of(&compile.source.path)).flatten() {
             let is_edited = changed == Some("the source") || is_edit && preamble.inner.is_some();
-            let base = choice.header.as_ref();
+            let prelude = choice.header.as_ref();
             let status =
-                find_preamble(compile, &preamble, base, is_edited.then_some(job.priority))?;
+                find_preamble(compile, &preamble, prelude, is_edited.then_some(job.priority))?;
             if self.accept(status, &mut choice) {
                 choice.skipped = preamble.length;
             }
@@ -143,7 +147,7 @@ impl Precompiled {
         });
         for prelude in [Prelude::of(&source.path, &folders), Prelude::Wrapper] {
             let (key, texts) = ((compile.search.key, prelude), &[prelude.text()]);
-            let wanted = || compile.wanted(prelude.name(), texts, None);
+            let wanted = || compile.wanted(prelude.name(), texts);
             let mut status = self.found.get(key, || wanted()?.status())?;
             if let (Status::Missing(step), true) =
                 (&status, is_edit || worthwhile.contains(&prelude))
@@ -198,7 +202,7 @@ fn as_without_header(warnings: &str, context: &Context) -> Option<String> {
 fn find_preamble(
     compile: &Compile,
     preamble: &Preamble,
-    base: Option<&Pch>,
+    prelude: Option<&Pch>,
     priority: Option<Priority>,
 ) -> Result<Status> {
     let mut texts = vec![preamble.text.clone()];
@@ -209,11 +213,12 @@ fn find_preamble(
         texts.push(inner.text.clone());
     }
     let what = format!("the preamble of {}", compile.source.shown);
-    let wanted = compile.wanted(&what, &texts, base)?;
+    let wanted = compile.wanted(&what, &texts)?;
     match (wanted.status()?, priority) {
         (Status::Missing(step), Some(priority)) => {
-            let check =
-                |read: &Read| preamble_check::obstacle(compile, preamble, &wanted, read, priority);
+            let check = |read: &Read| {
+                preamble_check::obstacle(compile, preamble, &texts[0], prelude, read, priority)
+            };
             wanted.make(&step, compile.command(), priority, &check)
         }
         (status, _) => Ok(status),

@@ -104,3 +104,15 @@ fn source_that_only_includes_its_code_gets_that_headers_preamble() {
     project.scratch.write("code.h", code.replace("once", "once\n#include \"twice.h\""));
     assert_mentions(edited(project.clean(), "code.h").stderr, ["no include guard"]);
 }
+
+#[test]
+fn it_may_be_the_first_to_use_a_template_of_hips_own() {
+    let mut project = Project::with_real_headers();
+    let header = "inline __device__ int lane() { return threadIdx.x; }\n";
+    project.scratch.write("heavy.h", "// padding\n".repeat(2000) + header);
+    let code = "#include <hip/hip_runtime.h>\n#include \"heavy.h\"
+                __global__ void store(int* out) { *out = threadIdx.x + lane() + 0; }";
+    project.scratch.write("value.hip", code);
+    let build = edited(project.call("source", "value.hip"), "value.hip");
+    assert!(preambles_made(&build) == 2 && !build.stderr.contains("not using"), "{build}");
+}
