@@ -71,13 +71,13 @@ fn kernels_that_are_compiled_apart_share_the_sources_variables() {
          }}
          ON_GPU(first, count(total))
          ON_GPU(second, count(total))
-         ON_HOST(read, get_symbol(total))"
+         ON_HOST(read_total, get_symbol(total))"
     );
     for project in projects(&code) {
         let build = project.build();
         // The third slice holds the variables.
         assert_eq!(compiled_kernels(&build), ["first", "second", "large.hip for gfx90a"]);
-        assert_eq!(project.values(&build, ["first", "second", "first", "read"]), [1, 2, 3, 3]);
+        assert_eq!(project.values(&build, ["first", "second", "first", "read_total"]), [1, 2, 3, 3]);
     }
 }
 
