@@ -75,6 +75,13 @@ Change describe_root in scripts/roots.sh, and docs/toolchains.md with it."
     done
 }
 
+# HIP 7.2 leaves it to clang to declare the functions on `half`, and clang 23 has stopped doing so.
+# Without this change to HIP's header, not even plain clang compiles <hip/hip_fp16.h> or rocPRIM.
+declare_half_functions() {
+    sed --in-place 's/^#ifndef __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__/#if 1/' \
+        "$1/usr/include/hip/amd_detail/hip_fp16_math_fwd.h"
+}
+
 # A root gets its name only once it is complete.
 make_root() (
     local name=$1 suites packages pins suite mirror
@@ -104,5 +111,6 @@ make_root() (
         --setup-hook="upload $(printf %q "$partial/preferences") /etc/apt/preferences" \
         "${suites[0]}" - "$partial/all.list" |
         tar --extract --directory "$partial/root" --exclude './dev/*'
+    [[ ${suites[0]} != sid ]] || declare_half_functions "$partial/root"
     mv --no-target-directory "$partial/root" "$roots/$name" || [[ -d $roots/$name ]]
 )

@@ -76,7 +76,7 @@ fn each_architecture_gets_a_code_object() {
     let artifacts = build.emit(Output::CodeObjects).try_compile("module").unwrap();
     for (arch, number) in [(ARCH, 910), (OTHER_ARCH, 908)] {
         let file = artifacts.code_object(arch).unwrap();
-        assert_mentions(llvm("llvm-readelf", &["--notes"], file), [&*format!("amdhsa--{arch}")]);
+        assert_mentions(llvm("llvm-readelf", &["--notes"], file), [&*format!("-{arch}\n")]);
         assert_eq!(load(&scratch, file, arch, &["value", "which"]), [42, number]);
     }
     assert_eq!((artifacts.code_object("gfx906"), artifacts.fatbin()), (None, None));

@@ -77,7 +77,10 @@ fn kernels_that_are_compiled_apart_share_the_sources_variables() {
         let build = project.build();
         // The third slice holds the variables.
         assert_eq!(compiled_kernels(&build), ["first", "second", "large.hip for gfx90a"]);
-        assert_eq!(project.values(&build, ["first", "second", "first", "read_total"]), [1, 2, 3, 3]);
+        assert_eq!(
+            project.values(&build, ["first", "second", "first", "read_total"]),
+            [1, 2, 3, 3]
+        );
     }
 }
 

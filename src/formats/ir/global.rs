@@ -29,8 +29,9 @@ const CONVENTIONS_AND_RESULT_ATTRIBUTES: [&str; 16] = [
 
 /// The metadata of a global that only describes it. Other kinds, such as `!associated`, tie it to
 /// further symbols.
-const DESCRIPTIVE_ATTACHMENTS: [&str; 9] = [
+const DESCRIPTIVE_ATTACHMENTS: [&str; 10] = [
     "!dbg",
+    "!type",
     "!prof",
     "!guid",
     "!annotation",

@@ -118,7 +118,10 @@ fn describe(
     let is_structor_list = STRUCTOR_LISTS.contains(&name);
     if is_bookkeeping(name) || name.starts_with("llvm.") && !is_structor_list {
         let is_inert = USED_LISTS.contains(&name) || name == "llvm.global.annotations";
-        let is_known = global.is_code() || is_bookkeeping(name) || is_inert;
+        // Such an intrinsic stands for every class and function of the program that has a `!type`.
+        let asks_for_types =
+            name.starts_with("llvm.type.") || name.starts_with("llvm.public.type.");
+        let is_known = global.is_code() && !asks_for_types || is_bookkeeping(name) || is_inert;
         return if is_known { Ok(None) } else { Err(NotUnderstood::Entry(format!("@{name}"))) };
     }
     let kind = match target.form {

@@ -133,6 +133,7 @@ fn whatever_is_not_known_is_refused() {
         (format!("{MODULE}!future.list = !{{}}\n"), "!future.list"),
         (format!("{MODULE}@chosen = ifunc void (), ptr @kernel\n"), "ifunc"),
         (format!("{MODULE}@llvm.future = appending global [0 x ptr] []\n"), "llvm.future"),
+        (format!("{MODULE}declare i1 @llvm.type.test(ptr, metadata)\n"), "llvm.type.test"),
         (MODULE.replace("comdat any", "comdat largest"), "largest"),
         (MODULE.replace("define linkonce_odr", "define future_odr"), "future_odr"),
         (MODULE.replace("@count = internal", "@count = common"), "common"),

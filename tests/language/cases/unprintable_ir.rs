@@ -39,12 +39,13 @@ fn virtual_base_beside_a_variable_that_other_crates_share() {
 }
 
 /// LLVM compiles such a jump for the GPU, but to wrong code, so the tests link it and never run it.
+/// There is only one, because LLVM 23 crashes on a loop of them.
 const INTERPRETER: &str = "
     __device__ int interpret(int step, int value) {
         void* steps[] = {&&add, &&twice, &&done};
         goto *steps[step];
-        add: value += 20; goto *steps[++step];
-        twice: value *= 2; goto *steps[++step];
+        add: value += 20;
+        twice: value *= 2;
         done: return value;
     }";
 
