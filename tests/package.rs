@@ -6,8 +6,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use support::crate_files::{copy_lock_file, path_dependency, write_if_changed};
 use support::crates::{app, caller, math};
-use support::{Outcome, PROJECT, Workspace, assert_mentions};
+use support::{ARCH, Outcome, PROFILE, PROJECT, Workspace, assert_mentions};
 use tempfile::TempDir;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -20,12 +21,12 @@ fn run_in(folder: &Path, program: &str, arguments: &[&str]) -> String {
 }
 
 /// Unpacks the package outside the checkout, where nothing that it lacks can be found.
-fn unpacked(folder: &TempDir) -> PathBuf {
+fn unpacked(folder: &TempDir, name: &str) -> PathBuf {
     let target = format!("--target-dir={}", folder.path().display());
-    let arguments = ["package", "--package=hip-build", "--allow-dirty", "--no-verify", &target];
+    let arguments = ["package", "--package", name, "--allow-dirty", "--no-verify", &target];
     run_in(PROJECT.as_ref(), env!("CARGO"), &arguments);
-    run_in(folder.path(), "tar", &["xf", &format!("package/hip-build-{VERSION}.crate")]);
-    folder.path().join(format!("hip-build-{VERSION}"))
+    run_in(folder.path(), "tar", &["xf", &format!("package/{name}-{VERSION}.crate")]);
+    folder.path().join(format!("{name}-{VERSION}"))
 }
 
 fn users_of(hip_build: &Path) -> Workspace {
@@ -38,7 +39,8 @@ fn users_of(hip_build: &Path) -> Workspace {
 #[test]
 fn package_holds_what_users_need_and_nothing_else() {
     let folder = TempDir::new().unwrap();
-    let listing = run_in(&unpacked(&folder), "find", &["-type", "f", "-printf", "%P\n"]);
+    let listing =
+        run_in(&unpacked(&folder, "hip-build"), "find", &["-type", "f", "-printf", "%P\n"]);
     let needed = ["Cargo.toml", "README.md", "CHANGELOG.md", "LICENSE-APACHE", "LICENSE-MIT"];
     let from_cargo = ["Cargo.lock", "Cargo.toml.orig", ".cargo_vcs_info.json"];
     let is_expected = |file: &&str| {
@@ -49,10 +51,42 @@ fn package_holds_what_users_need_and_nothing_else() {
     assert_mentions(listing, needed.into_iter().chain(["src/lib.rs", "src/bin/cargo-hip/main.rs"]));
 }
 
+/// Writes each block of the README's first example to the file that its first line names.
+fn write_first_example(folder: &Path) {
+    let readme = fs::read_to_string(Path::new(PROJECT).join("README.md")).unwrap();
+    let blocks = readme.split("```").skip(1).step_by(2);
+    let codes = blocks.map(|block| block.split_once('\n').unwrap().1);
+    for code in codes.take_while(|code| code.starts_with("// ")) {
+        let path = code["// ".len()..].split([',', '\n']).next().unwrap();
+        write_if_changed(&folder.join(path), code).unwrap();
+    }
+}
+
+/// One test, because both parts need the package compiled.
 #[test]
-fn crates_build_and_run_with_the_package() {
+fn crates_and_the_readmes_example_run_with_the_packages() {
     let folder = TempDir::new().unwrap();
-    assert_eq!(users_of(&unpacked(&folder)).run("app").values(), [42]);
+    let [hip_build, hip_launch] = ["hip-build", "hip-launch"].map(|name| unpacked(&folder, name));
+    let workspace = users_of(&hip_build);
+    assert_eq!(workspace.run("app").values(), [42]);
+
+    let example = folder.path().join("scale");
+    let manifest = format!(
+        "[package]\nname = \"scale\"\nedition = \"2024\"\n[dependencies]\n{}\n\
+         [build-dependencies]\n{}\n{PROFILE}",
+        path_dependency("hip-launch", hip_launch),
+        path_dependency("hip-build", hip_build),
+    );
+    write_if_changed(&example.join("Cargo.toml"), manifest).unwrap();
+    copy_lock_file(&example).unwrap();
+    write_first_example(&example);
+
+    let mut simulate = Command::new(Path::new(PROJECT).join("scripts/simulate"));
+    simulate
+        .args([env!("CARGO"), "run", "--offline", "--target-dir"])
+        .arg(workspace.path("target"));
+    let run = Outcome::of(simulate.current_dir(example).env("HIP_BUILD_ARCH", ARCH)).succeeds();
+    assert_eq!(run.stdout, "[15, 125, 35]\n");
 }
 
 #[test]
@@ -87,7 +121,11 @@ fn crates_build_and_run_with_a_git_url() {
 fn command_line_installs_from_the_package() {
     let folder = TempDir::new().unwrap();
     let install = ["install", "--path=.", "--features=cli", "--locked", "--debug", "--root=.."];
-    run_in(&unpacked(&folder), env!("CARGO"), &[&install[..], &["--target-dir=target"]].concat());
+    run_in(
+        &unpacked(&folder, "hip-build"),
+        env!("CARGO"),
+        &[&install[..], &["--target-dir=target"]].concat(),
+    );
     let program = folder.path().join("bin/cargo-hip");
     let report = Outcome::of(Command::new(program).args(["hip", "doctor"])).succeeds();
     assert_mentions(report.stdout, [support::toolchain().clang_version()]);

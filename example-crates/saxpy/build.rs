@@ -1,3 +1,5 @@
+use hip_build::{HipBuild, Output};
+
 fn main() {
-    hip_build::HipBuild::new().source("hip/saxpy.hip").compile("saxpy");
+    HipBuild::new().source("hip/saxpy.hip").emit(Output::Bindings).compile("saxpy");
 }

@@ -1,4 +1,6 @@
+use hip_build::{HipBuild, Output};
+
 fn main() {
     // This also links the device code that `random` deferred.
-    hip_build::HipBuild::new().rdc_source("hip/darts.hip").compile("darts");
+    HipBuild::new().rdc_source("hip/darts.hip").emit(Output::Bindings).compile("darts");
 }

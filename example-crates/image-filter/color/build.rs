@@ -1,6 +1,9 @@
+use hip_build::{HipBuild, Output};
+
 fn main() {
-    hip_build::HipBuild::new()
+    HipBuild::new()
         .rdc_source("hip/color.hip")
         .export_include("include")
+        .emit(Output::Bindings)
         .compile("color");
 }

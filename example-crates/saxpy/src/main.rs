@@ -1,4 +1,4 @@
-fn main() -> hip_runtime::Result<()> {
+fn main() -> hip_launch::Result<()> {
     let x: Vec<f32> = (0..1000).map(|i| i as f32).collect();
     let y = vec![0.5; x.len()];
 

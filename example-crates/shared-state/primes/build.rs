@@ -1,3 +1,5 @@
+use hip_build::{HipBuild, Output};
+
 fn main() {
-    hip_build::HipBuild::new().rdc_source("hip/primes.hip").compile("primes");
+    HipBuild::new().rdc_source("hip/primes.hip").emit(Output::Bindings).compile("primes");
 }

@@ -1,3 +1,5 @@
+use hip_build::{HipBuild, Output};
+
 fn main() {
-    hip_build::HipBuild::new().rdc_source("hip/squares.hip").compile("squares");
+    HipBuild::new().rdc_source("hip/squares.hip").emit(Output::Bindings).compile("squares");
 }

@@ -54,6 +54,8 @@ __device__ Line last_line;
 __managed__ size_t total;
 extern const __constant__ float limit;
 const __constant__ float limit = 1;
+// From clang 23 on, the device has a constant only if host code uses it.
+const void *address_of_limit() { return &limit; }
 
 namespace dsp {
 struct Window : Line {
@@ -76,7 +78,7 @@ __global__ void clear(float *values) { *values = 0; }
 __global__ void clear(void *bytes, size_t type) { static_cast<char *>(bytes)[type] = 0; }
 
 __global__ void measure(const Shape *shape, float *area) { *area = shape->area(); }
-__global__ void copy_shape(Shape) {}
+__global__ void copy_shape(Shape) {} // NOLINT(performance-unnecessary-value-param)
 static __global__ void hidden() {}
 
 extern "C" int start(const char *name, void (*done)(int), Line line) {

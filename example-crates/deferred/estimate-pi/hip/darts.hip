@@ -6,8 +6,3 @@ __global__ void throw_darts(unsigned count, unsigned *hits) {
     unsigned bits = random_at(dart), x = bits >> 17, y = bits & 0x7fff;
     if (x * x + y * y < 1u << 30) atomicAdd(hits, 1);
 }
-
-extern "C" hipError_t darts_throw(unsigned count, unsigned *hits) {
-    throw_darts<<<count / 256 + 1, 256>>>(count, hits);
-    return hipGetLastError();
-}

@@ -1,17 +1,17 @@
 //! Throws darts at a square, and counts those that land in a quarter circle.
 
-use hip_runtime::{Buffer, Result, Status};
+use hip_launch::{Buffer, Launch, Result};
+
+mod gpu {
+    hip_launch::bindings!("darts");
+}
 
 const DARTS: u32 = 50_000;
 
-unsafe extern "C" {
-    fn darts_throw(count: u32, hits: *mut u32) -> Status;
-}
-
 fn main() -> Result<()> {
-    let counter = Buffer::from_slice(&[0])?;
+    let mut counter = Buffer::zeroed(1)?;
     // SAFETY: the kernel writes to one counter.
-    unsafe { darts_throw(DARTS, counter.address()) }.check()?;
+    unsafe { gpu::throw_darts(Launch::over(DARTS), DARTS, &mut counter)? };
     let hits = counter.to_vec()?[0];
 
     let is_hit = |bits: &u32| (bits >> 17).pow(2) + (bits & 0x7fff).pow(2) < 1 << 30;

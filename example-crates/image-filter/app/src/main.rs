@@ -21,7 +21,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let path = std::env::current_exe()?.with_file_name("edges.png");
     let filtered = gray.iter().chain(&edges).map(|&value| [value; 3]);
-    let panels: Vec<u8> = picture.into_iter().chain(filtered).flatten().collect();
+    let panels: Vec<u8> = picture.iter().map(channels).chain(filtered).flatten().collect();
     let mut encoder = png::Encoder::new(File::create(&path)?, WIDTH as u32, 3 * HEIGHT as u32);
     encoder.set_color(png::ColorType::Rgb);
     encoder.write_header()?.write_image_data(&panels)?;
@@ -31,14 +31,19 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 /// A red, a green and a blue disc that overlap.
 fn discs(x: usize, y: usize) -> Rgb {
-    [(50, 36), (78, 36), (64, 60)].map(|(centre_x, centre_y)| {
+    let [red, green, blue] = [(50, 36), (78, 36), (64, 60)].map(|(centre_x, centre_y)| {
         let inside = x.abs_diff(centre_x).pow(2) + y.abs_diff(centre_y).pow(2) < 28 * 28;
         if inside { 255 } else { 20 }
-    })
+    });
+    Rgb { red, green, blue }
+}
+
+fn channels(pixel: &Rgb) -> [u8; 3] {
+    [pixel.red, pixel.green, pixel.blue]
 }
 
 fn luminance(pixel: &Rgb) -> u8 {
-    let [red, green, blue] = pixel.map(u32::from);
+    let [red, green, blue] = channels(pixel).map(u32::from);
     ((77 * red + 150 * green + 29 * blue) / 256) as u8
 }
 

@@ -8,8 +8,3 @@ __global__ void grayscale(const Rgb *pixels, unsigned char *gray, size_t count) 
     size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
     if (i < count) gray[i] = luminance(pixels[i]);
 }
-
-extern "C" hipError_t color_grayscale(const Rgb *pixels, unsigned char *gray, size_t count) {
-    grayscale<<<count / 256 + 1, 256>>>(pixels, gray, count);
-    return hipGetLastError();
-}

@@ -1,17 +1,18 @@
 //! Colour on the GPU. Dependents' kernels can include `color.h` and call its functions.
 
-use hip_runtime::{Buffer, Result, Status};
+use hip_launch::{Buffer, Launch, Result};
 
-pub type Rgb = [u8; 3];
-
-unsafe extern "C" {
-    fn color_grayscale(pixels: *const Rgb, gray: *mut u8, count: usize) -> Status;
+mod gpu {
+    hip_launch::bindings!("color");
 }
+
+pub use gpu::Rgb;
 
 /// Each pixel's brightness.
 pub fn grayscale(pixels: &[Rgb]) -> Result<Vec<u8>> {
-    let (input, gray) = (Buffer::from_slice(pixels)?, Buffer::from_slice(&vec![0; pixels.len()])?);
-    // SAFETY: both buffers hold a value for each pixel.
-    unsafe { color_grayscale(input.address(), gray.address(), pixels.len()) }.check()?;
+    let count = pixels.len();
+    let (input, mut gray) = (Buffer::from_slice(pixels)?, Buffer::zeroed(count)?);
+    // SAFETY: both buffers hold `count` values.
+    unsafe { gpu::grayscale(Launch::over(count), &input, &mut gray, count)? };
     gray.to_vec()
 }

@@ -15,9 +15,3 @@ __global__ void sobel(const Rgb *pixels, unsigned char *edges, int width, int he
     }
     edges[y * width + x] = min(abs(across) + abs(down), 255);
 }
-
-extern "C" hipError_t edges_sobel(const Rgb *pixels, unsigned char *edges, int width, int height) {
-    dim3 grid(width / 16 + 1, height / 16 + 1), block(16, 16);
-    sobel<<<grid, block>>>(pixels, edges, width, height);
-    return hipGetLastError();
-}

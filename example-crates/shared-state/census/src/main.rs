@@ -2,7 +2,7 @@
 
 const LIMIT: u16 = 2000;
 
-fn main() -> hip_runtime::Result<()> {
+fn main() -> hip_launch::Result<()> {
     primes::tally_below(LIMIT)?;
     squares::tally_below(LIMIT)?;
     let gpu = tally::last_digits()?;

@@ -8,8 +8,3 @@ __global__ void tally_primes(unsigned limit) {
     }
     tally(number);
 }
-
-extern "C" hipError_t primes_tally(unsigned short limit) {
-    tally_primes<<<limit / 256 + 1, 256>>>(limit);
-    return hipGetLastError();
-}

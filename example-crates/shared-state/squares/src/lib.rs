@@ -1,11 +1,13 @@
+use hip_launch::{Launch, Result};
 // Rust links only the crates that code names.
 use tally as _;
 
-unsafe extern "C" {
-    safe fn squares_tally(limit: u16) -> hip_runtime::Status;
+mod gpu {
+    hip_launch::bindings!("squares");
 }
 
 /// Adds the squares below `limit` to the tally.
-pub fn tally_below(limit: u16) -> hip_runtime::Result<()> {
-    squares_tally(limit).check()
+pub fn tally_below(limit: u16) -> Result<()> {
+    // SAFETY: the kernel writes only to the tally.
+    unsafe { gpu::tally_squares(Launch::new(1, 256), limit.into()) }
 }

@@ -4,7 +4,3 @@
 __device__ unsigned last_digits[10];
 
 __device__ void tally(unsigned number) { atomicAdd(&last_digits[number % 10], 1); }
-
-extern "C" hipError_t tally_read(unsigned *counts) {
-    return hipMemcpyFromSymbol(counts, HIP_SYMBOL(last_digits), sizeof last_digits);
-}
