@@ -24,7 +24,7 @@ describe_toolchain() {
 
 # Arguments: the toolchain, then those of `cargo test`.
 test_on() {
-    local toolchain=$1 root variables runner listed tests=(cargo test)
+    local toolchain=$1 root variables name runner listed tests=(cargo test)
     describe_toolchain "$toolchain"
     if [[ -z $root ]]; then
         need_toolchain
@@ -32,6 +32,10 @@ test_on() {
     else
         need_commands bwrap:bubblewrap
         [[ -d $roots/$root ]] || make_root "$root"
+        # A root gets none of this machine's variables, so pass on those that choose seeds.
+        for name in LANGUAGE_SEEDS DIFFERENTIAL_SEEDS RUST_TEST_NOCAPTURE; do
+            [[ -z ${!name-} ]] || variables+=("$name=${!name}")
+        done
         # The test programs are compiled once, on this machine, and only run in each root.
         runner=$(printf "'%s'," "$PWD/scripts/in-root" "$roots/$root" "${variables[@]}")
         tests+=(--config "target.'cfg(all())'.runner=[$runner]")

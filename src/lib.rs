@@ -14,7 +14,8 @@
 //! ```
 //!
 //! A program behaves as if one whole-program `-fgpu-rdc` link had made it, or the build fails and
-//! says what to change. An edit rebuilds its own file and the kernels that call it.
+//! says what to change. An edit costs the kernels that it changes, however large the file or the
+//! program.
 //!
 //! There is no default GPU architecture: whoever builds the program sets `HIP_BUILD_ARCH`, unless
 //! the machine has a GPU. Start at [`HipBuild`]. The manual is in the package's `docs` folder.
