@@ -135,7 +135,8 @@ impl HipBuild {
     /// Optimises and compiles each kernel on its own, so that an edit costs only the kernels that it
     /// changes. Results stay the same, but the machine code may differ a little from clang's.
     ///
-    /// Like Cargo's own setting, it is on by default except in release profiles.
+    /// Like Cargo's own setting, it is on by default except in release profiles. It is also off
+    /// under sccache, which could not cache its work.
     /// `HIP_BUILD_INCREMENTAL` overrides this.
     pub fn incremental(&mut self, incremental: bool) -> &mut Self {
         self.set(|request| request.incremental = Some(incremental))

@@ -48,8 +48,6 @@ impl Recipes {
 pub(super) struct Clang<'a> {
     pub context: &'a Context<'a>,
     pub tracker: Tracker,
-    /// The command that goes before clang, if any.
-    wrapper: Vec<String>,
 }
 
 /// A compile that has to run.
@@ -80,30 +78,22 @@ impl<'a> Job<'a> {
 
 impl<'a> Clang<'a> {
     pub fn new(context: &'a Context<'a>) -> Result<Self> {
-        let env = context.env;
-        let is_sccache = |wrapper: &&str| paths::file_name(Path::new(wrapper)) == "sccache";
-        let wrapper = match env.path("HIP_BUILD_WRAPPER") {
-            Some(path) if path.is_file() => vec![paths::text(&path)],
-            Some(_) => env.words("HIP_BUILD_WRAPPER")?,
-            None => {
-                Vec::from_iter(env.unwatched("RUSTC_WRAPPER").filter(is_sccache).map(String::from))
-            }
-        };
+        let (env, wrapper) = (context.env, &context.settings.wrapper);
         let is_missing = |name: &&String| !Path::new(name).is_file() && env.program(name).is_none();
         if let Some(name) = wrapper.first().filter(is_missing) {
             return Err(Error::of(CompileCause::NoWrapper(name.clone())));
         }
-        Ok(Self { context, tracker: Tracker::default(), wrapper })
+        Ok(Self { context, tracker: Tracker::default() })
     }
 
     pub fn is_wrapped(&self) -> bool {
-        !self.wrapper.is_empty()
+        !self.context.settings.wrapper.is_empty()
     }
 
     /// clang with the flags of `recipe`, and then those of one source.
     pub fn command_with(&self, recipe: &Recipe, own_flags: &[String]) -> Command {
         let (context, toolchain) = (self.context, &self.context.toolchain);
-        let command = match self.wrapper.split_first() {
+        let command = match context.settings.wrapper.split_first() {
             // A wrapper does not know that some flags name files, such as bitcode libraries.
             Some((wrapper, args)) => (toolchain.command(wrapper).args(args))
                 .path(toolchain.clang())

@@ -6,11 +6,13 @@ pub(crate) mod flag;
 pub(crate) mod request;
 
 use std::num::NonZeroUsize;
+use std::path::Path;
 
 use env::Env;
 use request::{Output, Request};
 
 use crate::error::Result;
+use crate::sys::paths;
 
 /// Variables of flags that people set for hipcc and for CMake, in the order that they apply.
 pub(crate) const HIPCC_VARIABLES: [&str; 2] = ["HIPFLAGS", "HIPCC_COMPILE_FLAGS_APPEND"];
@@ -22,6 +24,8 @@ pub(crate) struct Settings {
     pub whole_program: bool,
     /// Each kernel is optimised and compiled on its own.
     pub incremental: bool,
+    /// The command that goes before clang, if any.
+    pub wrapper: Vec<String>,
     /// The most tools that may run at once, if Cargo has said.
     pub jobs: Option<NonZeroUsize>,
 }
@@ -35,8 +39,11 @@ impl Settings {
         // Like Cargo's own setting. Outside a build script there is no profile, and it is off.
         let by_profile =
             env.unwatched("HOST").and(env.unwatched("PROFILE")).is_some_and(|it| it != "release");
+        // sccache can only share whole compiles, and an incremental build has none for the device.
+        let wrapper = wrapper(env)?;
+        let by_default = by_profile && !wrapper.first().is_some_and(|it| is_sccache(it));
         let incremental =
-            env.switch("HIP_BUILD_INCREMENTAL")?.or(request.incremental).unwrap_or(by_profile);
+            env.switch("HIP_BUILD_INCREMENTAL")?.or(request.incremental).unwrap_or(by_default);
         // These two promise the code that clang itself would have made.
         let wants_clangs_own =
             whole_program || whole_programs || request.outputs.contains(&Output::Bitcode);
@@ -45,9 +52,25 @@ impl Settings {
             verbose: env.switch("HIP_BUILD_VERBOSE")?.unwrap_or(false),
             unity: env.switch("HIP_BUILD_UNITY")?.unwrap_or(request.unity),
             whole_program,
+            wrapper,
             jobs: env.unwatched("NUM_JOBS").and_then(|jobs| jobs.parse().ok()),
         })
     }
+}
+
+fn wrapper(env: &Env) -> Result<Vec<String>> {
+    Ok(match env.path("HIP_BUILD_WRAPPER") {
+        Some(path) if path.is_file() => vec![paths::text(&path)],
+        Some(_) => env.words("HIP_BUILD_WRAPPER")?,
+        None => {
+            let of_rustc = env.unwatched("RUSTC_WRAPPER").filter(|it| is_sccache(it));
+            Vec::from_iter(of_rustc.map(String::from))
+        }
+    })
+}
+
+fn is_sccache(program: &str) -> bool {
+    paths::file_name(Path::new(program)) == "sccache"
 }
 
 /// Whether to build nothing, so that `cargo check` and docs.rs work on a machine without ROCm.

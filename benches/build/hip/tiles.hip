@@ -1,3 +1,5 @@
+#include <hip/hip_runtime.h>
+#include <rocprim/rocprim.hpp>
 
 __global__ void __launch_bounds__(256) sort_tiles(const double* in, unsigned* out, double offset) {
   constexpr unsigned per_thread = 4;

@@ -21,7 +21,7 @@ int main(void) {
 
     void *module, *kernel, *address;
     char factor = 10;
-    int addend = 3, total;
+    int addend = 3, total = 0;
     void *arguments[] = {&factor, &addend};
     size_t size;
     HIP(hipModuleLoad, (void **, const char *), &module, "module");
