@@ -190,8 +190,12 @@ pub struct Image {
 impl Identity {
     /// What messages call it.
     pub fn label(&self) -> &str {
-        let usual = if self.package.is_empty() { &self.name } else { &self.package };
-        self.chosen_label.as_ref().unwrap_or(usual)
+        self.chosen_label.as_deref().unwrap_or(self.package_or_name())
+    }
+
+    /// Outside a build script there is no package.
+    pub fn package_or_name(&self) -> &str {
+        if self.package.is_empty() { &self.name } else { &self.package }
     }
 
     pub fn blob(&self, digest: Digest) -> PathBuf {

@@ -63,7 +63,7 @@ impl Source {
 
     pub fn new(library: &Identity, path: PathBuf, shown: String, origin: Origin) -> Self {
         let id = format!("{:016x}", Digest::of_all([&library.id, &shown]).short());
-        let symbol = host_symbols::image(library.label(), &shown, &id);
+        let symbol = host_symbols::image(library.package_or_name(), &shown, &id);
         let definitions = host_symbols::definitions(&library.id);
         Self {
             path,
