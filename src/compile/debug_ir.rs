@@ -14,15 +14,15 @@ use crate::formats::digest::Digest;
 use crate::formats::kernel_bodies;
 use crate::formats::target::Target;
 use crate::sys::jobs::Priority;
+use crate::sys::paths;
 
 /// Textual IR in which debug information describes every type in full. The flags come last, and so
-/// override the user's. None of them keeps clang from using a precompiled header.
-pub(super) const FLAGS: [&str; 12] = [
+/// override the user's. None may keep clang from using a precompiled header, as `-nogpulib` would.
+pub(super) const FLAGS: [&str; 11] = [
     "-S",
     "-emit-llvm",
     "-Xclang",
     "-disable-llvm-passes",
-    "-nogpulib",
     "-w",
     "-g",
     "-fstandalone-debug",
@@ -113,17 +113,28 @@ impl Compiler<'_> {
             }
         };
         let epilogue = Digest::of(pass.epilogue.unwrap_or_default());
-        let origin =
-            Origin::Described { text: Digest::of_all([own_text, epilogue, pass.symbols]), file };
-        let path = match pass.epilogue {
-            Some(text) => {
-                context.store.path(context.store.put(unity::include_line(source)? + text)?)
-            }
-            None => source.path.clone(),
+        let text = Digest::of_all([own_text, epilogue, pass.symbols]);
+        let (path, stand_in) = match pass.epilogue {
+            Some(epilogue) => self.with_epilogue(source, epilogue)?,
+            None => (source.path.clone(), None),
         };
+        let origin = Origin::Described { text, file, stand_in };
         let again = if pass.with_bodies { " again" } else { "" };
         let shown = format!("{}{again} (for its bindings)", source.shown);
         Ok(Source { shown, path, origin, ..source.clone() })
+    }
+
+    /// The file to give to clang, and perhaps another whose text clang is to read in its place.
+    /// That way the source stays the main file, and can use its preamble.
+    fn with_epilogue(&self, source: &Source, epilogue: &str) -> Result<(PathBuf, Option<PathBuf>)> {
+        let store = self.context.store;
+        // clang is told of the two files in one argument, with a semicolon between them.
+        if paths::text(&source.path).contains(';') {
+            return Ok((store.path(store.put(unity::include_line(source)? + epilogue)?), None));
+        }
+        let code = fs::read(&source.path).cannot("read", &source.path)?;
+        let longer = store.put([&code, &b"\n\n"[..], epilogue.as_bytes()].concat())?;
+        Ok((source.path.clone(), Some(store.path(longer))))
     }
 }
 

@@ -22,6 +22,7 @@ use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::target::Target;
 use crate::sys::jobs::Priority;
+use crate::sys::paths;
 
 pub(super) struct Passes<'a> {
     clang: Clang<'a>,
@@ -163,7 +164,7 @@ impl<'a> Passes<'a> {
         let (context, tracker, source) = (self.clang.context, &self.clang.tracker, pass.source);
         let (text, file) = match &source.origin {
             Origin::Unity { text, .. } => (*text, None),
-            Origin::Described { text, file } => (*text, file.clone()),
+            Origin::Described { text, file, .. } => (*text, file.clone()),
             _ => (context.input(&source.path)?, Some(source.path.clone())),
         };
         let own_flags = (!source.flags.is_empty()).then(|| flags::digest(context, &source.flags));
@@ -197,6 +198,10 @@ impl<'a> Passes<'a> {
         // Older drivers drop `-cuid` from a host pass. sccache would not cache it after `-Xclang`.
         let cuid = &format!("-cuid={}", source.id);
         command = command.args([cuid, "-Xpreprocessor", cuid, "-c"]).args(pass.output_flags);
+        if let Origin::Described { stand_in: Some(stand_in), .. } = &source.origin {
+            let files = format!("{};{}", paths::text(&source.path), paths::text(stand_in));
+            command = command.args(["-Xclang", "-remap-file", "-Xclang", &files]);
+        }
         let scratch = context.store.scratch()?;
         let (input, output) = (&source.path, &scratch.join("output.o"));
         let (shown, side, is_unity) = (&source.shown, &recipe.side, !source.members().is_empty());

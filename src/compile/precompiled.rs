@@ -19,7 +19,7 @@ use super::pch::{self, Compile, Pch, Status};
 use super::preamble::{self, Preamble};
 use super::preamble_check;
 use super::prelude::Prelude;
-use super::sources::{Origin, Source};
+use super::sources::Source;
 use crate::cache::Step;
 use crate::context::Context;
 use crate::error::Result;
@@ -114,8 +114,7 @@ impl Precompiled {
         }
 
         // In a precompiled header, a relative path would become absolute, also in `__FILE__`.
-        let allowed =
-            matches!(compile.source.origin, Origin::File) && !compile.search.has_relative_folder;
+        let allowed = compile.source.is_users_file() && !compile.search.has_relative_folder;
         if let Some(preamble) = allowed.then(|| Preamble::of(&compile.source.path)).flatten() {
             let is_edited = changed == Some("the source") || is_edit && preamble.inner.is_some();
             let prelude = choice.header.as_ref();

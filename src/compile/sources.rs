@@ -26,6 +26,8 @@ pub(super) enum Origin {
     Described {
         text: Digest,
         file: Option<PathBuf>,
+        /// A file whose text clang reads in place of the source's own.
+        stand_in: Option<PathBuf>,
     },
     /// An object from another build system, with its bitcode for each target.
     Prebuilt {
@@ -53,6 +55,15 @@ pub(super) struct Source {
 }
 
 impl Source {
+    /// Whether clang is given the user's own file, and not a generated one that includes it.
+    pub fn is_users_file(&self) -> bool {
+        match &self.origin {
+            Origin::File => true,
+            Origin::Described { file, .. } => file.as_ref() == Some(&self.path),
+            Origin::Unity { .. } | Origin::Prebuilt { .. } => false,
+        }
+    }
+
     /// The sources that it includes, if it is a unity file.
     pub fn members(&self) -> &[Source] {
         match &self.origin {

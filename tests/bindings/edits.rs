@@ -51,3 +51,37 @@ fn edit_within_a_kernel_can_give_a_template_its_members() {
         assert_eq!(text_of(&bind_source(&scratch, &code)).contains("pub value: i32"), has_members);
     }
 }
+
+/// The second folder's name takes another way to clang.
+#[test]
+fn passes_for_bindings_use_precompiled_headers_and_still_compare_both_sides() {
+    for folder in ["plain", "semi;colon"] {
+        let header =
+            format!("#pragma once\n{}struct Cell {{ int a; }};", "// padding\n".repeat(2000));
+        let code =
+            "#include \"cell.h\"\n__global__ void put(Cell cell, int* out) { *out = cell.a; }";
+        let app = bound_program("")
+            .file(&format!("{folder}/cell.h"), &header)
+            .file(&format!("{folder}/put.hip"), &format!("#include <test.h>\n{code}"))
+            .with(&format!(".source(\"{folder}/put.hip\")"));
+        let (workspace, source) = (Workspace::of([app]), &format!("app/{folder}/put.hip"));
+        workspace.build("app");
+
+        workspace.edit(source, "Cell cell", "Cell cell, char added");
+        let build = workspace.build("app");
+        assert_eq!(passes_for_bindings(&build), 2);
+        assert_mentions(&build.stderr, ["precompiled the preamble of"]);
+        assert!(!build.stderr.contains("a precompiled header broke"), "{build}");
+        let bindings = fs::read_to_string(workspace.out_dir("app").join("gpu.rs")).unwrap();
+        assert_mentions(bindings, ["pub a: i32", "added: i8"]);
+
+        let differs =
+            "struct Odd {\n#ifdef __HIP_DEVICE_COMPILE__\nlong\n#else\nint\n#endif\n b; };";
+        workspace.edit(
+            source,
+            "__global__ void put(",
+            &format!("{differs}\n__global__ void put(Odd, "),
+        );
+        assert_mentions(workspace.build_error("app"), ["`Odd::b`", "8 bytes", "4 bytes"]);
+    }
+}
