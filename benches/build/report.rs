@@ -186,13 +186,13 @@ fn print_limits(series: &Series) {
         ("Cold, large ÷ independent", growth("cold"), Some(11.0)),
         ("Kernel edited, large ÷ independent", growth("kernel"), Some(2.0)),
         ("Build script's own peak memory, large, MB", memory, Some(100.0)),
-        (
-            "Compiling hip-build and its dependencies, CPU s",
-            series.spread(compile(OURS)),
-            Some(20.0),
-        ),
+        ("Compiling hip-build and its dependencies, CPU s", series.spread(compile(OURS)), None),
         ("Compiling `cc` and its dependencies, CPU s", series.spread(compile("cc")), None),
-        ("Compiling hip-build ÷ compiling `cc`", series.ratio(compile(OURS), compile("cc")), None),
+        (
+            "Compiling hip-build ÷ compiling `cc`",
+            series.ratio(compile(OURS), compile("cc")),
+            Some(14.0),
+        ),
     ];
     print_table_head(&["Measure", "hip-build", "Target", "Result"]);
     for (label, spread, limit) in limits {
