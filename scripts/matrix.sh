@@ -55,7 +55,7 @@ run_matrix() {
             --toolchain) toolchains+=("${2:?--toolchain needs a name}") && shift ;;
             --toolchain=*) toolchains+=("${1#*=}") ;;
             --test) selection=(--all-features --test "${2:?--test needs a name}") && shift ;;
-            --all) selection=(--workspace --all-features --no-fail-fast) ;;
+            --all) selection=(--workspace --all-features --tests --no-fail-fast) ;;
             -*) unknown_option "$1" ;;
             *) filters+=("$1") ;;
         esac
