@@ -94,13 +94,14 @@ pub fn write_archive(path: &Path, members: Vec<(String, Vec<u8>)>) -> Result<()>
     let member = |(name, bytes)| NewArchiveMember::new(bytes, &DEFAULT_OBJECT_READER, name);
     let members: Vec<_> = members.into_iter().map(member).collect();
     let write = || {
-        let (mut file, thin) = (BufWriter::new(File::create(path)?), false);
+        let mut file = BufWriter::new(File::create(path)?);
+        let (thin, for_arm64ec) = (false, false);
         ar_archive_writer::write_archive_to_stream(
             &mut file,
             &members,
             ArchiveKind::Gnu,
             thin,
-            None,
+            for_arm64ec,
         )?;
         file.flush()
     };
