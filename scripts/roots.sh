@@ -32,7 +32,7 @@ describe_root() {
             packages+=(rocm-device-libs-22 {clang,clang-tools,lld,llvm}-"$llvm" "libclang-rt-$llvm-dev")
             # For the whole suite, which `--all` runs.
             [[ $1 != sid ]] || packages+=(clangd-23 cmake make ninja-build git redis-server sccache
-                bubblewrap gdb ccache xz-utils libomp-23-dev libc++-23-dev libc++abi-23-dev)
+                bubblewrap bsdutils gdb ccache xz-utils libomp-23-dev libc++-23-dev libc++abi-23-dev)
             ;;
     esac
 }

@@ -108,7 +108,10 @@ mod with_clang {
     fn cutting_clangs_module_to_all_its_symbols_gives_its_own_code() {
         for flags in ["-O0", "-O0 -g", "-O3", "-O2 -g", "-O2 -Xclang -disable-llvm-passes"] {
             let text = sample(&format!("-fgpu-rdc --cuda-device-only -S -emit-llvm {flags}"));
-            let module = String::from_utf8(text).unwrap();
+            // Newer clangs append an index for the linker, which `llvm-link` does not print.
+            let text = String::from_utf8(text).unwrap();
+            let module: String =
+                text.split_inclusive('\n').filter(|it| !it.starts_with('^')).collect();
             let cut = cut_to_all_symbols(&module).unwrap();
             assert_eq!(same_code::compare(&module, &cut), Ok(()), "{flags}");
             assert_llvm_accepts(&cut);

@@ -63,7 +63,7 @@ fn reason(log: &str, step: &str) -> String {
 fn verbose_log_says_what_ran_for_how_long_and_why() {
     let mut project = Project::new();
     project.scratch.write("number.h", "#define NUMBER 1");
-    project.rdc("value.hip", "#include \"number.h\"\nON_GPU(value, NUMBER + 10)");
+    project.rdc("value.hip", "#include \"number.h\"\nON_GPU(value, NUMBER + 10 + __cplusplus)");
     let reasons = |project: &Project| {
         let log = project.build().stderr;
         assert_mentions(&log, ["hip-build: planned 1 unit"]);
@@ -80,7 +80,7 @@ fn verbose_log_says_what_ran_for_how_long_and_why() {
     );
     project.edit("number.h", "1", "2");
     assert_eq!(reasons(&project)[0], "a header changed");
-    assert_eq!(reasons(project.call("flag", "-O1"))[0], "a flag changed");
+    assert_eq!(reasons(project.call("flag", "-std=c++14"))[0], "a flag changed");
 
     assert_eq!(project.env("HIP_BUILD_VERBOSE", "0").clean().build().stderr, "");
     assert_mentions(project.env("HIP_BUILD_VERBOSE", "loud").error(), ["HIP_BUILD_VERBOSE"]);

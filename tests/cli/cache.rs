@@ -7,7 +7,7 @@ use crate::*;
 #[test]
 fn pruning_removes_the_oldest_of_a_real_builds_entries_and_no_other_file() {
     let scratch = Scratch::new();
-    archive(&scratch, "a", "--offload-arch=gfx908 --offload-arch=gfx90a", "ON_GPU(answer, 42)");
+    archive(&scratch, "a", "--offload-arch=gfx906 --offload-arch=gfx908", "ON_GPU(answer, 42)");
     let mut link = cargo_hip(&scratch, "link liba.a");
     Outcome::of(link.env("HIP_BUILD_CACHE_DIR", scratch.path("cache"))).succeeds();
     let setting = "[env]\nHIP_BUILD_CACHE_DIR = { value = \"cache\", relative = true }";

@@ -50,6 +50,23 @@ fn large_function_that_stays_a_call_is_compiled_once() {
 }
 
 #[test]
+fn kernels_that_assert_are_still_compiled_apart() {
+    let mut project = Project::new();
+    for name in ["first", "second"] {
+        // As in HIP 7's headers: large, weak and never inlined.
+        let code = format!(
+            "{MIX}\nextern \"C\" NOINLINE __attribute__((weak))
+             __device__ int __assertfail(unsigned x) {{ MIX return x; }}
+             ON_GPU({name}, __assertfail(1))"
+        );
+        project.rdc(&format!("{name}.hip"), &code);
+    }
+    let build = project.build();
+    assert_eq!(subjects(&build, "linked"), ["first.hip for gfx90a", "second.hip for gfx90a"]);
+    assert_eq!(project.values(&build, ["first", "second"]), [mixed(1); 2]);
+}
+
+#[test]
 fn many_units_share_few_images_and_an_edit_still_compiles_one() {
     let mut project = Project::new();
     for number in 0..65 {

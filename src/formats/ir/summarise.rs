@@ -155,7 +155,10 @@ fn describe(
         calls_indirectly: mentions.calls_indirectly,
         section: global.section.clone().filter(|_| global.binding.is_defined()),
         weight: if kind == Kind::Kernel { weight } else { 0 },
-        is_bulky: weight >= BULKY && (is_own_constant || stays_a_call(module, id)),
+        // HIP 7's `assert` calls a large function. Sharing that would put every kernel that asserts
+        // into one slice, so that an edit to any of them would cost them all.
+        is_bulky: weight >= BULKY
+            && (is_own_constant || stays_a_call(module, id) && !is_runtime_function(name)),
         address_matters: is_own_constant && !global.unnamed_addr,
         kind,
         binding,

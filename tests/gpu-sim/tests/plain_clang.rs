@@ -138,13 +138,18 @@ fn runtime_that_is_opened_with_dlopen_finds_the_gpu() {
 #[test]
 fn images_keep_apart_and_faults_stop_the_program() {
     let bench = Bench::new();
-    bench.build_program(&["images.hip", "other_image.hip"], &["-O3", "-fgpu-allow-device-init"]);
+    // HIP 7.2 crashes here while it loads an image that has a constructor.
+    let constructs = !bench.toolchain.hip_version().starts_with("7.2.");
+    let flags =
+        ["-O3", "-fgpu-allow-device-init", &format!("-DCONSTRUCTS={}", u8::from(constructs))];
+    bench.build_program(&["images.hip", "other_image.hip"], &flags);
 
     // Only the first image's constructor sets 100, and that image registers the kernel first.
     let (success, printed, trace) = run(bench.simulate(&[]).env("GPU_SIM_TRACE", "1"));
     assert!(success, "{trace}");
-    assert_eq!(printed, "other image: 7\nshared kernel: 100\n");
-    assert_eq!(trace, "gpu-sim: registered image\n".repeat(2));
+    let total = if constructs { 100 } else { 0 };
+    assert_eq!(printed, format!("other image: 7\nshared kernel: {total}\n"));
+    assert_eq!(trace.matches("gpu-sim: registered image\n").count(), 2, "{trace}");
 
     for (fault, message) in [
         ("instruction", "not modelled: `s_icache_inv`"),
@@ -196,7 +201,9 @@ fn modules_load_from_bundles_and_joined_code_objects() {
             let (_, printed, log) =
                 run(bench.simulate(&["bundle", "first"]).env("GPU_SIM_ARCH", arch));
             let said = printed + &log;
-            assert!(said.contains("hipErrorNoBinaryForGpu"), "{arch} with {variant}: {said}");
+            let is_hip_7 = bench.toolchain.hip_version().starts_with("7.");
+            let error = if is_hip_7 { "hipErrorInvalidImage" } else { "hipErrorNoBinaryForGpu" };
+            assert!(said.contains(error), "{arch} with {variant}: {said}");
         }
     }
 

@@ -4,12 +4,12 @@
 #include <cstring>
 
 // Clang 15 crashes on the first form of constructor, and clang 21 refuses the second.
-#if __clang_major__ >= 17
+#if CONSTRUCTS && __clang_major__ >= 17
 struct Start {
     __device__ Start() { total<int> = 100; }
 };
 __device__ Start start;
-#else
+#elif CONSTRUCTS
 __attribute__((constructor)) __device__ static void start() { total<int> = 100; }
 #endif
 
