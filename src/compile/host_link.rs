@@ -15,6 +15,8 @@ use crate::toolchain::driver_jobs;
 /// Rust's standard library brings these, or others in their place.
 const LINKED_BY_RUST: [&str; 10] =
     ["c", "m", "dl", "rt", "util", "pthread", "gcc", "gcc_s", "gcc_eh", "unwind"];
+/// We link it anyway, from the toolchain's own folder.
+const HIP_RUNTIME: &str = "amdhip64";
 const COMPILER_SUPPORT: &str = "libclang_rt.builtins";
 
 /// The linker's options whose value is the next word, and could be taken for a library.
@@ -28,14 +30,14 @@ const FOR_THE_LINKER: [&str; 8] =
 const ABOUT_LIBRARIES: [&str; 6] =
     ["-l", "-L", "-Bstatic", "-Bdynamic", "--whole-archive", "--no-whole-archive"];
 
-/// Links an empty source as C++, without device code and without HIP's runtime, which we link anyway.
-const LINK_A_PROGRAM: [&str; 10] = [
+/// Links an empty source as C++, without device code. With `-no-hip-rt` or `-nogpulib`, clang 23
+/// would leave out the part of the profiler's runtime that HIP's host code calls.
+const LINK_A_PROGRAM: [&str; 9] = [
     "--driver-mode=g++",
     "-w",
     "--cuda-host-only",
     "-nogpuinc",
-    "-nogpulib",
-    "-no-hip-rt",
+    "--hip-link",
     "-oprogram",
     "-x",
     "hip",
@@ -121,6 +123,7 @@ fn read(command: &[String]) -> Result<HostLink> {
             _ if word.starts_with("-L") => {
                 link.folders.push(paths::absolute(word["-L".len()..].as_ref())?)
             }
+            _ if is_hip_runtime(word) => {}
             _ if word.starts_with("-l") => {
                 let name = word["-l".len()..].to_owned();
                 // A name with a colon is that of a file, as in `-l:libunwind.so`.
@@ -138,4 +141,8 @@ fn read(command: &[String]) -> Result<HostLink> {
         }
     }
     Ok(link)
+}
+
+fn is_hip_runtime(word: &str) -> bool {
+    word == format!("-l{HIP_RUNTIME}") || word.ends_with(&format!("/lib{HIP_RUNTIME}.so"))
 }
