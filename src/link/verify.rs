@@ -23,10 +23,6 @@ use crate::formats::target::Target;
 /// Ends the name of the descriptor through which the runtime starts a kernel.
 const KERNEL_SUFFIX: &str = ".kd";
 
-/// From clang 23 on, host code that is profiled registers variables with these names, whether or not the
-/// device code is profiled too. Only the profiler looks for them, and it does without.
-const PROFILE_PREFIXES: [&str; 4] = ["__llvm_prf_", "__llvm_profile_", "__profc_", "__profd_"];
-
 /// What one source's host object registers.
 struct Registrant<'a> {
     source: &'a str,
@@ -104,8 +100,7 @@ fn verify_code_object(
         let registrations: Registrations = cache::read_json(&library.blob(*registrations))?;
         for (name, registered) in &registrations {
             let Some(mismatch) = mismatch(name, registered, &sizes) else { continue };
-            let is_for_profiler = PROFILE_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-            if is_for_profiler || registered.unused && keeps_to_itself(&file, name) {
+            if registered.unused && keeps_to_itself(&file, name) {
                 continue;
             }
             let name = demangle(name);

@@ -10,8 +10,8 @@ use hip_build::{HipBuild, Output};
 
 use crate::support::crates::app;
 use crate::support::{
-    ARCH, Outcome, Package, Scratch, Workspace, assert_mentions, images, simulated, simulator,
-    toolchain,
+    ARCH, Outcome, Package, Scratch, Workspace, assert_mentions, clang_major, images, simulated,
+    simulator, toolchain,
 };
 
 /// A source with a variable of each kind. `name()` gives 4321, plus `extra`.
@@ -89,10 +89,6 @@ fn assert_mixed_sources_load(scratch: &Scratch, build: &HipBuild, arch: &str) {
     let program = scratch.link(&build.try_compile("mixed").unwrap(), ["a", "b", "c"]);
     let expected = symbols(&["a", "b", "c"], &["state"]);
     assert_loaded(run_resolving(&program, arch), 2, expected, &[4322, 4323, 4321]);
-}
-
-fn clang_major() -> u32 {
-    toolchain().clang_version().split('.').next().unwrap().parse().unwrap()
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use crate::standalone::llvm;
 use crate::support::crates::app;
-use crate::support::{Outcome, Package, Workspace, assert_mentions, simulated};
+use crate::support::{Outcome, Package, Workspace, assert_mentions, clang_major, simulated};
 
 /// Two libraries with the same flags, whose runtime must be linked only once. `first` and `second`
 /// both evaluate `expression` on the host.
@@ -46,6 +46,11 @@ fn address_sanitizer_finds_a_use_after_free() {
 #[test]
 fn instrumented_code_writes_its_profile() {
     let calls = r#".host_flag("-fprofile-instr-generate")"#;
+    if clang_major() >= 23 {
+        // Its host code then registers the device's counters too, and the runtime would abort.
+        let error = two_libraries(calls, "", "2").build_error("app");
+        return assert_mentions(error, ["the device code for gfx90a lacks `__llvm_prf"]);
+    }
     two_libraries(calls, "", "2").under_both_linkers(|workspace| {
         workspace.build("app");
         let profile = workspace.path("app.profraw");

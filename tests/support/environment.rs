@@ -59,6 +59,10 @@ pub fn toolchain() -> &'static Toolchain {
     &TOOLCHAIN
 }
 
+pub fn clang_major() -> u32 {
+    toolchain().clang_version().split('.').next().unwrap().parse().unwrap()
+}
+
 /// Plain clang in C++ mode, ready to compile and link HIP without our help.
 pub fn clang() -> Command {
     let mut command = Command::new(toolchain().clang());

@@ -42,7 +42,7 @@ mod scratch;
 mod workspace;
 
 pub use environment::{
-    ARCH, OTHER_ARCH, PROJECT, TEST_INCLUDE, cargo, clang, simulated, toolchain,
+    ARCH, OTHER_ARCH, PROJECT, TEST_INCLUDE, cargo, clang, clang_major, simulated, toolchain,
 };
 pub use images::{Image, images, kernels};
 pub use outcome::{Outcome, assert_mentions};
