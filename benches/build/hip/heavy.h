@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <random>
+#include <cstring> // Newer versions of rocPRIM use it, and do not include it.
 #include <rocprim/rocprim.hpp>
 #include <sstream>
 #include <vector>

@@ -1,4 +1,5 @@
 #include <hip/hip_runtime.h>
+#include <cstring> // Newer versions of rocPRIM use it, and do not include it.
 #include <rocprim/rocprim.hpp>
 
 extern "C" int sort_keys(void* scratch, size_t* bytes, unsigned* in, unsigned* out, unsigned n) {

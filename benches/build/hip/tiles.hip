@@ -1,4 +1,5 @@
 #include <hip/hip_runtime.h>
+#include <cstring> // Newer versions of rocPRIM use it, and do not include it.
 #include <rocprim/rocprim.hpp>
 
 __global__ void __launch_bounds__(256) sort_tiles(const double* in, unsigned* out, double offset) {
