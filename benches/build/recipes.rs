@@ -97,7 +97,7 @@ rule early_link
   command = {clang} {flags} --hip-link -r -no-hip-rt -nostdlib -o $out $in $
     && {objcopy} --wildcard '--remove-section=__CLANG_OFFLOAD_BUNDLE__*' $out
 rule device_and_host_link
-  command = {clang} {flags} --hip-link -o $out $in -L{runtime} -lamdhip64
+  command = {clang} {flags} --hip-link -no-hip-rt -o $out $in -L{runtime} -lamdhip64
 rule host_link
   command = {clang} -o $out $in -L{runtime} -lamdhip64
 
