@@ -65,13 +65,17 @@ impl<'a> IrStore<'a> {
         let (text, self_contained) = (ir::without_source_name(&text), bitcode.is_none());
         let read = parse(text.to_owned(), self_contained)
             .and_then(|module| Ok((ir::summarise(&module, new.unit_id)?, module)));
-        let (summary, module) = match (read, new.form) {
+        let (mut summary, module) = match (read, new.form) {
             (Ok((summary, module)), _) => (summary, Some(module)),
             (Err(why), IrForm::Bitcode(file)) => (self.outline(file, &new, why.to_string())?, None),
             (Err(why), _) => {
                 (Summary { not_understood: Some(why.to_string()), ..Summary::default() }, None)
             }
         };
+        // A bitcode library is no unit, and has no host code.
+        if self.context.toolchain.registers_unmarked_constants() && !new.unit_id.is_empty() {
+            summary.register_external_constants();
+        }
         let variant = Variant {
             target: new.target.clone(),
             ir: store.put(text)?,

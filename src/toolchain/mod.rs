@@ -46,6 +46,7 @@ pub struct Toolchain {
     library_dir: PathBuf,
     device_library_dir: PathBuf,
     clang_version: String,
+    clang_major: u32,
     hip_version: String,
     flags: Vec<String>,
     archs: Vec<String>,
@@ -109,12 +110,18 @@ impl Toolchain {
             origin: found.origin,
             variables: env.added().to_vec(),
             clang_version: probe.version,
+            clang_major: probe.major,
             llvm_bin_dir,
             include_dir,
             device_library_dir,
             hip_version,
             flags,
         })
+    }
+
+    /// Whether host code registers a `const` variable that nothing in the device's IR marks.
+    pub(crate) fn registers_unmarked_constants(&self) -> bool {
+        self.clang_major >= 23
     }
 
     /// The compiler.

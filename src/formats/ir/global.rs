@@ -7,6 +7,9 @@ use super::names::{global_name, is_c_identifier};
 use super::scan::{span_of, split, words};
 use super::summary::Binding;
 
+/// The linker puts sections whose names begin like this with all other code or data.
+const ORDINARY_SECTIONS: [&str; 3] = [".text.", ".data.", ".rodata."];
+
 /// What may stand between a function's linkage and its result type.
 const CONVENTIONS_AND_RESULT_ATTRIBUTES: [&str; 16] = [
     "amdgpu_kernel",
@@ -245,6 +248,7 @@ impl Global {
                 // The linker gives a meaning to many other names, such as `.init_array`.
                 "section" => match words.next().ok_or(word)?.trim_matches('"') {
                     "llvm.metadata" => {}
+                    name if ORDINARY_SECTIONS.iter().any(|start| name.starts_with(start)) => {}
                     name if is_c_identifier(name) => self.section = Some(name.to_owned()),
                     name => return Err(name),
                 },

@@ -124,6 +124,17 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
+    /// Makes an entry of each constant that other sources can name. From clang 23 on, the host
+    /// registers all of them, though the IR marks only those that this source's host code uses.
+    pub fn register_external_constants(&mut self) {
+        for symbol in &mut self.symbols {
+            let is_external = matches!(symbol.binding, Binding::Strong | Binding::Weak);
+            // Virtual tables and type information are the compiler's own, and never registered.
+            let is_users = !symbol.name.starts_with("_ZT");
+            symbol.entry |= symbol.kind == Kind::Constant && is_external && is_users;
+        }
+    }
+
     /// Whether the host registers `__managed__` memory for this unit.
     pub fn has_managed_variable(&self) -> bool {
         self.symbols.iter().any(|symbol| symbol.entry && symbol.name.ends_with(".managed"))
