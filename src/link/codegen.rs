@@ -188,6 +188,11 @@ impl<'a> Codegen<'a> {
         if slice.parts.iter().any(|part| part.variant.unoptimised) {
             flags.push(optimising_flag(&flags));
         }
+        // This pass would drop a constant that the host registers and no kernel reads. A cut marks
+        // such constants as used, but uncut code is not ours to change.
+        if slice.uncut.is_some() && self.context.toolchain.registers_unmarked_constants() {
+            flags.retain(|flag| flag != "-plugin-opt=-amdgpu-internalize-symbols");
+        }
         Ok(flags)
     }
 

@@ -79,3 +79,17 @@ fn many_units_share_few_images_and_an_edit_still_compiles_one() {
     assert_eq!(subjects(&build, "linked"), ["k7.hip for gfx90a"]);
     assert_eq!(project.values(&build, ["k0", "k7", "k64"]), [0, 77, 64]);
 }
+
+/// The host registers it all the same, and a build fails if its image lacks what is registered.
+#[test]
+fn constant_that_no_kernel_of_its_unit_reads_is_kept_cut_or_uncut() {
+    for whole_program in ["0", "1"] {
+        let mut project = Project::new();
+        let declaration = "extern __device__ const int table[2];";
+        project
+            .rdc("table.hip", &format!("{declaration} __device__ const int table[2] = {{4, 5}};"));
+        project.rdc("read.hip", &format!("{declaration}\nON_GPU(second, table[1])"));
+        let build = project.env("HIP_BUILD_WHOLE_PROGRAM", whole_program).build();
+        assert_eq!(project.values(&build, ["second"]), [5]);
+    }
+}
