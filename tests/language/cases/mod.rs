@@ -14,7 +14,7 @@ mod whole_program;
 use crate::building::{self, Built};
 use crate::program::{Crate, Flags, Linking, Program, Source, SourceKind, host_functions};
 use crate::running::{Runnable, values_of_each};
-use crate::support::{Scratch, toolchain};
+use crate::support::{Scratch, clang_major};
 
 #[derive(Clone, Copy, Debug)]
 enum Layout {
@@ -136,8 +136,4 @@ fn must<T>(result: building::Result<T>, what: &str) -> T {
         Ok(value) => value,
         Err(outcome) => panic!("{what} failed: {outcome}"),
     }
-}
-
-fn clang_major() -> u32 {
-    toolchain().clang_version().split('.').next().unwrap().parse().unwrap()
 }
