@@ -149,7 +149,10 @@ fn images_keep_apart_and_faults_stop_the_program() {
     assert!(success, "{trace}");
     let total = if constructs { 100 } else { 0 };
     assert_eq!(printed, format!("other image: 7\nshared kernel: {total}\n"));
-    assert_eq!(trace.matches("gpu-sim: registered image\n").count(), 2, "{trace}");
+    // HIP 7.2 warns of a leak of its own as it ends.
+    let is_leak = |line: &&str| line.contains("Resource leak detected by SharedSignalPool");
+    let trace: String = trace.split_inclusive('\n').filter(|line| !is_leak(line)).collect();
+    assert_eq!(trace, "gpu-sim: registered image\n".repeat(2));
 
     for (fault, message) in [
         ("instruction", "not modelled: `s_icache_inv`"),
