@@ -113,11 +113,13 @@ fn module_is_loaded_once_for_all_threads() {
     let code = "__device__ int count;
                 __global__ void add() { __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED); }";
     let artifacts = bind(scratch.builder().modules([scratch.hip("extra.hip", code)]));
+    // The main thread makes no call. Debian's HIP 6.4 would crash at exit if it did, in plain C too,
+    // because another thread loaded the library.
     let main = r#"
         let start = std::sync::Barrier::new(4);
         std::thread::scope(|scope| for _ in 0..4 {
             scope.spawn(|| { start.wait(); gpu::extra::add(Launch::new(1, 1)).unwrap() });
         });
-        println!("{}", gpu::extra::count.read()?);"#;
+        println!("{}", std::thread::spawn(|| gpu::extra::count.read()).join().unwrap()?);"#;
     assert_eq!(run(&scratch, &artifacts, main), ["4"]);
 }

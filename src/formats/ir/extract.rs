@@ -186,7 +186,7 @@ impl<'a> Writer<'a> {
             match *to {
                 // Debug information can name any function. That must not bring the function in.
                 Referent::Global(id) if self.code_is_complete && !self.names.contains_key(&id) => {
-                    out.push_str("null")
+                    write_absent(out)
                 }
                 Referent::Global(id) => out.push_str(self.name(id)),
                 Referent::Type(old) => _ = write!(out, "%type_{}", self.types.renumber(old)),
@@ -266,6 +266,15 @@ impl<'a> Writer<'a> {
             );
         }
     }
+}
+
+/// Takes the place of a global that metadata names, after `out` has got the global's type.
+fn write_absent(out: &mut String) {
+    // In a list such as `!inline_history`, LLVM accepts an empty place but not a null pointer.
+    if out.ends_with("{ptr ") || out.ends_with(", ptr ") {
+        out.truncate(out.len() - "ptr ".len());
+    }
+    out.push_str("null");
 }
 
 /// Whether the optimiser of a whole program would use this constant's value, and we can show it.
