@@ -115,8 +115,10 @@ pub const ALL: &[Feature] = &[
         name: "computed goto",
         header: "__device__ int jump(int);",
         definitions: &["__device__ int jump(int to) {
+                        #if __clang_major__ != 21 // It would crash.
                             «static|» void* const labels[] = {&&even, &&odd};
                             goto *labels[to & 1];
+                        #endif
                             even: return $N;
                             odd: return -$N;
                         }"],

@@ -36,7 +36,7 @@ pub const ALL: &[Feature] = &[
     },
     Feature {
         name: "aliases of variables",
-        header: r#"#if __clang_major__ < 17 // Its own link refuses an alias of a variable.
+        header: r#"#if __clang_major__ < 17 || __clang_major__ == 21 // Their own links refuse it.
                    #define other$I real$I
                    #endif
                    extern "C" { extern __device__ int real$I, other$I; }"#,
