@@ -14,9 +14,10 @@ const TICKS_PER_SECOND: f64 = 100.0;
 
 /// A workspace of one crate with an empty build script, with everything downloaded.
 pub fn prepare(root: &Path, dependency: &str, jobs: usize) -> Result<Workspace> {
-    let workspace = Workspace { root: root.into(), target: root.join("target"), jobs };
+    let (target, build_dependency) = (root.join("target"), dependency.to_owned());
+    let workspace = Workspace { root: root.into(), target, jobs, build_dependency };
     workspace.create()?;
-    workspace.add_empty_user("user", dependency)?;
+    workspace.add_empty_user("user")?;
     run(workspace.cargo("fetch").arg("--offline"))
         .or_else(|_| run(&mut workspace.cargo("fetch")))?;
     Ok(workspace)
@@ -25,7 +26,8 @@ pub fn prepare(root: &Path, dependency: &str, jobs: usize) -> Result<Workspace> 
 pub fn cpu_seconds(workspace: &Workspace) -> Result<f64> {
     remove_folder(&workspace.target)?;
     let before = children_cpu_seconds()?;
-    workspace.build("user")?;
+    // Cargo compiles a path dependency incrementally, which takes longer, but never a registry's.
+    run(workspace.build_command("user").env("CARGO_INCREMENTAL", "0"))?;
     Ok(children_cpu_seconds()? - before)
 }
 

@@ -19,6 +19,7 @@ mod project;
 mod quality;
 mod real;
 mod recipes;
+mod released;
 mod report;
 mod results;
 mod stress;

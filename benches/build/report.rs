@@ -10,6 +10,8 @@ use crate::results::{Row, Series};
 const OURS: &str = "hip-build";
 
 const MOST_DEVICE_BYTES: f64 = 1.25;
+/// Against release 0.1.0.
+const MOST_SLOWDOWN: f64 = 1.1;
 
 /// A timed case, and how many times faster than the peer it should be.
 pub struct Race {
@@ -87,6 +89,7 @@ pub fn print(series: &Series, options: &Options) {
     println!("A figure is the median, with the range of the runs in brackets. A ratio's range");
     println!("pairs the extreme runs of both sides. A dash is a figure that was not measured.");
     print_races(series);
+    print_against_release(series);
     print_first_edits(series);
     print_contents(series);
     print_limits(series);
@@ -116,6 +119,18 @@ fn print_races(series: &Series) {
             race.target,
             speedup.map_or("–", |speedup| verdict(speedup.median >= race.target)),
         );
+    }
+}
+
+fn print_against_release(series: &Series) {
+    print_table_head(&["Case", "0.1.0, s", "hip-build ÷ 0.1.0", "Target", "Result"]);
+    for race in Race::all().iter().filter(|race| race.ours == Contender::HipBuild) {
+        let released = race.row(Contender::Released);
+        if let ratio @ Some(_) = series.ratio(race.row(race.ours), released) {
+            let (seconds, result) =
+                (cell(series.spread(released)), limit_cells(ratio, Some(MOST_SLOWDOWN)));
+            println!("| {} | {seconds} | {} | {result} |", race.label, cell(ratio));
+        }
     }
 }
 

@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::Bench;
 use crate::common::cargo::{HIP_BUILD, KernelCrate, Workspace, reported};
 use crate::common::{Finished, Result, remove_folder, run};
 use crate::options::{Contender, Workload};
 use crate::project::{BuildSystem, Library, write_missing_sources};
+use crate::{Bench, released};
 
 pub struct WithCargo {
     workspace: Workspace,
@@ -30,7 +30,12 @@ impl WithCargo {
         root: &Path,
     ) -> Result<Self> {
         let target = bench.folder.join("target");
-        let workspace = Workspace { root: root.into(), target, jobs: bench.options.jobs };
+        let build_dependency = match contender {
+            Contender::Released => released::unpack(&bench.folder.join("released"))?,
+            _ => HIP_BUILD.to_owned(),
+        };
+        let jobs = bench.options.jobs;
+        let workspace = Workspace { root: root.into(), target, jobs, build_dependency };
         let names = libraries.iter().map(|it| package(workload, contender, it.name)).collect();
         let this = Self { workspace, workload, contender, libraries: names };
         this.workspace.create()?;
@@ -44,7 +49,7 @@ impl WithCargo {
             };
         }
         this.workspace.add_program(&this.package("program"), &this.libraries, &(main + "}\n"))?;
-        this.workspace.add_empty_user(&this.package("tools"), HIP_BUILD)?;
+        this.workspace.add_empty_user(&this.package("tools"))?;
         this.compile_hip_build()?;
         Ok(this)
     }

@@ -66,10 +66,13 @@ impl Workload {
                     matches!(self, Self::Beam | Self::Sort | Self::Heavy | Self::Noinline)
                 }
                 Contender::Bindings => self == Self::Beam && case != Case::Host,
+                Contender::Released => {
+                    matches!(self, Self::Independent | Self::Shared | Self::Large | Self::Real)
+                }
                 Contender::Blt => matches!(self, Self::Independent | Self::Shared | Self::Real),
                 _ => false,
             };
-        let is_default = contender == Contender::HipBuild;
+        let is_default = matches!(contender, Contender::HipBuild | Contender::Released);
         takes_part
             && match case {
                 // The large cold build is only compared with our own small one.
@@ -87,6 +90,6 @@ impl Workload {
 
 impl Contender {
     pub fn is_ours(self) -> bool {
-        matches!(self, Self::HipBuild | Self::Incremental | Self::Bindings)
+        matches!(self, Self::HipBuild | Self::Incremental | Self::Bindings | Self::Released)
     }
 }

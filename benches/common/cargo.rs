@@ -26,6 +26,8 @@ pub struct Workspace {
     pub root: PathBuf,
     pub target: PathBuf,
     pub jobs: usize,
+    /// The scripts' line of `[build-dependencies]`, such as [`HIP_BUILD`].
+    pub build_dependency: String,
 }
 
 impl Workspace {
@@ -56,7 +58,7 @@ impl Workspace {
             name: name.to_string(),
             links: true,
             dependencies: dependencies.to_vec(),
-            build_dependencies: vec![HIP_BUILD.to_owned()],
+            build_dependencies: vec![self.build_dependency.clone()],
             script: Some(script),
             rust: rust.to_string(),
             ..CrateFiles::default()
@@ -73,11 +75,11 @@ impl Workspace {
         })
     }
 
-    /// A library whose build compiles `build_dependency` and next to nothing else.
-    pub fn add_empty_user(&self, name: &str, build_dependency: &str) -> Result {
+    /// A library whose build compiles the build dependency and next to nothing else.
+    pub fn add_empty_user(&self, name: &str) -> Result {
         self.add(CrateFiles {
             name: name.to_owned(),
-            build_dependencies: vec![build_dependency.to_owned()],
+            build_dependencies: vec![self.build_dependency.clone()],
             script: Some("fn main() {}\n".to_owned()),
             ..CrateFiles::default()
         })

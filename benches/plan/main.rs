@@ -66,7 +66,7 @@ fn benchmark(mut arguments: Arguments) -> Result {
     let clang = common::clang_major(&Toolchain::find()?)?;
     let workspace = |name: &str| {
         let root = work.join(format!("clang-{clang}-{name}"));
-        Workspace { target: root.join("target"), root, jobs }
+        Workspace { target: root.join("target"), root, jobs, build_dependency: HIP_BUILD.into() }
     };
     if with_graph {
         println!("## {crates} crates and {} units, clang {clang}, {runs} runs", crates * units);
