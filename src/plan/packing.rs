@@ -17,6 +17,11 @@ const OWN_SLICE: u64 = 48 << 10;
 /// Each slice has a copy of the functions that its kernels share, so this bounds that work.
 const MOST_SLICES_OF_A_UNIT: usize = 64;
 
+/// A unit below this weight has less machine code than the padding that ends a slice, up to 1 KiB.
+const TRIVIAL: u64 = 2 << 10;
+/// The least average number of trivial units in a slice, where an image has so many.
+const TRIVIAL_UNITS_IN_A_SLICE: usize = 8;
+
 #[derive(Clone, Copy)]
 pub(super) struct Root {
     /// The unit whose host object registers it. Another unit's definition may have won.
@@ -58,6 +63,8 @@ pub(super) fn clusters(program: &Program, roots: &[Root]) -> Vec<Vec<Root>> {
             sets.join(*first_members.entry(pack).or_insert(position), position);
         }
     }
+    join_trivial_units(program, roots, &graph, &mut sets);
+
     let mut clusters = BTreeMap::<usize, Vec<Root>>::new();
     for &root in roots {
         clusters.entry(sets.find(graph.position(program, root.node))).or_default().push(root);
@@ -65,10 +72,40 @@ pub(super) fn clusters(program: &Program, roots: &[Root]) -> Vec<Vec<Root>> {
     clusters.into_values().collect()
 }
 
-/// The pack of each root of one unit. Only a unit that has left optimisation to its slices is split.
+/// Groups many trivial units by a hash of their names. Incremental builds put edits before size.
+fn join_trivial_units<'a>(
+    program: &Program<'a, '_>,
+    roots: &[Root],
+    graph: &Graph<'a>,
+    sets: &mut Sets,
+) {
+    let is_trivial = |of_unit: &&[Root]| {
+        let weights = of_unit.iter().map(|root| u64::from(program.symbol(root.node).weight));
+        // A weight leaves out the functions of other units.
+        let mut used = of_unit.iter().flat_map(|root| program.mentions(root.node));
+        !is_unoptimised(program, of_unit[0].owner)
+            && weights.sum::<u64>() < TRIVIAL
+            && used.all(|node| program.symbol(node).kind != Kind::Function)
+    };
+    let trivial: Vec<_> = roots.chunk_by(|a, b| a.owner == b.owner).filter(is_trivial).collect();
+    // A power of two changes rarely as units are added.
+    let Some(exponent) = (trivial.len() / TRIVIAL_UNITS_IN_A_SLICE).checked_ilog2() else { return };
+    let mut first_members = vec![None; 1 << exponent];
+    for root in trivial.iter().map(|of_unit| of_unit[0]) {
+        let hash = Digest::of(&program.units[root.owner].record.source).short();
+        let (bucket, position) = (hash % (1 << exponent), graph.position(program, root.node));
+        sets.join(*first_members[bucket as usize].get_or_insert(position), position);
+    }
+}
+
+/// Whether the unit has left optimisation to its slices.
+fn is_unoptimised(program: &Program, unit: UnitId) -> bool {
+    program.units[unit].variant(&program.target).is_some_and(|variant| variant.unoptimised)
+}
+
+/// The pack of each root of one unit. Only an unoptimised unit is split.
 fn packs<'a>(program: &Program<'a, '_>, roots: &[Root]) -> Vec<Pack<'a>> {
-    let variant = program.units[roots[0].owner].variant(&program.target);
-    if !variant.is_some_and(|variant| variant.unoptimised) {
+    if !is_unoptimised(program, roots[0].owner) {
         return vec![Pack::Bucket(0); roots.len()];
     }
     let symbols = || roots.iter().map(|root| program.symbol(root.node));
