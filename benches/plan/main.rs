@@ -16,7 +16,7 @@ use std::time::SystemTime;
 use hip_build::Toolchain;
 use pico_args::Arguments;
 
-use common::cargo::{Workspace, reported};
+use common::cargo::{HIP_BUILD, Workspace, reported};
 use common::{Finished, Result, Spread, print_table_head, verdict};
 use graph::{PROGRAM, crate_name};
 
