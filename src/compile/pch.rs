@@ -50,13 +50,12 @@ pub(super) enum Status {
     Failed(Step),
 }
 
-/// Says what is wrong with a header that clang made, given all that it read.
-pub(super) type Check<'a> = &'a dyn Fn(&Read) -> Result<Option<&'static str>>;
-
 /// A precompiled header that a compile would like to use.
 pub(super) struct Wanted<'a> {
     pub clang: &'a Clang<'a>,
     pub search: &'a Search,
+    /// Its name in the log, with its side.
+    pub what: String,
     pub step: Step,
     /// The code to compile, then any generated file that it includes.
     pub texts: &'a [String],
@@ -97,12 +96,13 @@ impl Compile<'_> {
         // The tracker sees to that.
         let flags: Vec<_> = self.flags().filter(|it| !it.starts_with("-I/")).cloned().collect();
         let place = paths::text(context.store.in_place_folder());
-        let step = (context.step(format!("precompiled {what} for {}", self.recipe.side)))
+        let what = format!("{what} for {}", self.recipe.side);
+        let step = (context.step(format!("precompiled {what}")))
             .shared_in_target_folder()
             .input("a flag", flags::digest_in_place(context, &flags)?)
             .input("a folder", Digest::of(place))
             .input("its text", Digest::of_all(texts));
-        Ok(Wanted { clang: self.clang, search: self.search, step, texts })
+        Ok(Wanted { clang: self.clang, search: self.search, what, step, texts })
     }
 }
 
@@ -116,7 +116,7 @@ impl Wanted<'_> {
         let status = match store.read_json(tracked.blobs[0])? {
             Record::Made { name } => (store.kept_in_place(name, EXTENSION))
                 // clang opens these again, to check the header.
-                .filter(|_| self.texts.iter().all(|text| keep_text(context, text).is_some()))
+                .filter(|_| self.write_texts().is_some())
                 .map(|path| Status::Ready(Pch { name, path, tracked })),
             Record::Useless { since } => {
                 since.elapsed().is_ok_and(|age| age < RETRY_AFTER).then_some(Status::Useless)
@@ -126,16 +126,9 @@ impl Wanted<'_> {
     }
 
     /// `command` is clang with the flags of the compiles that will use the header.
-    pub fn make(
-        &self,
-        explained: &Step,
-        command: Command,
-        priority: Priority,
-        check: Check,
-    ) -> Result<Status> {
+    pub fn make(&self, explained: &Step, command: Command, priority: Priority) -> Result<Status> {
         let (context, store) = (self.clang.context, self.clang.context.store);
-        let files: Option<Vec<_>> = self.texts.iter().map(|it| keep_text(context, it)).collect();
-        let Some(files) = files else { return Ok(Status::Useless) };
+        let Some(files) = self.write_texts() else { return Ok(Status::Useless) };
         let command = (command.args(["-S", "-emit-llvm", "-Xclang", "-emit-pch"]))
             // We judge the headers by content. clang would also refuse one that was merely touched.
             .args(["-Xclang", "-fno-pch-timestamp"]);
@@ -148,16 +141,11 @@ impl Wanted<'_> {
 
         // A compile that used the header would not show its warnings. Those about flags it would.
         let is_about_flags = |line: &str| line.starts_with("clang") || line.starts_with("warning:");
-        let has_warnings = !warnings.lines().all(is_about_flags);
-        let obstacle = if has_warnings { Some("it gives a warning") } else { check(&read)? };
+        if !warnings.lines().all(is_about_flags) {
+            return self.reject("it gives a warning", read);
+        }
         let name = Digest::of(format!("{:?} {output:?}", read.start));
-        let path = match obstacle {
-            Some(reason) => {
-                context.explain(|| format!("not using what was {}: {reason}", self.step.label()));
-                None
-            }
-            None => store.keep_in_place(output, name, EXTENSION),
-        };
+        let path = store.keep_in_place(output, name, EXTENSION);
         let record = if path.is_some() { Record::Made { name } } else { useless() };
         let blobs = vec![put(context, &record)?];
         let tracked = self.clang.tracker.record(context, &self.step, self.search, read, blobs)?;
@@ -165,6 +153,20 @@ impl Wanted<'_> {
             Some(path) => Status::Ready(Pch { name, path, tracked }),
             None => Status::Useless,
         })
+    }
+
+    /// Remembers that the header is of no use for as long as what was `read` stays the same.
+    pub fn reject(&self, reason: &str, read: Read) -> Result<Status> {
+        let context = self.clang.context;
+        context.explain(|| format!("not using {}: {reason}", self.what));
+        let blobs = vec![put(context, &useless())?];
+        self.clang.tracker.record(context, &self.step, self.search, read, blobs)?;
+        Ok(Status::Useless)
+    }
+
+    /// The files of [`Self::texts`], unless one cannot be written.
+    pub fn write_texts(&self) -> Option<Vec<PathBuf>> {
+        self.texts.iter().map(|text| keep_text(self.clang.context, text)).collect()
     }
 }
 

@@ -17,7 +17,7 @@ use super::headers::Read;
 use super::once::Once;
 use super::pch::{self, Compile, Pch, Status};
 use super::preamble::{self, Preamble};
-use super::preamble_check;
+use super::preamble_check::{self, Verdict};
 use super::prelude::Prelude;
 use super::sources::Source;
 use crate::cache::Step;
@@ -109,31 +109,31 @@ impl Precompiled {
         // Whoever edits a file once will edit it again, so then any header is worth making.
         let changed = compile.clang.context.store.changed_input(job.step);
         let is_edit = matches!(changed, Some("the source" | "a header"));
-        if !compile.has_flag(&FLAGS_WITHOUT_HIP_HEADERS) {
-            self.choose_prelude(compile, is_edit, job.priority, &mut choice)?;
-        }
 
         // In a precompiled header, a relative path would become absolute, also in `__FILE__`.
         let allowed = compile.source.is_users_file() && !compile.search.has_relative_folder;
         if let Some(preamble) = allowed.then(|| Preamble::of(&compile.source.path)).flatten() {
             let is_edited = changed == Some("the source") || is_edit && preamble.inner.is_some();
-            let prelude = choice.header.as_ref();
-            let status =
-                find_preamble(compile, &preamble, prelude, is_edited.then_some(job.priority))?;
+            let status = self.preamble(compile, &preamble, is_edited.then_some(job.priority))?;
             if self.accept(status, &mut choice) {
-                choice.skipped = preamble.length;
+                return Ok(Choice { skipped: preamble.length, ..choice });
+            }
+        }
+        for prelude in preludes(compile) {
+            let status = match self.find(compile, prelude)? {
+                Status::Missing(step) if is_edit || self.is_worthwhile(compile, prelude) => {
+                    self.make(compile, prelude, &step, job.priority)?
+                }
+                status => status,
+            };
+            if self.accept(status, &mut choice) {
+                break;
             }
         }
         Ok(choice)
     }
 
-    fn choose_prelude(
-        &self,
-        compile: &Compile,
-        is_edit: bool,
-        priority: Priority,
-        choice: &mut Choice,
-    ) -> Result<()> {
+    fn is_worthwhile(&self, compile: &Compile, prelude: Prelude) -> bool {
         let (source, folders) = (compile.source, compile.include_folders());
         let worthwhile = self.worthwhile.get(compile.search.key, || {
             let is_alike =
@@ -144,24 +144,57 @@ impl Precompiled {
             let passes = 1 + usize::from(compile.clang.context.request.bindings.wanted);
             Prelude::worthwhile(best.flat_map(|prelude| std::iter::repeat_n(prelude, passes)))
         });
-        for prelude in [Prelude::of(&source.path, &folders), Prelude::Wrapper] {
-            let (key, texts) = ((compile.search.key, prelude), &[prelude.text()]);
-            let wanted = || compile.wanted(prelude.name(), texts);
-            let mut status = self.found.get(key, || wanted()?.status())?;
-            if let (Status::Missing(step), true) =
-                (&status, is_edit || worthwhile.contains(&prelude))
-            {
-                // Otherwise every source instantiates the headers' templates again, for half of its
-                // time. It moves the point of instantiation, which HIP's headers do not mind.
-                let command = compile.command().arg("-fpch-instantiate-templates");
-                let make = || wanted()?.make(step, command, priority, &|_| Ok(None));
-                status = self.made.get(key, make)?;
-            }
-            if self.accept(status, choice) {
-                break;
+        worthwhile.contains(&prelude)
+    }
+
+    /// The prelude as earlier builds left it.
+    fn find(&self, compile: &Compile, prelude: Prelude) -> Result<Status> {
+        let status = || compile.wanted(prelude.name(), &[prelude.text()])?.status();
+        self.found.get((compile.search.key, prelude), status)
+    }
+
+    fn make(
+        &self,
+        compile: &Compile,
+        prelude: Prelude,
+        explained: &Step,
+        priority: Priority,
+    ) -> Result<Status> {
+        self.made.get((compile.search.key, prelude), || {
+            // Otherwise every source instantiates the headers' templates again, for half of its
+            // time. It moves the point of instantiation, which HIP's headers do not mind.
+            let command = compile.command().arg("-fpch-instantiate-templates");
+            compile.wanted(prelude.name(), &[prelude.text()])?.make(explained, command, priority)
+        })
+    }
+
+    /// Finds the source's own header. With a `priority`, it is made if it is missing.
+    fn preamble(
+        &self,
+        compile: &Compile,
+        preamble: &Preamble,
+        priority: Option<Priority>,
+    ) -> Result<Status> {
+        let Some(texts) = texts_of(preamble, compile.clang.context) else {
+            return Ok(Status::Useless);
+        };
+        let wanted =
+            compile.wanted(&format!("the preamble of {}", compile.source.shown), &texts)?;
+        let (explained, priority) = match (wanted.status()?, priority) {
+            (Status::Missing(explained), Some(priority)) => (explained, priority),
+            (status, _) => return Ok(status),
+        };
+        let mut rival = None;
+        for prelude in preludes(compile) {
+            if let Status::Ready(header) = self.find(compile, prelude)? {
+                rival.get_or_insert(header);
             }
         }
-        Ok(())
+        match preamble_check::judge(compile, preamble, &wanted, rival.as_ref(), priority)? {
+            Verdict::Good => wanted.make(&explained, compile.command(), priority),
+            Verdict::Bad(reason, read) => wanted.reject(reason, read),
+            Verdict::Failed => Ok(Status::Failed(wanted.step)),
+        }
     }
 
     fn accept(&self, status: Status, choice: &mut Choice) -> bool {
@@ -197,29 +230,19 @@ fn as_without_header(warnings: &str, context: &Context) -> Option<String> {
     )
 }
 
-/// Finds the source's own header. With a `priority`, it is made if it is missing.
-fn find_preamble(
-    compile: &Compile,
-    preamble: &Preamble,
-    prelude: Option<&Pch>,
-    priority: Option<Priority>,
-) -> Result<Status> {
-    let mut texts = vec![preamble.text.clone()];
-    if let Some(inner) = &preamble.inner {
-        let path = pch::text_path(compile.clang.context, &inner.text);
-        let Some(path) = preamble::quotable(&path) else { return Ok(Status::Useless) };
-        texts[0] += &format!("#include \"{path}\"\n");
-        texts.push(inner.text.clone());
-    }
-    let what = format!("the preamble of {}", compile.source.shown);
-    let wanted = compile.wanted(&what, &texts)?;
-    match (wanted.status()?, priority) {
-        (Status::Missing(step), Some(priority)) => {
-            let check = |read: &Read| {
-                preamble_check::obstacle(compile, preamble, &texts[0], prelude, read, priority)
-            };
-            wanted.make(&step, compile.command(), priority, &check)
+/// The preludes that the source can use, the best first.
+fn preludes(compile: &Compile) -> Vec<Prelude> {
+    match compile.has_flag(&FLAGS_WITHOUT_HIP_HEADERS) {
+        true => Vec::new(),
+        false => {
+            vec![Prelude::of(&compile.source.path, &compile.include_folders()), Prelude::Wrapper]
         }
-        (status, _) => Ok(status),
     }
+}
+
+/// The code to precompile, then any generated file that it includes.
+fn texts_of(preamble: &Preamble, context: &Context) -> Option<Vec<String>> {
+    let Some(inner) = &preamble.inner else { return Some(vec![preamble.text.clone()]) };
+    let path = preamble::quotable(&pch::text_path(context, &inner.text))?;
+    Some(vec![format!("{}#include \"{path}\"\n", preamble.text), inner.text.clone()])
 }

@@ -92,6 +92,21 @@ fn it_is_not_used_where_clang_would_lose_something() {
 }
 
 #[test]
+fn small_headers_are_examined_once_and_never_precompiled() {
+    let project = project("", "1");
+    project.scratch.write("heavy.h", "#define SMALL");
+    project.edit("value.hip", "ON_GPU", "int code;\n#include <test.h>\nON_GPU");
+    let build = edited(&project, "value.hip");
+    assert_eq!((subjects(&build, "examined").len(), preambles_made(&build)), (2, 0));
+    assert_mentions(build.stderr, ["its headers are small"]);
+
+    project.edit("value.hip", "+ 1", "+ 2");
+    project.build();
+    project.edit("value.hip", "+ 2", "+ 3");
+    assert_eq!(subjects(&project.build(), "examined").len(), 0);
+}
+
+#[test]
 fn source_that_only_includes_its_code_gets_that_headers_preamble() {
     let mut project = project("template <class T> __device__ int f(T) { T unused; return 1; }", "");
     project.scratch.write("value.hip", "// A comment.\n#include \"code.h\"\n");
