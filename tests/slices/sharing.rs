@@ -80,6 +80,20 @@ fn many_units_share_few_images_and_an_edit_still_compiles_one() {
     assert_eq!(project.values(&build, ["k0", "k7", "k64"]), [0, 77, 64]);
 }
 
+#[test]
+fn many_trivial_units_of_an_optimised_image_share_a_slice() {
+    let mut project = Project::new();
+    for number in 0..8 {
+        let code = format!("inline __device__ int total;\nON_GPU(k{number}, total += {number})");
+        project.rdc(&format!("k{number}.hip"), &code);
+    }
+    assert_eq!(subjects(&project.build(), "linked").len(), 8);
+
+    let build = project.env("HIP_BUILD_INCREMENTAL", "0").build();
+    assert_eq!(subjects(&build, "linked"), ["k0.hip and 7 more for gfx90a"]);
+    assert_eq!(project.values(&build, ["k2", "k7"]), [2, 9]);
+}
+
 /// The host registers it all the same, and a build fails if its image lacks what is registered.
 #[test]
 fn constant_that_no_kernel_of_its_unit_reads_is_kept_cut_or_uncut() {

@@ -99,6 +99,13 @@ fn an_extract_declares_what_it_does_not_define() {
 }
 
 #[test]
+fn metadata_has_an_empty_place_for_a_function_that_is_left_out() {
+    let module = MODULE.replace("!2 = !{!1}", "!2 = !{ptr @\"odd$ name\", ptr @kernel}");
+    let text = extract(&parse(&module), "id", &[("kernel", Role::Exported)]);
+    assert!(text.contains("!{null, ptr @\"kernel\"}"), "{text}");
+}
+
+#[test]
 fn an_extract_does_not_change_with_the_numbering_around_it() {
     let renumbered = (MODULE.replace("#1", "#5").replace("!2", "!9"))
         .replace("@.str.7", "@.str.8")
