@@ -86,6 +86,30 @@ pub(super) fn ask(
     Ok(DriverPlan { link_flags, device_libs: device_libs.collect() })
 }
 
+/// The flags with which a device pass over an ordinary source gives the same machine code as a
+/// plain call of clang, which compiles for the host too. `flags` are those of the device pass.
+///
+/// clang's new offload driver optimises such code a second time as it links it, but not when it is
+/// asked for device code alone.
+pub(super) fn like_a_plain_call(
+    context: &Context,
+    flags: &[String],
+) -> Result<&'static [&'static str]> {
+    const WITH_HOST: [&str; 5] = ["--cuda-compile-host-device", "-c", "-x", "hip", "/dev/null"];
+    let flags = Vec::from_iter(flags::without_save_temps(flags).into_iter().cloned());
+    let step = context.step("asked clang about a plain call");
+    let step = step.input("a flag", flags::digest(context, &flags)?);
+    let printed = context.store.text(&step, || dry_run::run(context, &flags, &WITH_HOST))?;
+    let optimises_in_link = |job: Vec<String>| {
+        job[0].ends_with("clang-linker-wrapper")
+            && job.iter().any(|arg| arg.ends_with("-flto=full"))
+    };
+    Ok(match driver_jobs(&printed).any(optimises_in_link) {
+        true => &["-foffload-lto", "-Xoffload-linker", "-plugin-opt=-amdgpu-internalize-symbols=0"],
+        false => &[],
+    })
+}
+
 fn plan_for(context: &Context, device_flags: &[String], target: &Target) -> Result<String> {
     let command = (context.toolchain.command(context.toolchain.clang()))
         .args(flags::without_save_temps(device_flags))

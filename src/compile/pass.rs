@@ -97,9 +97,12 @@ impl<'a> Passes<'a> {
 
     /// An ordinary source's linked code for one target.
     pub fn code_object(&self, source: &Source, device: &DeviceRecipes) -> Result<Digest> {
-        let keep = &|file: &Path| Ok(vec![self.clang.context.store.put_file(file)?]);
+        let context = self.clang.context;
+        let keep = &|file: &Path| Ok(vec![context.store.put_file(file)?]);
         let (recipe, priority) = (&device.recipes.ordinary, Priority::Critical);
-        Ok(self.blobs(&Pass { source, recipe, priority, output_flags: &[], keep })?[0])
+        let output_flags =
+            driver::like_a_plain_call(context, &[&recipe.flags[..], &source.flags].concat())?;
+        Ok(self.blobs(&Pass { source, recipe, priority, output_flags, keep })?[0])
     }
 
     /// Whether clang leaves the optimisation of this source to its slices.

@@ -1,8 +1,12 @@
 //! In an incremental build, each large kernel of a source is compiled on its own.
 
-use crate::standalone::{Project, subjects};
+use std::path::Path;
+
+use object::{Object, ObjectSection};
+
+use crate::standalone::{Project, printed, subjects};
 use crate::support::crates::app;
-use crate::support::{Outcome, Workspace};
+use crate::support::{ARCH, Outcome, Workspace, clang, images};
 use crate::{MIX, mixed};
 
 const FUNCTIONS: [&str; 3] = ["first", "second", "third"];
@@ -93,6 +97,30 @@ fn device_libraries_work_in_slices() {
     let build = project.build();
     assert_eq!((subjects(&build, "linked").len(), build.stderr.contains("uncut")), (1, false));
     assert_eq!(project.values(&build, ["value"]), [42]);
+}
+
+#[test]
+fn without_slices_the_machine_code_is_that_of_a_plain_call_of_clang() {
+    // A second round of optimisation, which the plain call of clang 23 has, changes this kernel.
+    let code = "#include <hip/hip_runtime.h>
+                __global__ void wave(double* out, const double* in, int count) {
+                    for (int at = threadIdx.x; at < count; at += blockDim.x)
+                        for (int term = 0; term < count; ++term)
+                            out[at] += pow(sin(in[at]), term) / atan2(in[term], at);
+                }";
+    let mut project = Project::with_real_headers();
+    let source = project.scratch.write("wave.hip", code);
+    let build = project.call("source", "wave.hip").env("HIP_BUILD_INCREMENTAL", "0").build();
+    let (mut plain, object) = (clang(), project.scratch.path("plain.o"));
+    plain.args(["-O3", "-std=gnu++17", "-fPIC", &format!("--offload-arch={ARCH}"), "-c"]);
+    Outcome::of(plain.arg(source).arg("-o").arg(&object)).succeeds();
+
+    let instructions = |file: &Path| {
+        let images = images(file);
+        let code = object::File::parse(&*images[0].code_objects[ARCH]).unwrap();
+        code.section_by_name(".text").unwrap().data().unwrap().to_vec()
+    };
+    assert!(instructions(printed(&build, "archive")[0].as_ref()) == instructions(&object));
 }
 
 #[test]
