@@ -129,7 +129,6 @@ fn managed_and_constant_variables_are_read() {
         let code = "__managed__ int total = 5;
                     extern const __constant__ int limit;
                     const __constant__ int limit = 30;
-                    const void* used_by_the_host() { return &limit; }
                     __global__ void add() { total += limit; }";
         let artifacts = bind(mode(scratch.builder().source(scratch.hip("gpu.hip", code))));
         let main = r#"

@@ -45,7 +45,6 @@ fn constness_and_bound_layouts_are_checked_by_rustc() {
     let code = "struct Vec2 { float x, y; };
                 extern const __constant__ int limit;
                 const __constant__ int limit = 1;
-                const void* used_by_the_host() { return &limit; }
                 __global__ void fill(int* out, Vec2) { *out = limit; }";
     let mut build = scratch.builder();
     let artifacts = bind(build.source(scratch.hip("gpu.hip", code)).bind_type("Vec2", "u64"));

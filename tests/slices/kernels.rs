@@ -88,6 +88,18 @@ fn kernels_that_are_compiled_apart_share_the_sources_variables() {
     }
 }
 
+/// The host registers it all the same, and a build fails if its image lacks what is registered.
+#[test]
+fn constant_that_nothing_uses_is_kept_with_or_without_slices() {
+    let code = "extern __constant__ const int limit; __constant__ const int limit = 4;
+                ON_GPU(value, 5)";
+    for incremental in ["0", "1"] {
+        let mut project = Project::new();
+        project.ordinary("value.hip", code).env("HIP_BUILD_INCREMENTAL", incremental);
+        assert_eq!(project.value(), 5);
+    }
+}
+
 #[test]
 fn device_libraries_work_in_slices() {
     let mut project = Project::with_real_headers();
@@ -101,7 +113,6 @@ fn device_libraries_work_in_slices() {
 
 #[test]
 fn without_slices_the_machine_code_is_that_of_a_plain_call_of_clang() {
-    // A second round of optimisation, which the plain call of clang 23 has, changes this kernel.
     let code = "#include <hip/hip_runtime.h>
                 __global__ void wave(double* out, const double* in, int count) {
                     for (int at = threadIdx.x; at < count; at += blockDim.x)

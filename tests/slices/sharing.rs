@@ -87,7 +87,8 @@ fn many_trivial_units_of_an_optimised_image_share_a_slice() {
         let code = format!("inline __device__ int total;\nON_GPU(k{number}, total += {number})");
         project.rdc(&format!("k{number}.hip"), &code);
     }
-    assert_eq!(subjects(&project.build(), "linked").len(), 8);
+    let incremental = project.env("HIP_BUILD_INCREMENTAL", "1").build();
+    assert_eq!(subjects(&incremental, "linked").len(), 8);
 
     let build = project.env("HIP_BUILD_INCREMENTAL", "0").build();
     assert_eq!(subjects(&build, "linked"), ["k0.hip and 7 more for gfx90a"]);

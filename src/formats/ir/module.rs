@@ -140,7 +140,10 @@ impl Module {
         let used = self.marked_used();
         for (global, used) in self.globals.iter_mut().zip(used) {
             let is_needed = used || global.form == Form::Kernel || global.externally_initialized;
-            if global.binding.is_exported() && !is_needed {
+            // The host of clang 23 registers such a constant, though nothing in the IR says so.
+            let may_be_registered =
+                global.form == Form::Constant && global.binding != Binding::Inline;
+            if global.binding.is_exported() && !is_needed && !may_be_registered {
                 global.binding = Binding::Local;
             }
         }

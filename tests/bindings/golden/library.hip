@@ -54,8 +54,6 @@ __device__ Line last_line;
 __managed__ size_t total;
 extern const __constant__ float limit;
 const __constant__ float limit = 1;
-// From clang 23 on, the device has a constant only if host code uses it.
-const void *address_of_limit() { return &limit; }
 
 namespace dsp {
 struct Window : Line {
