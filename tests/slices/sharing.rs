@@ -84,7 +84,8 @@ fn many_units_share_few_images_and_an_edit_still_compiles_one() {
 fn many_trivial_units_of_an_optimised_image_share_a_slice() {
     let mut project = Project::new();
     for number in 0..8 {
-        let code = format!("inline __device__ int total;\nON_GPU(k{number}, total += {number})");
+        let storage = if number == 0 { "" } else { "extern" };
+        let code = format!("{storage} __device__ int total;\nON_GPU(k{number}, total += {number})");
         project.rdc(&format!("k{number}.hip"), &code);
     }
     let incremental = project.env("HIP_BUILD_INCREMENTAL", "1").build();
