@@ -20,7 +20,10 @@ const LEAST_BYTES: u64 = 16 << 10;
 const SECOND_TIME: &str = "hip_build_second_time";
 
 pub(super) enum Verdict {
-    Good,
+    Good {
+        /// Whether all its headers are those of the compiler, ROCm and the system.
+        only_toolchain: bool,
+    },
     /// With the reason, and all that clang read.
     Bad(&'static str, Read),
     /// clang refused it.
@@ -50,7 +53,9 @@ pub(super) fn judge(
     let preprocessed = fs::read(output).cannot("read", output)?;
     let obstacle = in_headers(compile, preamble, prelude, &read)
         .or_else(|| in_code(compile, &String::from_utf8_lossy(&preprocessed)));
-    Ok(obstacle.map_or(Verdict::Good, |reason| Verdict::Bad(reason, read)))
+    let only_toolchain =
+        read.headers.iter().all(|header| compile.search.is_toolchain_header(&paths::text(header)));
+    Ok(obstacle.map_or(Verdict::Good { only_toolchain }, |reason| Verdict::Bad(reason, read)))
 }
 
 fn in_headers(

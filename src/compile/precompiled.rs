@@ -30,6 +30,10 @@ use crate::sys::{lock, paths};
 /// With these, the output describes the preprocessing, of which a precompiled header keeps too little.
 const FLAGS_THAT_PREVENT: [&str; 2] = ["-fcoverage-mapping", "-fdebug-macro"];
 const FLAGS_WITHOUT_HIP_HEADERS: [&str; 2] = ["-nogpuinc", "--no-offload-inc"];
+/// Without this, every compile instantiates again the templates that the headers use themselves,
+/// which can be half of its time. With it, they do not see what the source declares. The toolchain's
+/// headers do not mind, but a user's may count on an overload that comes later.
+const INSTANTIATE_TEMPLATES: &str = "-fpch-instantiate-templates";
 const INCLUDED_FROM: &str = "In file included from ";
 
 pub(super) struct Precompiled {
@@ -161,9 +165,7 @@ impl Precompiled {
         priority: Priority,
     ) -> Result<Status> {
         self.made.get((compile.search.key, prelude), || {
-            // Otherwise every source instantiates the headers' templates again, for half of its
-            // time. It moves the point of instantiation, which HIP's headers do not mind.
-            let command = compile.command().arg("-fpch-instantiate-templates");
+            let command = compile.command().arg(INSTANTIATE_TEMPLATES);
             compile.wanted(prelude.name(), &[prelude.text()])?.make(explained, command, priority)
         })
     }
@@ -191,7 +193,11 @@ impl Precompiled {
             }
         }
         match preamble_check::judge(compile, preamble, &wanted, rival.as_ref(), priority)? {
-            Verdict::Good => wanted.make(&explained, compile.command(), priority),
+            Verdict::Good { only_toolchain } => {
+                let command =
+                    compile.command().args(only_toolchain.then_some(INSTANTIATE_TEMPLATES));
+                wanted.make(&explained, command, priority)
+            }
             Verdict::Bad(reason, read) => wanted.reject(reason, read),
             Verdict::Failed => Ok(Status::Failed(wanted.step)),
         }

@@ -131,3 +131,25 @@ fn it_may_be_the_first_to_use_a_template_of_hips_own() {
     let build = edited(project.call("source", "value.hip"), "value.hip");
     assert!(preambles_made(&build) == 2 && !build.stderr.contains("not using"), "{build}");
 }
+
+#[test]
+fn template_in_a_users_header_sees_an_overload_that_the_source_declares() {
+    let header = "struct Key {};
+                  template <class T> __device__ int rank(T) { return 1; }
+                  template <class T> __device__ int rank_of(T key) { return rank(key); }
+                  inline __device__ int rank_of_key() { return rank_of(Key()); }";
+    let project = project(header, "rank_of_key()");
+    project.edit("value.hip", "ON_GPU", "__device__ int rank(Key) { return 20; }\nON_GPU");
+    assert_eq!(preambles_made(&edited(&project, "value.hip")), 2);
+    assert_eq!(project.value(), 21);
+}
+
+#[test]
+fn with_only_the_toolchains_headers_the_code_is_that_of_a_clean_build() {
+    let mut project = Project::with_real_headers();
+    let code = "#include <hip/hip_runtime.h>\n#include <string>
+                __global__ void store(float2* out) { out[threadIdx.x] += float2(1 + 0, 2); }
+                std::string name(int number) { return std::to_string(number); }";
+    project.scratch.write("value.hip", code);
+    assert_eq!(preambles_made(&edited(project.call("source", "value.hip"), "value.hip")), 2);
+}
