@@ -3,10 +3,11 @@
 
 use std::path::Path;
 
+use crate::compile::{directives, has_include, lost_state};
 use crate::error::Result;
 use crate::formats::elf::{Editor, Place};
 use crate::formats::ir::{self, Module, Role};
-use crate::formats::{archive, arguments, depfile, diagnostics, symbol_name};
+use crate::formats::{archive, arguments, depfile, diagnostics, kernel_bodies, symbol_name};
 use crate::settings::flag;
 
 /// A module of LLVM IR, cut to all the symbols that it defines. An error says what is not understood.
@@ -72,4 +73,14 @@ pub fn diagnostics_in(printed: &str) -> Vec<Vec<&str>> {
 pub fn respell_and_demangle(name: &[u8]) -> (Vec<u8>, String) {
     let spelling = ir::name_of(name);
     (ir::name_bytes(&spelling), symbol_name::demangle(&spelling))
+}
+
+/// Runs every scanner of C++. Gives where each leading directive ends, and the text without the
+/// bodies of its kernels.
+pub fn scan_source(code: &[u8]) -> (Vec<usize>, String) {
+    let text = String::from_utf8_lossy(code);
+    has_include::Questions::of(code);
+    lost_state::obstacle(&text);
+    let ends = directives::leading(code).0.iter().map(|directive| directive.end).collect();
+    (ends, kernel_bodies::remove(&text))
 }

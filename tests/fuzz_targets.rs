@@ -80,6 +80,14 @@ fn readers_of_text_lose_nothing() {
     }
 }
 
+#[test]
+fn scanners_of_sources_take_any_text() {
+    let source = "#define A \\\n \"é\" /* b */\n#include \"a.h\"\r\n#if __has_include(<b>)\n#endif\n\
+                  #pragma GCC visibility push(hidden)\n__attribute__((device)) T<int> f(int);\n\
+                  __global__ void k(char* c) { *c = '}' + 1'000; // größe\n}";
+    assert!((100..2900).contains(&accepted_when_damaged("source", source.as_bytes(), 3000)));
+}
+
 mod with_clang {
     use std::fs;
     use std::process::Command;

@@ -14,13 +14,14 @@ pub struct Target {
 }
 
 /// `scripts/fuzz` reads the names from these lines.
-pub const TARGETS: [Target; 7] = [
+pub const TARGETS: [Target; 8] = [
     Target { name: "cut", check: cut },
     Target { name: "ir", check: ir },
     Target { name: "host-object", check: host_object },
     Target { name: "code-object", check: code_object },
     Target { name: "bundle", check: bundle },
     Target { name: "archive", check: archive },
+    Target { name: "source", check: source },
     Target { name: "text", check: text },
 ];
 
@@ -72,6 +73,15 @@ fn archive(input: &[u8]) -> bool {
     }
     let sizes = fuzzing::member_sizes(input);
     sizes.inspect(|sizes| assert!(sizes.iter().sum::<usize>() <= input.len())).is_ok()
+}
+
+/// A source's beginning reads the same without the rest, as its preamble must.
+fn source(input: &[u8]) -> bool {
+    let (ends, outline) = fuzzing::scan_source(input);
+    if let Some(&end) = ends.last() {
+        assert_eq!(fuzzing::scan_source(&input[..end]).0, ends);
+    }
+    !ends.is_empty() && outline != String::from_utf8_lossy(input)
 }
 
 /// The small readers of text, none of which may lose a part of it.

@@ -2,7 +2,7 @@
 //! and at anything unusual.
 
 #[derive(Debug, PartialEq)]
-pub(super) struct Directive {
+pub(crate) struct Directive {
     pub kind: Kind,
     pub line_start: usize,
     /// Just after its line break.
@@ -12,7 +12,7 @@ pub(super) struct Directive {
 }
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     /// `quoted` is `None` for a name in angle brackets.
     Include {
         quoted: Option<Name>,
@@ -25,13 +25,13 @@ pub(super) enum Kind {
 }
 
 #[derive(Debug, PartialEq)]
-pub(super) struct Name {
+pub(crate) struct Name {
     pub text: String,
     pub start: usize,
 }
 
 /// The leading directives, and whether anything but comments follows them.
-pub(super) fn leading(code: &[u8]) -> (Vec<Directive>, bool) {
+pub(crate) fn leading(code: &[u8]) -> (Vec<Directive>, bool) {
     let mut directives = Vec::new();
     let mut line_start = if code.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
     let mut depth = 0;

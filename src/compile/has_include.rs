@@ -12,7 +12,7 @@ const OPERATORS: [&str; 3] = ["__has_include", "__has_include_next", "__has_embe
 
 /// What some code may ask. Comments and inactive code count too, since too much is harmless.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Questions {
+pub(crate) struct Questions {
     pub names: BTreeSet<String>,
     /// Whether a macro computes a name, which could then be any.
     pub has_computed_name: bool,

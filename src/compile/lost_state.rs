@@ -36,7 +36,7 @@ pub(super) fn user_code(preprocessed: &str, search: &Search) -> String {
 }
 
 /// Why `code`, from [`user_code`], cannot be precompiled.
-pub(super) fn obstacle(code: &str) -> Option<&'static str> {
+pub(crate) fn obstacle(code: &str) -> Option<&'static str> {
     let pragmas = occurrences(code, "#pragma ").filter_map(|at| code[at..].lines().next());
     let pragmas: Vec<_> = pragmas.collect();
     let count = |words: &str| pragmas.iter().filter(|pragma| pragma.contains(words)).count();
