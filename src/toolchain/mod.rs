@@ -194,7 +194,7 @@ impl Toolchain {
         // From a plain input, `llvm-link` would leave out the inline definitions that nothing uses.
         let command = self.tool("llvm-link").args(["-S", "-o", "-", "/dev/null", "--override"]);
         // Until version 17, bitcode may have typed pointers, and would be printed with them.
-        let has_typed_pointers = ["15.", "16."].iter().any(|it| self.clang_version.starts_with(it));
+        let has_typed_pointers = self.clang_major < 17;
         command.path(file).args(has_typed_pointers.then_some("-opaque-pointers"))
     }
 

@@ -3,7 +3,7 @@
 use hip_build::ErrorKind;
 
 use crate::standalone::{Project, printed, refusal};
-use crate::support::{Scratch, assert_mentions, images, toolchain};
+use crate::support::{Scratch, assert_mentions, clang_major, images};
 
 #[test]
 fn lists_may_have_any_separator_case_order_and_repeats() {
@@ -40,8 +40,7 @@ fn generic_target_builds_where_the_toolchain_knows_it() {
     let mut build = scratch.builder();
     build.rdc_source(scratch.hip("rdc.hip", "ON_GPU(rdc, 1)")).arch(GENERIC);
     build.source(scratch.hip("plain.hip", "ON_GPU(plain, 2)"));
-    let major = toolchain().clang_version().split('.').next().unwrap();
-    if major.parse::<u32>().unwrap() < 19 {
+    if clang_major() < 19 {
         let error = refusal(ErrorKind::Architecture, &mut build);
         return assert_mentions(error, [GENERIC, "newer ROCm"]);
     }
