@@ -36,6 +36,17 @@ const CONSTRUCTORS: [&[u8]; 2] = [b"__hip_module_ctor", b"__hip_register_globals
 /// Ends the name of the symbol that holds a `__managed__` variable's first value.
 pub(crate) const MANAGED_SUFFIX: &str = ".managed";
 
+/// The kinds of relocation that hold a distance from the instruction to a symbol or to its slot.
+const RELATIVE: [u32; 5] = [
+    elf::R_X86_64_PC32,
+    elf::R_X86_64_PLT32,
+    elf::R_X86_64_GOTPCREL,
+    elf::R_X86_64_GOTPCRELX,
+    elf::R_X86_64_REX_GOTPCRELX,
+];
+/// The opcode of x86's `lea`, which stands two bytes before its distance.
+const LOAD_ADDRESS: u8 = 0x8d;
+
 /// What is registered under one name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Registered {
@@ -147,12 +158,23 @@ impl Editor<'_> {
             });
             for relocation in list.relocations().iter().filter(|_| counts) {
                 let from = Address { section, offset: relocation.r_offset.get(LE) };
-                if !constructors.iter().any(|code| code.contains(&from)) {
+                let is_outside = !constructors.iter().any(|code| code.contains(&from));
+                if is_outside && !self.is_access(relocation, from) {
                     addresses.extend(self.address_of(relocation));
                 }
             }
         }
         addresses
+    }
+
+    /// Whether the relocation at `from` is of an instruction that reads or writes memory, and does
+    /// not take its address. An operand may follow it, and then it seems to point to the bytes before.
+    fn is_access(&self, relocation: &Rela64<LE>, from: Address) -> bool {
+        let opcode = || {
+            let at = usize::try_from(from.offset).ok()?.checked_sub(2)?;
+            self.sections.get(from.section)?.contents.get(at).copied()
+        };
+        relocation.r_type(LE, false) == elf::R_X86_64_PC32 && opcode() != Some(LOAD_ADDRESS)
     }
 
     /// Each entry of the new driver's table, with the name that it points to.
@@ -178,7 +200,7 @@ impl Editor<'_> {
     fn address_of(&self, relocation: &Rela64<LE>) -> Option<Address> {
         let symbol = self.symbols.get(relocation.r_sym(LE, false) as usize)?;
         // The processor counts a relative address from the end of its four bytes.
-        let bias = if relocation.r_type(LE, false) == elf::R_X86_64_PC32 { 4 } else { 0 };
+        let bias = if RELATIVE.contains(&relocation.r_type(LE, false)) { 4 } else { 0 };
         let addend = relocation.r_addend.get(LE).checked_add(bias)?;
         let offset = symbol.entry.st_value(LE).checked_add_signed(addend)?;
         Some(Address { section: symbol.section?, offset })

@@ -94,6 +94,19 @@ fn used_static_constant_is_kept() {
     assert_is_kept(tag, "version 1.2.3");
 }
 
+/// The host's stand-in for `tag` lies just before `after`, whose uses must not count as its own.
+#[test]
+fn used_static_variable_is_kept_whatever_the_host_does_with_its_neighbours() {
+    for storage in ["", "static"] {
+        let code = format!(
+            r#"static __device__ __attribute__((used)) char tag[] = "version";
+               {storage} volatile int after;
+               int store() {{ after = 1000; return after; }}"#
+        );
+        assert_is_kept(&code, "version");
+    }
+}
+
 #[test]
 fn used_static_variable_and_function_are_kept() {
     let note = r#"static __device__ __attribute__((used)) char note[] = "for the debugger";"#;
