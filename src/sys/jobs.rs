@@ -7,10 +7,14 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::thread;
+use std::time::Duration;
 
 use super::lock;
 use super::progress::Progress;
 use crate::error::Result;
+
+/// How often spare work looks whether the critical work has left a slot idle.
+const IDLE_CHECK: Duration = Duration::from_millis(50);
 
 /// Who gets a slot first.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,6 +29,7 @@ pub(crate) enum Priority {
 struct Slots {
     /// `None` is a slot that this process owns; `Some` is borrowed from the jobserver.
     free: Vec<Option<jobserver::Acquired>>,
+    in_use: usize,
     waiting: usize,
     waiting_critical: usize,
 }
@@ -58,10 +63,18 @@ impl Backlog {
         self.changed.notify_all();
     }
 
-    /// Waits until too few jobs are left to fill all slots.
+    /// Waits until too few jobs are left to fill all slots, or until they leave some idle, as they
+    /// do while all of them wait for one precompiled header.
     pub fn wait_for_room(&self, jobs: &Jobs) {
-        let is_full = |unfinished: &mut usize| *unfinished >= jobs.threads.max(1);
-        drop(self.changed.wait_while(lock(&self.unfinished), is_full));
+        let mut unfinished = lock(&self.unfinished);
+        while *unfinished >= jobs.threads.max(1) {
+            let waited = self.changed.wait_timeout(unfinished, IDLE_CHECK);
+            let (guard, wait) = waited.unwrap_or_else(PoisonError::into_inner);
+            if wait.timed_out() && jobs.is_partly_idle() {
+                return;
+            }
+            unfinished = guard;
+        }
     }
 }
 
@@ -100,6 +113,16 @@ impl Jobs {
         Self { progress: Arc::default(), pool, jobserver, threads }
     }
 
+    /// The most jobs that can run at once.
+    pub fn limit(&self) -> usize {
+        self.threads
+    }
+
+    fn is_partly_idle(&self) -> bool {
+        let slots = lock(&self.pool.slots);
+        slots.in_use > 0 && slots.in_use + slots.waiting < self.threads
+    }
+
     /// Runs `work` once a job slot is free.
     pub fn with_slot<T>(&self, priority: Priority, work: impl FnOnce() -> T) -> T {
         let Pool { slots: state, changed } = &*self.pool;
@@ -119,11 +142,15 @@ impl Jobs {
         slots = changed.wait_while(slots, blocked).unwrap_or_else(PoisonError::into_inner);
         slots.waiting -= 1;
         slots.waiting_critical -= critical;
+        slots.in_use += 1;
         let slot = slots.free.pop().flatten();
         drop(slots);
 
         let result = work();
-        lock(state).offer(slot);
+        let mut slots = lock(state);
+        slots.in_use -= 1;
+        slots.offer(slot);
+        drop(slots);
         changed.notify_all();
         result
     }
