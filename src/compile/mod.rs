@@ -6,6 +6,7 @@
 mod candidates;
 mod clang;
 mod code;
+mod common_header;
 mod compiler;
 mod configuration;
 mod database;
@@ -35,6 +36,7 @@ mod prebuilt;
 mod precompiled;
 mod prelude;
 mod search;
+mod shared_headers;
 mod source_paths;
 mod sources;
 mod temporaries;

@@ -25,6 +25,11 @@ const TEXT_EXTENSION: &str = "h";
 /// The cause may have been a passing one, such as a lack of memory.
 const RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
+/// Without this, every compile instantiates again the templates that the headers use themselves,
+/// which can be half of its time. With it, they do not see what the source declares. The toolchain's
+/// headers do not mind, but a user's may count on an overload that comes later.
+pub(super) const INSTANTIATE_TEMPLATES: &str = "-fpch-instantiate-templates";
+
 /// What is remembered of an attempt.
 #[derive(serde::Serialize, serde::Deserialize)]
 enum Record {
@@ -88,6 +93,16 @@ impl Compile<'_> {
         let folders: Vec<_> = folders.collect();
         let is_plain = !folders.contains(&PathBuf::new()) && !self.has_flag(&["-iquote"]);
         if is_plain { folders } else { Vec::new() }
+    }
+
+    /// In a precompiled header, a relative path would become absolute, also in `__FILE__`.
+    pub fn allows_users_headers(&self) -> bool {
+        self.source.is_users_file() && !self.search.has_relative_folder
+    }
+
+    /// Those of `headers` that are not the compiler's, ROCm's or the system's.
+    pub fn users_headers<'h>(&self, headers: &'h [PathBuf]) -> impl Iterator<Item = &'h PathBuf> {
+        headers.iter().filter(|header| !self.search.is_toolchain_header(&paths::text(header)))
     }
 
     pub fn wanted<'s>(&'s self, what: &str, texts: &'s [String]) -> Result<Wanted<'s>> {

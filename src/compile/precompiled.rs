@@ -1,9 +1,10 @@
 //! Compiles a source with the best precompiled header that it can have. Parsing headers is most of a
 //! small compile, and of any edit.
 //!
-//! There are two kinds. A [`Prelude`] holds HIP's own headers and serves many sources and crates. A
-//! source's [`Preamble`] holds all the headers with which that source begins. Neither may change
-//! whether a source builds, so after any failure the source is compiled without them.
+//! There are three kinds. A *prelude* holds HIP's own headers and serves many sources and crates.
+//! A *common header* is one of the user's with which several sources begin. A source's [`Preamble`]
+//! holds all the headers with which that source begins. None may change whether a source builds, so
+//! after any failure the source is compiled without them.
 //!
 //! A preamble does not continue a prelude, although clang allows that. When the second header
 //! instantiates a static member of the first, such as `threadIdx.x`, clang forgets that the device
@@ -14,11 +15,10 @@ use std::sync::Mutex;
 
 use super::clang::Job;
 use super::headers::Read;
-use super::once::Once;
 use super::pch::{self, Compile, Pch, Status};
 use super::preamble::{self, Preamble};
-use super::preamble_check::{self, Verdict};
-use super::prelude::Prelude;
+use super::preamble_check;
+use super::shared_headers::{Shared, SharedHeaders};
 use super::sources::Source;
 use crate::cache::Step;
 use crate::context::Context;
@@ -29,19 +29,10 @@ use crate::sys::{lock, paths};
 
 /// With these, the output describes the preprocessing, of which a precompiled header keeps too little.
 const FLAGS_THAT_PREVENT: [&str; 2] = ["-fcoverage-mapping", "-fdebug-macro"];
-const FLAGS_WITHOUT_HIP_HEADERS: [&str; 2] = ["-nogpuinc", "--no-offload-inc"];
-/// Without this, every compile instantiates again the templates that the headers use themselves,
-/// which can be half of its time. With it, they do not see what the source declares. The toolchain's
-/// headers do not mind, but a user's may count on an overload that comes later.
-const INSTANTIATE_TEMPLATES: &str = "-fpch-instantiate-templates";
 const INCLUDED_FROM: &str = "In file included from ";
 
 pub(super) struct Precompiled {
-    sources: Vec<Source>,
-    /// The preludes that save more than they cost in a first build, by the hash of the flags.
-    worthwhile: Once<Digest, Vec<Prelude>>,
-    found: Once<(Digest, Prelude), Result<Status>>,
-    made: Once<(Digest, Prelude), Result<Status>>,
+    shared: SharedHeaders,
     /// The names of the headers with which a good source failed in this build.
     given_up: Mutex<BTreeSet<Digest>>,
 }
@@ -58,13 +49,7 @@ struct Choice {
 
 impl Precompiled {
     pub fn new(sources: &[Source]) -> Self {
-        Self {
-            sources: sources.to_vec(),
-            worthwhile: Once::default(),
-            found: Once::default(),
-            made: Once::default(),
-            given_up: Mutex::default(),
-        }
+        Self { shared: SharedHeaders::new(sources), given_up: Mutex::default() }
     }
 
     /// Like `Clang::run`, only faster.
@@ -114,60 +99,21 @@ impl Precompiled {
         let changed = compile.clang.context.store.changed_input(job.step);
         let is_edit = matches!(changed, Some("the source" | "a header"));
 
-        // In a precompiled header, a relative path would become absolute, also in `__FILE__`.
-        let allowed = compile.source.is_users_file() && !compile.search.has_relative_folder;
-        if let Some(preamble) = allowed.then(|| Preamble::of(&compile.source.path)).flatten() {
+        let preamble = compile.allows_users_headers().then(|| Preamble::of(&compile.source.path));
+        if let Some(preamble) = preamble.flatten() {
             let is_edited = changed == Some("the source") || is_edit && preamble.inner.is_some();
             let status = self.preamble(compile, &preamble, is_edited.then_some(job.priority))?;
             if self.accept(status, &mut choice) {
                 return Ok(Choice { skipped: preamble.length, ..choice });
             }
         }
-        for prelude in preludes(compile) {
-            let status = match self.find(compile, prelude)? {
-                Status::Missing(step) if is_edit || self.is_worthwhile(compile, prelude) => {
-                    self.make(compile, prelude, &step, job.priority)?
-                }
-                status => status,
-            };
+        for shared in &Shared::all_for(compile) {
+            let status = self.shared.find_or_make(compile, shared, is_edit, job.priority)?;
             if self.accept(status, &mut choice) {
                 break;
             }
         }
         Ok(choice)
-    }
-
-    fn is_worthwhile(&self, compile: &Compile, prelude: Prelude) -> bool {
-        let (source, folders) = (compile.source, compile.include_folders());
-        let worthwhile = self.worthwhile.get(compile.search.key, || {
-            let is_alike =
-                |it: &&Source| it.flags == source.flags && it.relocatable == source.relocatable;
-            let best =
-                self.sources.iter().filter(is_alike).map(|it| Prelude::of(&it.path, &folders));
-            // Bindings take a second pass over each source.
-            let passes = 1 + usize::from(compile.clang.context.request.bindings.wanted);
-            Prelude::worthwhile(best.flat_map(|prelude| std::iter::repeat_n(prelude, passes)))
-        });
-        worthwhile.contains(&prelude)
-    }
-
-    /// The prelude as earlier builds left it.
-    fn find(&self, compile: &Compile, prelude: Prelude) -> Result<Status> {
-        let status = || compile.wanted(prelude.name(), &[prelude.text()])?.status();
-        self.found.get((compile.search.key, prelude), status)
-    }
-
-    fn make(
-        &self,
-        compile: &Compile,
-        prelude: Prelude,
-        explained: &Step,
-        priority: Priority,
-    ) -> Result<Status> {
-        self.made.get((compile.search.key, prelude), || {
-            let command = compile.command().arg(INSTANTIATE_TEMPLATES);
-            compile.wanted(prelude.name(), &[prelude.text()])?.make(explained, command, priority)
-        })
     }
 
     /// Finds the source's own header. With a `priority`, it is made if it is missing.
@@ -187,20 +133,15 @@ impl Precompiled {
             (status, _) => return Ok(status),
         };
         let mut rival = None;
-        for prelude in preludes(compile) {
-            if let Status::Ready(header) = self.find(compile, prelude)? {
+        for shared in &Shared::all_for(compile) {
+            if let Status::Ready(header) = self.shared.find(compile, shared)? {
                 rival.get_or_insert(header);
             }
         }
-        match preamble_check::judge(compile, preamble, &wanted, rival.as_ref(), priority)? {
-            Verdict::Good { only_toolchain } => {
-                let command =
-                    compile.command().args(only_toolchain.then_some(INSTANTIATE_TEMPLATES));
-                wanted.make(&explained, command, priority)
-            }
-            Verdict::Bad(reason, read) => wanted.reject(reason, read),
-            Verdict::Failed => Ok(Status::Failed(wanted.step)),
-        }
+        let met_again = preamble.inner.as_ref().map_or("", |inner| &inner.text);
+        let obstacle =
+            &|read: &Read| preamble_check::of_preamble(compile, preamble, rival.as_ref(), read);
+        preamble_check::make_if_safe(compile, &wanted, &explained, met_again, priority, obstacle)
     }
 
     fn accept(&self, status: Status, choice: &mut Choice) -> bool {
@@ -234,16 +175,6 @@ fn as_without_header(warnings: &str, context: &Context) -> Option<String> {
     Some(
         Vec::from_iter((0..lines.len()).filter(|&at| !is_added(at)).map(|at| lines[at])).join("\n"),
     )
-}
-
-/// The preludes that the source can use, the best first.
-fn preludes(compile: &Compile) -> Vec<Prelude> {
-    match compile.has_flag(&FLAGS_WITHOUT_HIP_HEADERS) {
-        true => Vec::new(),
-        false => {
-            vec![Prelude::of(&compile.source.path, &compile.include_folders()), Prelude::Wrapper]
-        }
-    }
 }
 
 /// The code to precompile, then any generated file that it includes.

@@ -1,10 +1,10 @@
 //! The headers of HIP with which a source begins. Many sources begin alike, so one precompiled
 //! header serves them all. This finds out which one a source can use without any change in meaning.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, iter};
 
-const RUNTIME_HEADER: &str = "hip/hip_runtime.h";
+pub(super) const RUNTIME_HEADER: &str = "hip/hip_runtime.h";
 /// How far we follow a first include that leads to another.
 const DEEPEST_INCLUDE: usize = 8;
 /// How many sources must use a prelude before it saves more than it costs.
@@ -45,31 +45,40 @@ impl Prelude {
 
     /// `folders` are searched for the headers that the source begins with.
     pub fn of(source: &Path, folders: &[PathBuf]) -> Self {
-        let mut file = source.to_owned();
-        for _ in 0..DEEPEST_INCLUDE {
-            let text = String::from_utf8_lossy(&fs::read(&file).unwrap_or_default()).into_owned();
-            let Some((name, quoted)) = first_include(&text) else { break };
-            let beside = file
-                .parent()
-                .filter(|_| quoted)
-                .map(|folder| folder.join(name))
-                .filter(|path| path.is_file());
-            if name == RUNTIME_HEADER && beside.is_none() {
-                return Self::Runtime;
-            }
-            let Some(next) = beside.or_else(|| {
-                folders.iter().map(|folder| folder.join(name)).find(|path| path.is_file())
-            }) else {
-                break;
-            };
-            file = next;
-        }
-        Self::Wrapper
+        let is_runtime = |it: FirstInclude| it.name == RUNTIME_HEADER && !it.is_beside;
+        if first_includes(source, folders).any(is_runtime) { Self::Runtime } else { Self::Wrapper }
     }
 }
 
-/// The header that `text` includes before it does anything else, and whether its name is in quotes.
-fn first_include(text: &str) -> Option<(&str, bool)> {
+/// An `#include` before which its file does nothing, but perhaps guard itself.
+pub(super) struct FirstInclude {
+    pub name: String,
+    pub is_quoted: bool,
+    /// Whether the macro of an include guard is defined before it.
+    pub follows_guard: bool,
+    /// The header, if it lies beside the including file or in one of the user's folders.
+    pub path: Option<PathBuf>,
+    pub is_beside: bool,
+}
+
+/// The first include of `source`, then that of the header which it names, and so on.
+pub(super) fn first_includes(
+    source: &Path,
+    folders: &[PathBuf],
+) -> impl Iterator<Item = FirstInclude> {
+    let read = move |file: &Path| {
+        let include = first_include(&String::from_utf8_lossy(&fs::read(file).ok()?))?;
+        let look_in = |folder: &Path| Some(folder.join(&include.name)).filter(|it| it.is_file());
+        let beside = file.parent().filter(|_| include.is_quoted).and_then(look_in);
+        let is_beside = beside.is_some();
+        let path = beside.or_else(|| folders.iter().find_map(|folder| look_in(folder)));
+        Some(FirstInclude { path, is_beside, ..include })
+    };
+    iter::successors(read(source), move |last| read(last.path.as_ref()?)).take(DEEPEST_INCLUDE)
+}
+
+/// The header is not looked for.
+fn first_include(text: &str) -> Option<FirstInclude> {
     let (mut rest, mut guard) = (text.trim_start_matches('\u{feff}'), None);
     loop {
         rest = rest.trim_start();
@@ -92,9 +101,14 @@ fn first_include(text: &str) -> Option<(&str, bool)> {
             ["define", name] if guard == Some(name) => {}
             _ => {
                 let target = directive.strip_prefix("include")?.trim_start();
-                let quoted = target.starts_with('"');
                 let name = target.strip_prefix(['"', '<'])?.split(['"', '>']).next()?;
-                return Some((name, quoted));
+                return Some(FirstInclude {
+                    name: name.to_owned(),
+                    is_quoted: target.starts_with('"'),
+                    follows_guard: guard.is_some(),
+                    path: None,
+                    is_beside: false,
+                });
             }
         }
     }
@@ -112,6 +126,11 @@ fn is_guard(name: &str) -> bool {
 mod tests {
     use super::*;
 
+    /// Its name, and whether that is in quotes.
+    fn first_include(text: &str) -> Option<(String, bool)> {
+        super::first_include(text).map(|include| (include.name, include.is_quoted))
+    }
+
     #[test]
     fn only_comments_and_guards_may_precede_the_include() {
         for before in [
@@ -122,7 +141,7 @@ mod tests {
             "#ifndef BLUR_H\n#define BLUR_H\n",
         ] {
             let text = format!("{before}#  include<hip/hip_runtime.h>\r\n");
-            assert_eq!(first_include(&text), Some((RUNTIME_HEADER, false)), "{before}");
+            assert_eq!(first_include(&text), Some((RUNTIME_HEADER.into(), false)), "{before}");
         }
         for before in [
             "#define NDEBUG\n",
@@ -154,7 +173,7 @@ mod tests {
             }
             lines.push("#include \"a.h\"");
             let text = lines.join(if random.bool() { "\n" } else { "\r\n" });
-            assert_eq!(first_include(&text), (!has_code).then_some(("a.h", true)), "{text}");
+            assert_eq!(first_include(&text), (!has_code).then_some(("a.h".into(), true)), "{text}");
         }
     }
 }
