@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::clang::Recipe;
 use super::compiler::Compiler;
-use super::pass::Pass;
+use super::pass::{Output, Pass};
 use super::sources::{Origin, Source};
 use super::{source_paths, unity};
 use crate::error::{IoContext, Result};
@@ -85,7 +85,7 @@ impl Compiler<'_> {
     pub fn debug_ir(&self, subject: &Subject, pass: &DebugPass) -> Result<Digest> {
         let source = &self.described(subject.source, pass)?;
         let recipe = self.recipe(source, pass.target);
-        let keep = &|file: &Path| Ok(vec![(pass.keep)(&read(file)?)?]);
+        let keep = &|output: &Output| Ok(vec![(pass.keep)(&read(output.file)?)?]);
         let (priority, output_flags) = (Priority::Spare, &FLAGS);
         Ok(self.passes.blobs(&Pass { source, recipe, priority, output_flags, keep })?[0])
     }

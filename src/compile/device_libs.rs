@@ -67,8 +67,15 @@ fn refuse_state(context: &Context, ir: &IrStore, target: &Target, path: &Path) -
             return Err(Error::of(CompileCause::DeviceLibIsNoBitcode(shown.clone())));
         }
         let form = IrForm::Bitcode(path);
-        let blobs =
-            ir.keep(NewIr { unit_id: "", shown: &shown, target, form, unoptimised: false })?;
+        let (unoptimised, assembler_files) = (false, &[]);
+        let blobs = ir.keep(NewIr {
+            unit_id: "",
+            shown: &shown,
+            target,
+            form,
+            unoptimised,
+            assembler_files,
+        })?;
         let summary = ir.own_summary(&context.store.read_json(blobs[0])?)?;
         let mut symbols = summary.symbols.iter().filter(|symbol| symbol.binding.is_defined());
         let mutable = symbols.find(|symbol| {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
@@ -10,7 +10,7 @@ use super::code::HostObject;
 use super::headers::{Lookup, Read, Tracker};
 use super::language::Language;
 use super::search::Search;
-use super::{flag_reader, flags, sources};
+use super::{assembler_files, flag_reader, flags, sources};
 use crate::cache::{Stamp, Step};
 use crate::context::Context;
 use crate::error::{CompileCause, Error, IoContext, Result};
@@ -86,7 +86,7 @@ impl HostSources {
         let blobs = match self.tracker.lookup(context, &step, search)? {
             Lookup::Fresh(tracked) => tracked.blobs,
             Lookup::Stale(explained) => {
-                let (read, blobs) = self.run(context, source, &explained)?;
+                let (read, blobs) = self.run(context, source, &explained, search)?;
                 self.tracker.record(context, &step, search, read, blobs)?.blobs
             }
         };
@@ -103,33 +103,34 @@ impl HostSources {
         context: &Context,
         source: &HostSource,
         step: &Step,
+        search: &Search,
     ) -> Result<(Read, Vec<Digest>)> {
         let scratch = context.store.scratch()?;
         let (object, depfile) = (scratch.join("output.o"), scratch.join("output.d"));
-        let mut command = self.compiler(source).command.clone().args(&source.flags);
+        let compiler = self.compiler(source).command.clone().args(&source.flags);
+        let compiler = compiler.args(["-x", source.language.name()]);
+        let mut command = compiler.clone();
         let is_preprocessed = source.language != Language::Assembly;
         if is_preprocessed {
             command = command.args(["-MD", "-MT", "output", "-MF"]).path(&depfile);
         }
-        command = command.arg("-o").path(&object).args(["-c", "-x", source.language.name()]);
+        command = command.arg("-o").path(&object).arg("-c");
         let blame =
             |failure| CompileCause::HostSourceRejected { file: source.shown.clone(), failure };
         let run = || Ok((SystemTime::now(), command.path(&source.path).run(blame)?));
         let (start, printed) = context.perform(step, Priority::Spare, run)?;
 
-        let mut headers = Vec::new();
-        if is_preprocessed {
+        let mut read = Read { start, source: Some(source.path.clone()), headers: Vec::new() };
+        let assembler_files = if is_preprocessed {
             let files = depfile::parse(&fs::read_to_string(&depfile).cannot("read", &depfile)?);
-            headers.extend(files.iter().map(|file| context.package.root.join(file)));
-        }
-        if source.language.is_assembly() {
-            let mut folders = vec![context.package.root.clone()];
-            folders.extend(flags::include_dirs(**context)?);
-            add_assembler_includes(&source.path, &folders, &mut headers);
-        }
-        headers.retain(|header| *header != source.path);
+            read.headers.extend(files.iter().map(|file| context.package.root.join(file)));
+            assembler_files::of_preprocessed(context, search, &source.path, &read, compiler)?
+        } else {
+            assembler_files::of_assembly(context, search, &source.path)
+        };
+        read.headers.extend(assembler_files);
+        read.headers.retain(|header| *header != source.path);
         let warnings = context.store.put(context.roots.portable(&printed.stderr))?;
-        let read = Read { start, source: Some(source.path.clone()), headers };
         Ok((read, vec![context.store.put_file(&object)?, warnings]))
     }
 }
@@ -176,22 +177,4 @@ fn compiler(context: &Context, cpp: bool) -> Result<HostCompiler> {
     request.extra_warnings.map(|enabled| build.extra_warnings(enabled));
     build.warnings_into_errors(request.warnings_into_errors);
     HostCompiler::of(&build, context.env)
-}
-
-/// Adds the files that `.include` and `.incbin` name in `file`. No depfile lists those.
-fn add_assembler_includes(file: &Path, folders: &[PathBuf], found: &mut Vec<PathBuf>) {
-    let text = String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
-    for directive in [".include", ".incbin"] {
-        for after in text.split(directive).skip(1) {
-            let name = after.trim_start().strip_prefix('"').and_then(|it| it.split('"').next());
-            let mut places = folders.iter().filter_map(|folder| Some(folder.join(name?)));
-            if let Some(path) = places.find(|path| path.is_file()).filter(|it| !found.contains(it))
-            {
-                found.push(path.clone());
-                if directive == ".include" {
-                    add_assembler_includes(&path, folders, found);
-                }
-            }
-        }
-    }
 }

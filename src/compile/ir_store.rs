@@ -38,6 +38,8 @@ pub(super) struct NewIr<'s> {
     pub target: &'s Target,
     pub form: IrForm<'s>,
     pub unoptimised: bool,
+    /// The files that its assembly reads. They are opened only when the IR is linked.
+    pub assembler_files: &'s [PathBuf],
 }
 
 #[derive(Clone, Copy)]
@@ -62,8 +64,14 @@ impl<'a> IrStore<'a> {
                 (fs::read_to_string(file).cannot("read", file)?, None)
             }
         };
-        let (text, self_contained) = (ir::without_source_name(&text), bitcode.is_none());
-        let read = parse(text.to_owned(), self_contained)
+        let mut text = ir::without_source_name(&text).to_owned();
+        // A link runs again when the text changes, so the text must change with these files.
+        for file in new.assembler_files {
+            text += &format!("; assembly reads {}\n", self.context.input(file)?);
+        }
+        let (length, self_contained) = (text.len(), bitcode.is_none());
+        let text_blob = store.put(&text)?;
+        let read = parse(text, self_contained)
             .and_then(|module| Ok((ir::summarise(&module, new.unit_id)?, module)));
         let (mut summary, module) = match (read, new.form) {
             (Ok((summary, module)), _) => (summary, Some(module)),
@@ -78,7 +86,7 @@ impl<'a> IrStore<'a> {
         }
         let variant = Variant {
             target: new.target.clone(),
-            ir: store.put(text)?,
+            ir: text_blob,
             summary: store.put(json(&summary))?,
             wavefront: module.as_ref().and_then(|it| it.wavefront(new.target.processor())),
             code_object_version: module.as_ref().and_then(Module::code_object_version),
@@ -87,7 +95,7 @@ impl<'a> IrStore<'a> {
             bitcode,
         };
         lock(&self.summaries).insert(variant.summary, Arc::new(summary));
-        if let Some(module) = module.filter(|_| text.len() >= WORTH_KEEPING) {
+        if let Some(module) = module.filter(|_| length >= WORTH_KEEPING) {
             let ready = OnceLock::from(Ok(Arc::new(module)));
             lock(&self.modules).insert([variant.ir, variant.summary], Arc::new(ready));
         }
@@ -166,6 +174,7 @@ impl<'a> IrStore<'a> {
                         target,
                         form: IrForm::Bitcode(file),
                         unoptimised: false,
+                        assembler_files: &[],
                     };
                     self.outline(file, &new, why.to_string())?
                 }

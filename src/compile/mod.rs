@@ -3,6 +3,7 @@
 //! clang reads a HIP source several times: once for the host, and once for each GPU target. We run
 //! each of these *passes* as a command of its own, so that they run in parallel and are cached apart.
 
+mod assembler_files;
 mod candidates;
 mod clang;
 mod code;
@@ -21,6 +22,7 @@ pub(crate) mod has_include;
 mod headers;
 mod host;
 mod host_link;
+mod host_optimiser;
 mod host_sources;
 mod incremental;
 mod ir_store;

@@ -1,6 +1,6 @@
 //! The passes over one source: one for the host, and one for each target.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::clang::{Clang, Job, Recipe, Recipes};
@@ -14,7 +14,7 @@ use super::precompiled::Precompiled;
 use super::search::Search;
 use super::source_paths::{self, Naming};
 use super::sources::{Origin, Source};
-use super::{device_libs, incremental, prebuilt, temporaries};
+use super::{assembler_files, device_libs, host_optimiser, incremental, prebuilt, temporaries};
 use crate::cache::Step;
 use crate::cargo::manifest::Variant;
 use crate::context::Context;
@@ -45,7 +45,13 @@ pub(super) struct Pass<'a> {
     pub priority: Priority,
     pub output_flags: &'a [&'a str],
     /// Makes blobs of clang's output.
-    pub keep: &'a dyn Fn(&Path) -> Result<Vec<Digest>>,
+    pub keep: &'a dyn Fn(&Output) -> Result<Vec<Digest>>,
+}
+
+pub(super) struct Output<'a> {
+    pub file: &'a Path,
+    /// The files that the source's assembly reads. IR only names them.
+    assembler_files: &'a [PathBuf],
 }
 
 impl<'a> Passes<'a> {
@@ -81,13 +87,13 @@ impl<'a> Passes<'a> {
 
     pub fn host(&self, source: &Source, priority: Priority) -> Result<Adapted> {
         let context = self.clang.context;
-        let keep = &|object: &Path| host::adapt(context, source, object);
         let recipe = self.host.for_source(source);
         let mut adapted = Adapted::new(&match &source.origin {
             Origin::Prebuilt { object, .. } => {
-                prebuilt::host_object(context, source, *object, keep)?
+                let adapt = |object: &Path| host::adapt(context, source, object);
+                prebuilt::host_object(context, source, *object, adapt)?
             }
-            _ => self.blobs(&Pass { source, recipe, priority, output_flags: &[], keep })?,
+            _ => self.host_blobs(source, recipe, priority)?,
         });
         if Naming::of(context, recipe.flags.iter().chain(&source.flags)) == Naming::Placeholders {
             adapted.blob = source_paths::localize(context, adapted.blob)?;
@@ -95,10 +101,31 @@ impl<'a> Passes<'a> {
         Ok(adapted)
     }
 
+    fn host_blobs(
+        &self,
+        source: &Source,
+        recipe: &Recipe,
+        priority: Priority,
+    ) -> Result<Vec<Digest>> {
+        if host_optimiser::suits(&self.clang, recipe, source) {
+            let keep = &|output: &Output| match output.assembler_files {
+                [] => host_optimiser::compile(&self.clang, recipe, source, output.file, priority),
+                _ => Ok(Vec::new()),
+            };
+            let output_flags = &[&["-emit-llvm"][..], &incremental::FRONT_END_ONLY].concat();
+            let blobs = self.blobs(&Pass { source, recipe, priority, output_flags, keep })?;
+            if !blobs.is_empty() {
+                return Ok(blobs);
+            }
+        }
+        let keep = &|output: &Output| host::adapt(self.clang.context, source, output.file);
+        self.blobs(&Pass { source, recipe, priority, output_flags: &[], keep })
+    }
+
     /// An ordinary source's linked code for one target.
     pub fn code_object(&self, source: &Source, device: &DeviceRecipes) -> Result<Digest> {
         let context = self.clang.context;
-        let keep = &|file: &Path| Ok(vec![context.store.put_file(file)?]);
+        let keep = &|output: &Output| Ok(vec![context.store.put_file(output.file)?]);
         let (recipe, priority) = (&device.recipes.ordinary, Priority::Critical);
         let output_flags =
             driver::like_a_plain_call(context, &[&recipe.flags[..], &source.flags].concat())?;
@@ -115,7 +142,9 @@ impl<'a> Passes<'a> {
 
     /// An ordinary source's IR for one target, before any optimisation.
     pub fn self_contained(&self, source: &Source, device: &DeviceRecipes) -> Result<Variant> {
-        let keep = &|file: &Path| self.keep(source, device, IrForm::SelfContainedText(file), true);
+        let keep = &|output: &Output| {
+            self.keep(source, device, IrForm::SelfContainedText(output.file), output, true)
+        };
         let output_flags = &[&["-S", "-emit-llvm"][..], &incremental::FRONT_END_ONLY].concat();
         let (recipe, priority) = (&device.recipes.ordinary, Priority::Critical);
         let blobs = self.blobs(&Pass { source, recipe, priority, output_flags, keep })?;
@@ -124,12 +153,12 @@ impl<'a> Passes<'a> {
 
     pub fn relocatable(&self, source: &Source, device: &DeviceRecipes) -> Result<Variant> {
         let context = self.clang.context;
-        let keep = |file: &Path, unoptimised| {
-            self.keep(source, device, IrForm::Bitcode(file), unoptimised)
+        let keep = |output: &Output, unoptimised| {
+            self.keep(source, device, IrForm::Bitcode(output.file), output, unoptimised)
         };
         let blobs = if let Origin::Prebuilt { bitcode, .. } = &source.origin {
             prebuilt::device_code(context, source, bitcode, &device.target, |file| {
-                keep(file, false)
+                keep(&Output { file, assembler_files: &[] }, false)
             })?
         } else {
             let unoptimised = self.is_incremental(source);
@@ -140,7 +169,7 @@ impl<'a> Passes<'a> {
                 recipe,
                 priority,
                 output_flags,
-                keep: &|file| keep(file, unoptimised),
+                keep: &|output| keep(output, unoptimised),
             })?
         };
         context.store.read_json(blobs[0])
@@ -151,6 +180,7 @@ impl<'a> Passes<'a> {
         source: &Source,
         device: &DeviceRecipes,
         form: IrForm,
+        output: &Output,
         unoptimised: bool,
     ) -> Result<Vec<Digest>> {
         self.ir.keep(NewIr {
@@ -159,6 +189,7 @@ impl<'a> Passes<'a> {
             target: &device.target,
             form,
             unoptimised,
+            assembler_files: output.assembler_files,
         })
     }
 
@@ -198,6 +229,7 @@ impl<'a> Passes<'a> {
     fn compile(&self, pass: &Pass, step: &Step, search: &Search) -> Result<(Read, Vec<Digest>)> {
         let (context, &Pass { source, recipe, priority, .. }) = (self.clang.context, pass);
         let mut command = self.clang.command_with(recipe, &source.flags);
+        let preprocess = command.clone().args(["-x", "hip"]);
         // Older drivers drop `-cuid` from a host pass. sccache would not cache it after `-Xclang`.
         let cuid = &format!("-cuid={}", source.id);
         command = command.args([cuid, "-Xpreprocessor", cuid, "-c"]).args(pass.output_flags);
@@ -210,8 +242,11 @@ impl<'a> Passes<'a> {
         let (shown, side, is_unity) = (&source.shown, &recipe.side, !source.members().is_empty());
         let job = Job { step, priority, command, input, output, shown, side, is_unity };
         let compile = Compile { clang: &self.clang, source, recipe, search };
-        let (read, warnings) = self.precompiled.run(&compile, job)?;
-        let mut blobs = (pass.keep)(output)?;
+        let (mut read, warnings) = self.precompiled.run(&compile, job)?;
+        let assembler_files =
+            assembler_files::of_preprocessed(context, search, input, &read, preprocess)?;
+        let mut blobs = (pass.keep)(&Output { file: output, assembler_files: &assembler_files })?;
+        read.headers.extend(assembler_files);
         blobs.push(context.store.put(context.roots.portable(&warnings))?);
         Ok((read, blobs))
     }

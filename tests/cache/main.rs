@@ -1,6 +1,7 @@
 //! Work that is saved, within a build and between builds, never changes the result.
 
 mod absent;
+mod assembler_files;
 mod common_header;
 mod flag_files;
 mod moved;

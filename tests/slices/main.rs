@@ -1,6 +1,7 @@
 //! How device code is divided into slices and images: an edit compiles few kernels, and what is
 //! large exists once.
 
+mod host_code;
 mod kernels;
 mod sharing;
 #[path = "../standalone/mod.rs"]
