@@ -33,7 +33,8 @@ pub(super) fn of_preprocessed(
 ) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     let headers = read.headers.iter().filter(|it| !search.is_toolchain_header(&paths::text(it)));
-    if headers.map(PathBuf::as_path).chain([source]).any(mentions_a_directive) {
+    let mut files = headers.map(PathBuf::as_path).chain([source]);
+    if files.any(|file| mentions_a_directive(&fs::read(file).unwrap_or_default())) {
         let preprocess = preprocess.args(["-E", "-P", "-o", "-"]).path(source);
         // The source has just compiled. If it fails now it has changed, which the tracker notices.
         let printed = context.jobs.with_slot(Priority::Critical, || preprocess.try_run())?;
@@ -43,10 +44,9 @@ pub(super) fn of_preprocessed(
     Ok(found)
 }
 
-fn mentions_a_directive(file: &Path) -> bool {
-    let bytes = fs::read(file).unwrap_or_default();
+pub(super) fn mentions_a_directive(code: &[u8]) -> bool {
     DIRECTIVES.iter().any(|directive| {
-        let mut rest = &bytes[..];
+        let mut rest = code;
         while let Some(at) = os::find_bytes(rest, directive.as_bytes()) {
             rest = &rest[at + directive.len()..];
             // Anything else is C++, such as `options.include_all`.

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::assembler_files::mentions_a_directive;
 use super::has_include::Questions;
 use super::once::Once;
 use super::search::Search;
@@ -26,15 +27,15 @@ const LOOKUP_WORDS: [&str; 3] = ["include", "import", "embed"];
 /// What one source adds to the candidates of its headers.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct OfSource {
-    includer: Option<Includer>,
+    includers: Vec<Includer>,
     questions: Questions,
 }
 
 impl OfSource {
     pub fn read(context: &Context, source: &Path) -> Self {
         let code = fs::read(source).unwrap_or_default();
-        let includer = source.parent().map(|folder| Includer::new(context, &code, folder));
-        Self { includer, questions: Questions::of(&code) }
+        let includers = source.parent().map(|folder| Includer::all_in(context, &code, folder));
+        Self { includers: includers.unwrap_or_default(), questions: Questions::of(&code) }
     }
 }
 
@@ -47,9 +48,15 @@ struct Includer {
 }
 
 impl Includer {
-    fn new(context: &Context, code: &[u8], folder: &Path) -> Self {
-        let may_miss = may_miss_beside(code, folder);
-        Self { folder: context.roots.portable(&paths::text(folder)), may_miss }
+    /// The file with this `code`, and its assembly if that reads files. The assembler looks first
+    /// where it runs, which is the package's folder.
+    fn all_in(context: &Context, code: &[u8], folder: &Path) -> Vec<Self> {
+        let new = |folder, may_miss| Self {
+            folder: context.roots.portable(&paths::text(folder)),
+            may_miss,
+        };
+        let assembly = mentions_a_directive(code).then(|| new(&context.package.root, true));
+        [new(folder, may_miss_beside(code, folder))].into_iter().chain(assembly).collect()
     }
 }
 
@@ -109,7 +116,7 @@ pub(super) struct SeenInToolchain(Once<(String, Group), Digest>);
 impl Candidates {
     pub fn new(context: &Context, search: &Search, source: OfSource, headers: &[PathBuf]) -> Self {
         let mut questions = source.questions;
-        let mut includers = Vec::from_iter(source.includer);
+        let mut includers = source.includers;
         questions.extend(search.questions.clone());
         let mut names = Vec::new();
         for header in headers.iter().filter_map(|header| header.to_str()) {
@@ -118,7 +125,7 @@ impl Candidates {
             names.extend(search.names_of(header));
             let folder = split(header).0.trim_end_matches('/');
             if !search.is_toolchain_header(header) {
-                includers.push(Includer::new(context, &code, Path::new(folder)));
+                includers.extend(Includer::all_in(context, &code, Path::new(folder)));
             }
         }
         includers.retain(|it| it.may_miss || questions.may_look_beside_any_file());

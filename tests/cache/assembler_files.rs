@@ -13,10 +13,10 @@ fn file_that_host_code_embeds() {
     for incremental in ["0", "1"] {
         let mut project = Project::new();
         project.env("HIP_BUILD_INCREMENTAL", incremental).call("include", "data");
-        project.scratch.write("embed.h", EMBED);
+        project.scratch.write("data/embed.h", EMBED);
         let code = |name: &str, linkage: &str| {
             format!(
-                "#include \"embed.h\"\nEMBED({name}_bytes, \"{name}\" \".bin\");
+                "#include <embed.h>\nEMBED({name}_bytes, \"{name}\" \".bin\");
                  extern {linkage} const char {name}_bytes[];
                  extern {linkage} int {name}(void) {{ return {name}_bytes[0] - '0'; }}"
             )
@@ -30,6 +30,9 @@ fn file_that_host_code_embeds() {
         project.edit("data/in_hip.bin", "1", "3");
         project.edit("in_c.bin", "2", "4");
         assert_eq!(project.values(&project.build(), ["in_hip", "in_c"]), [3, 4]);
+        // The assembler looks in the package's folder before the include folders.
+        project.scratch.write("in_hip.bin", "5");
+        assert_eq!(project.values(&project.build(), ["in_hip", "in_c"]), [5, 4]);
     }
 }
 
