@@ -17,9 +17,12 @@ use crate::sys::command::Command;
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
+/// The side of the passes that make host code.
+pub(super) const HOST: &str = "host";
+
 /// The arguments that all sources share for one side and one kind of device code.
 pub(super) struct Recipe {
-    /// `host` or a target id.
+    /// [`HOST`] or a target id.
     pub side: String,
     pub flags: Vec<String>,
     pub digest: Digest,

@@ -104,9 +104,14 @@ pub(super) fn mark(hidden_input: Digest) -> String {
 
 /// `-save-temps` changes how clang splits its work, so only the runs that are made for it get it.
 pub(super) fn without_save_temps(flags: &[String]) -> Vec<&String> {
+    without(flags, is_save_temps)
+}
+
+/// `flags` less the unwanted ones, each with any `-Xarch_` that stands before it.
+pub(super) fn without(flags: &[String], is_unwanted: impl Fn(&str) -> bool) -> Vec<&String> {
     let mut kept = Vec::<&String>::new();
     for flag in flags {
-        if !is_save_temps(flag) {
+        if !is_unwanted(flag) {
             kept.push(flag);
         } else if kept.last().is_some_and(|before| before.starts_with("-Xarch_")) {
             kept.pop();

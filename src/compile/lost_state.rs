@@ -13,6 +13,9 @@ const PAIRED_PRAGMAS: [(&str, &str); 2] =
 /// Pragmas that hold to the end of the source.
 const LASTING_PRAGMAS: [&str; 3] = ["clang section", "redefine_extname", "comment"];
 
+/// Attributes for which the order of the definitions matters, which clang does not keep.
+const ORDERED_ATTRIBUTES: [&str; 3] = ["constructor", "destructor", "section"];
+
 /// What `__device__`, `__constant__` and `__managed__` stand for.
 const DEVICE_ATTRIBUTES: [&str; 3] = ["((device))", "((constant))", "((managed))"];
 /// Words whose brackets are not a function's parameters.
@@ -47,12 +50,25 @@ pub(crate) fn obstacle(code: &str) -> Option<&'static str> {
     if PAIRED_PRAGMAS.iter().any(is_open) || LASTING_PRAGMAS.iter().any(|words| count(words) > 0) {
         return Some("a pragma in it affects the code that follows");
     }
+    if ORDERED_ATTRIBUTES.iter().any(|name| has_attribute(code, name)) {
+        return Some("it has a constructor function, a destructor function or a section");
+    }
     // clang forgets that host code used such a variable, and would then not register it.
     let mut attributes = DEVICE_ATTRIBUTES.iter().flat_map(|attribute| {
         occurrences(code, attribute).map(|at| (&code[..at], &code[at + attribute.len()..]))
     });
     let defines_variable = |(before, after)| !is_function(after) && !is_extern(before, after);
     attributes.any(defines_variable).then_some("it defines a device variable")
+}
+
+/// Whether `name` stands as in `__attribute__((used, name))` or `[[gnu::__name__]]`.
+fn has_attribute(code: &str, name: &str) -> bool {
+    occurrences(code, name).any(|at| {
+        let statement = code[..at].rsplit([';', '{', '}']).next().unwrap_or_default();
+        let is_in_attributes = statement.contains("__attribute") || statement.contains("[[");
+        let before = statement.trim_end_matches('_').trim_end();
+        is_in_attributes && before.ends_with(['(', ',', ':'])
+    })
 }
 
 /// Whether `#pragma push_macro` is left open in a header's text. `-E` does not show that one.
@@ -115,6 +131,7 @@ mod tests {
             "template <class T> DEVICE std::array<T, 1 + sizeof(T)> f();",
             "struct A { DEVICE A& operator=(const A&); DEVICE bool operator<(A); };",
             "int a; extern DEVICE const int table[4];",
+            "DEVICE int size_of(int section) { return next(section); }",
             "#pragma GCC visibility push(hidden)\n#pragma unroll\n#pragma GCC visibility pop\n",
             "#pragma omp declare target\n#pragma omp end declare target\n",
         ] {

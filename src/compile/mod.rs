@@ -25,6 +25,7 @@ mod host_link;
 mod host_optimiser;
 mod host_sources;
 mod incremental;
+mod initialisers;
 mod ir_store;
 mod language;
 pub(crate) mod lost_state;

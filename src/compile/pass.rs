@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::clang::{Clang, Job, Recipe, Recipes};
+use super::clang::{Clang, HOST, Job, Recipe, Recipes};
 use super::driver::{self, LinkFlags};
 use super::flags::{self, Flags};
 use super::headers::{Lookup, Read};
@@ -57,11 +57,8 @@ pub(super) struct Output<'a> {
 impl<'a> Passes<'a> {
     pub fn new(context: &'a Context<'a>, sources: &[Source]) -> Result<Self> {
         let (clang, flags) = (Clang::new(context)?, Flags::new(context)?);
-        let host = Recipes::new(
-            context,
-            "host",
-            &[&flags.host[..], &["--cuda-host-only".into()]].concat(),
-        )?;
+        let host =
+            Recipes::new(context, HOST, &[&flags.host[..], &["--cuda-host-only".into()]].concat())?;
         let link_flags = Arc::new(LinkFlags::new(&flags.device));
         let ir = IrStore::new(context, Arc::clone(&link_flags));
         let targets = &context.targets;

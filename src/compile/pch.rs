@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::clang::{Clang, Job, Recipe};
-use super::flags;
 use super::headers::{Lookup, Read, Tracked};
 use super::search::Search;
 use super::sources::Source;
+use super::{flags, initialisers};
 use crate::cache::Step;
 use crate::context::Context;
 use crate::error::Result;
@@ -154,6 +154,9 @@ impl Wanted<'_> {
             return Ok(Status::Failed(self.step.clone()));
         };
 
+        if initialisers::is_among(&warnings) {
+            return self.reject(initialisers::REASON, read);
+        }
         // A compile that used the header would not show its warnings. Those about flags it would.
         let is_about_flags = |line: &str| line.starts_with("clang") || line.starts_with("warning:");
         if !warnings.lines().all(is_about_flags) {

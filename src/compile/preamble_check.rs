@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use super::clang::Job;
+use super::clang::{HOST, Job};
 use super::headers::Read;
-use super::lost_state;
 use super::pch::{Compile, INSTANTIATE_TEMPLATES, Pch, Status, Wanted};
 use super::preamble::Preamble;
+use super::{initialisers, lost_state};
 use crate::cache::Step;
 use crate::error::{IoContext, Result};
 use crate::sys::jobs::Priority;
@@ -43,14 +43,20 @@ pub(super) fn make_if_safe(
         return Ok(Status::Failed(wanted.step.clone()));
     };
     let preprocessed = fs::read(output).cannot("read", output)?;
-    let obstacle = own_obstacle(&read)
+    let preprocessed = &String::from_utf8_lossy(&preprocessed);
+    let mut obstacle = own_obstacle(&read)
         .or_else(|| in_headers(compile, &read))
-        .or_else(|| in_code(compile, &String::from_utf8_lossy(&preprocessed)));
+        .or_else(|| in_code(compile, preprocessed));
+    let mut command = compile.command();
+    if obstacle.is_none() && compile.recipe.side == HOST {
+        obstacle = initialisers::hidden_obstacle(compile, wanted, preprocessed, priority)?;
+        command = command.args(initialisers::WARNING_FLAGS);
+    }
     if let Some(reason) = obstacle {
         return wanted.reject(reason, read);
     }
     let only_toolchain = compile.users_headers(&read.headers).next().is_none();
-    let command = compile.command().args(only_toolchain.then_some(INSTANTIATE_TEMPLATES));
+    let command = command.args(only_toolchain.then_some(INSTANTIATE_TEMPLATES));
     wanted.make(explained, command, priority)
 }
 

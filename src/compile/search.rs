@@ -33,6 +33,8 @@ pub(super) struct Search {
     pub has_relative_folder: bool,
     /// Whether a flag puts a file of the user's before the source.
     pub has_forced_header: bool,
+    /// Whether clang has `-w`, from whatever place.
+    pub hides_warnings: bool,
     /// What macros on the command line ask with `__has_include`.
     pub questions: Questions,
     /// False if the compiler did not tell. Then no result can be known to be fresh.
@@ -48,7 +50,7 @@ impl Search {
         let toolchain = &context.toolchain;
         let command = (toolchain.command(toolchain.clang()).args(flags::without_save_temps(flags)))
             // `-print-preamble` is an action that opens no header.
-            .args(["-Xclang", "-print-preamble", "-x", "hip"]);
+            .args(["-Xclang", "-print-preamble", "-Wno-everything", "-x", "hip"]);
         let hip_folder = paths::text(toolchain.include_dir());
         Self::ask(context, command, key, |printed| Self::parse_clang(printed, &hip_folder))
     }
@@ -63,7 +65,7 @@ impl Search {
     ) -> Result<Self> {
         let asked_as = if language == Language::Cpp { language } else { Language::C };
         let english = [("LC_ALL".to_owned(), "C".to_owned())];
-        let command = command.variables(&english).args(["-x", asked_as.name()]);
+        let command = command.variables(&english).args(["-w", "-x", asked_as.name()]);
         let variables = COMPILER_VARIABLES.iter().filter_map(|name| context.env.get(name));
         let named: Vec<_> = flags.iter().map(String::as_str).chain(variables).collect();
         let hip_folder = paths::text(context.toolchain.include_dir());
@@ -88,7 +90,7 @@ impl Search {
             Some(blobs) => context.store.read_json(blobs[0])?,
             None => {
                 // If the compiler refuses the flags, the real compile will say so.
-                let printed = command.args(["-w", "-v", "-E", "/dev/null"]).try_run()?.ok();
+                let printed = command.args(["-v", "-E", "/dev/null"]).try_run()?.ok();
                 let mut search = printed.and_then(|it| parse(&it.stderr)).unwrap_or_default();
                 search.rewrite_folders(|folder| context.roots.portable(folder));
                 if search.is_known {
@@ -133,6 +135,7 @@ impl Search {
         Some(Self {
             has_relative_folder: user_folders.iter().any(|folder| !folder.starts_with('/')),
             has_forced_header: !forced.is_empty(),
+            hides_warnings: arguments.iter().any(|argument| argument == "-w"),
             questions: Questions::of(definitions(arguments).as_bytes()),
             is_known: true,
             key: Digest::default(),

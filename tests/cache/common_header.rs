@@ -37,7 +37,7 @@ fn it_gives_the_same_code_and_follows_its_text() {
     let with = archives(&build);
     // No header is precompiled for a wrapper.
     let without = archives(&project.env("HIP_BUILD_WRAPPER", "env").clean().build());
-    assert!(with == without, "the code differs");
+    crate::assert_same_code(&with, &without);
 }
 
 #[test]
@@ -60,4 +60,11 @@ fn header_that_depends_on_what_includes_it_is_not_shared() {
     let build = project.build();
     assert_eq!(project.values(&build, NAMES), [2, 1, 1]);
     assert_mentions(build.stderr, ["not using common.h", "which source includes it"]);
+}
+
+#[test]
+fn header_that_initialises_a_host_variable_is_shared_only_for_the_device() {
+    let build = project("#include <cstdlib>\nstatic int seed = std::rand();").build();
+    assert_mentions(&build.stderr, ["not using common.h for host", "when the program starts"]);
+    assert!(!build.stderr.contains("not using common.h for gfx"), "{build}");
 }

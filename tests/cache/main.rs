@@ -4,6 +4,7 @@ mod absent;
 mod assembler_files;
 mod common_header;
 mod flag_files;
+mod initialisers;
 mod moved;
 mod preamble;
 mod precompiled;
@@ -16,7 +17,15 @@ mod target_folder;
 mod wrappers;
 
 use standalone::{Project, subjects};
-use support::assert_mentions;
+use support::{assert_mentions, clang_major, unordered_content};
+
+/// Compares the archives of builds with and without a precompiled header. Such a header can change
+/// the order of functions, and clang 23 keeps two of its own in the image, where that shows.
+#[track_caller]
+fn assert_same_code(with: &[Vec<u8>], without: &[Vec<u8>]) {
+    let is_reordered = clang_major() >= 23 && unordered_content(with) == unordered_content(without);
+    assert!(with == without || is_reordered, "the code differs");
+}
 
 #[test]
 fn comment_links_nothing_though_it_moves_every_line() {

@@ -36,7 +36,7 @@ fn edited(project: &Project, file: &str) -> Outcome {
     let with_preamble = archives(&build);
     let clean = project.clean().build();
     assert_eq!(diagnostics(&build), diagnostics(&clean));
-    assert!(with_preamble == archives(&clean), "the code differs");
+    crate::assert_same_code(&with_preamble, &archives(&clean));
     assert!(!build.stderr.contains("a precompiled header broke"), "{build}");
     build
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection, ObjectSymbol};
 
 const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
@@ -48,11 +49,44 @@ impl Image {
 
 /// Every bundle in the file, whether or not a program registers it.
 pub fn images(path: impl AsRef<Path>) -> Vec<Image> {
-    let bytes = fs::read(path).unwrap();
+    images_in(&fs::read(path).unwrap())
+}
+
+fn images_in(bytes: &[u8]) -> Vec<Image> {
     let starts = (0..bytes.len()).filter(|&at| bytes[at] == b'_' && bytes[at..].starts_with(MAGIC));
     // The magic also starts some section names, where text follows it instead of a small count.
     let bundles = starts.filter(|at| bytes[at + MAGIC.len() + 1..].starts_with(&[0; 7]));
     bundles.map(|at| Image::parse(&bytes[at..])).collect()
+}
+
+/// What archives hold, whatever the order of the device symbols: the bytes of each host object, and
+/// of each symbol and the metadata in the images.
+pub fn unordered_content(archives: &[Vec<u8>]) -> Vec<(String, Vec<u8>)> {
+    let mut content = Vec::new();
+    for archive in archives {
+        for member in ArchiveFile::parse(&**archive).unwrap().members() {
+            let bytes = member.unwrap().data(&**archive).unwrap();
+            let images = images_in(bytes);
+            content.extend(images.is_empty().then(|| ("host".to_owned(), bytes.to_vec())));
+            for code in images.iter().flat_map(|image| image.code_objects.values()) {
+                let file = object::File::parse(&**code).unwrap();
+                let metadata = file.section_by_name(".note").unwrap().data().unwrap();
+                content.push(("metadata".to_owned(), metadata.to_vec()));
+                for symbol in file.symbols() {
+                    let section =
+                        symbol.section_index().map(|it| file.section_by_index(it).unwrap());
+                    let bytes = section
+                        .and_then(|it| it.data_range(symbol.address(), symbol.size()).unwrap());
+                    content.push((
+                        symbol.name().unwrap().to_owned(),
+                        bytes.unwrap_or_default().to_vec(),
+                    ));
+                }
+            }
+        }
+    }
+    content.sort();
+    content
 }
 
 /// The kernels of all images in the file, sorted. One that is in two images is listed twice.

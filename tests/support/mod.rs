@@ -44,7 +44,7 @@ mod workspace;
 pub use environment::{
     ARCH, OTHER_ARCH, PROJECT, TEST_INCLUDE, cargo, clang, clang_major, simulated, toolchain,
 };
-pub use images::{Image, images, kernels};
+pub use images::{Image, images, kernels, unordered_content};
 pub use outcome::{Outcome, assert_mentions};
 pub use package::Package;
 pub use prebuilt::{PROFILE, Template, program_using_hip_build, simulator};
