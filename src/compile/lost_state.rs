@@ -11,7 +11,7 @@ use crate::sys::os::{self, occurrences};
 const PAIRED_PRAGMAS: [(&str, &str); 2] =
     [("visibility push", "visibility pop"), ("declare target", "end declare target")];
 /// Pragmas that hold to the end of the source.
-const LASTING_PRAGMAS: [&str; 3] = ["clang section", "redefine_extname", "comment"];
+const LASTING_PRAGMAS: [&str; 4] = ["clang section", "redefine_extname", "comment", "weak "];
 
 /// Attributes for which the order of the definitions matters, which clang does not keep.
 const ORDERED_ATTRIBUTES: [&str; 3] = ["constructor", "destructor", "section"];
@@ -53,6 +53,9 @@ pub(crate) fn obstacle(code: &str) -> Option<&'static str> {
     if ORDERED_ATTRIBUTES.iter().any(|name| has_attribute(code, name)) {
         return Some("it has a constructor function, a destructor function or a section");
     }
+    if plain_asm_statements(code) > 1 {
+        return Some("its `asm` statements could change places");
+    }
     // clang forgets that host code used such a variable, and would then not register it.
     let mut attributes = DEVICE_ATTRIBUTES.iter().flat_map(|attribute| {
         occurrences(code, attribute).map(|at| (&code[..at], &code[at + attribute.len()..]))
@@ -69,6 +72,23 @@ fn has_attribute(code: &str, name: &str) -> bool {
         let before = statement.trim_end_matches('_').trim_end();
         is_in_attributes && before.ends_with(['(', ',', ':'])
     })
+}
+
+/// Counts the `asm` statements that could stand outside a function: those without `volatile` and
+/// without operands.
+fn plain_asm_statements(code: &str) -> usize {
+    let is_plain = |at: &usize| {
+        let (before, after) = (&code[..*at], &code[at + "asm".len()..]);
+        let before = before.trim_end_matches('_').trim_end();
+        let Some(inside) = after.trim_start_matches('_').trim_start().strip_prefix('(') else {
+            return false;
+        };
+        let mut outside_strings = inside.split('"').step_by(2);
+        let end = outside_strings.find(|text| text.contains([':', ')'])).unwrap_or_default();
+        let is_statement = before.is_empty() || before.ends_with([';', '{', '}']);
+        is_statement && !end.trim_start().starts_with(':')
+    };
+    occurrences(code, "asm").filter(is_plain).count()
 }
 
 /// Whether `#pragma push_macro` is left open in a header's text. `-E` does not show that one.
@@ -131,6 +151,7 @@ mod tests {
             "template <class T> DEVICE std::array<T, 1 + sizeof(T)> f();",
             "struct A { DEVICE A& operator=(const A&); DEVICE bool operator<(A); };",
             "int a; extern DEVICE const int table[4];",
+            r#"DEVICE int f(int a) { asm("x" : "=v"(a)); asm("y" : "=v"(a)); asm volatile("z"); }"#,
             "DEVICE int size_of(int section) { return next(section); }",
             "#pragma GCC visibility push(hidden)\n#pragma unroll\n#pragma GCC visibility pop\n",
             "#pragma omp declare target\n#pragma omp end declare target\n",

@@ -81,6 +81,8 @@ fn it_is_not_used_where_clang_would_lose_something() {
     for (header, reason) in [
         ("#warning careful", "gives a warning"),
         ("#pragma GCC visibility push(hidden)", "a pragma"),
+        ("#pragma weak elsewhere", "a pragma"),
+        ("namespace inner { asm(\".set A, 1\"); }\n__asm__(\".set A, 2\");", "`asm` statements"),
         ("#pragma push_macro(\"EARLY\")", "a pragma"),
         (
             "#define D __device__\nstatic D int n; inline void* at() { return &n; }",
