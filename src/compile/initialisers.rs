@@ -19,7 +19,7 @@ pub(super) const WARNING_FLAGS: [&str; 2] =
     ["-Wglobal-constructors", "-Wno-error=global-constructors"];
 /// The words of that warning, which end in "constructor" or "destructor".
 const WARNING: &str = "requires a global ";
-pub(super) const REASON: &str = "it defines a variable that is initialised when the program starts";
+const REASON: &str = "it defines a variable that is initialised when the program starts";
 
 /// A variable that must get the warning. If it does not, something has turned the warning off.
 const CONTROL: &str = "int hip_build_function(); int hip_build_variable = hip_build_function();";
@@ -32,8 +32,9 @@ const C_HEADERS: &str = "assert.h complex.h ctype.h errno.h float.h inttypes.h l
 /// A part of the path of every header of libstdc++ and libc++. Their few variables need no other.
 const IN_STANDARD_LIBRARY: &str = "/include/c++/";
 
-pub(super) fn is_among(warnings: &str) -> bool {
-    warnings.contains(WARNING)
+/// What speaks against a header that gave these warnings while it was made.
+pub(super) fn obstacle_in(warnings: &str) -> Option<&'static str> {
+    warnings.contains(WARNING).then_some(REASON)
 }
 
 /// What speaks against the header although making it might give no warning. `preprocessed` is its
@@ -54,7 +55,7 @@ pub(super) fn hidden_obstacle(
         return Ok(None);
     }
     let warnings = probe(compile, wanted, priority)?;
-    let variables = warnings.lines().filter(|line| is_among(line));
+    let variables = warnings.lines().filter(|line| line.contains(WARNING));
     let (control, others): (Vec<_>, Vec<_>) = variables.partition(|it| it.contains(CONTROL_FILE));
     Ok(if control.is_empty() {
         Some("clang does not say whether it initialises variables")

@@ -17,7 +17,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::sys::command::Command;
-use crate::sys::jobs::Priority;
+use crate::sys::jobs::{self, Priority};
 use crate::sys::paths;
 
 const EXTENSION: &str = "pch";
@@ -141,7 +141,14 @@ impl Wanted<'_> {
     }
 
     /// `command` is clang with the flags of the compiles that will use the header.
-    pub fn make(&self, explained: &Step, command: Command, priority: Priority) -> Result<Status> {
+    /// `find_obstacle` is a slow check that runs meanwhile, and may give a reason to reject it.
+    pub fn make(
+        &self,
+        explained: &Step,
+        command: Command,
+        priority: Priority,
+        find_obstacle: impl FnOnce() -> Result<Option<&'static str>> + Send,
+    ) -> Result<Status> {
         let (context, store) = (self.clang.context, self.clang.context.store);
         let Some(files) = self.write_texts() else { return Ok(Status::Useless) };
         let command = (command.args(["-S", "-emit-llvm", "-Xclang", "-emit-pch"]))
@@ -150,12 +157,13 @@ impl Wanted<'_> {
         let scratch = store.scratch()?;
         let output = &scratch.join("header.pch");
         let job = Job::unreported(explained, priority, command, &files[0], output);
-        let Ok((read, warnings)) = self.clang.run(job) else {
+        let (made, obstacle) = jobs::both(|| Ok(self.clang.run(job)), find_obstacle)?;
+        let Ok((read, warnings)) = made else {
             return Ok(Status::Failed(self.step.clone()));
         };
 
-        if initialisers::is_among(&warnings) {
-            return self.reject(initialisers::REASON, read);
+        if let Some(reason) = obstacle.or_else(|| initialisers::obstacle_in(&warnings)) {
+            return self.reject(reason, read);
         }
         // A compile that used the header would not show its warnings. Those about flags it would.
         let is_about_flags = |line: &str| line.starts_with("clang") || line.starts_with("warning:");

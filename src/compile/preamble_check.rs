@@ -44,20 +44,19 @@ pub(super) fn make_if_safe(
     };
     let preprocessed = fs::read(output).cannot("read", output)?;
     let preprocessed = &String::from_utf8_lossy(&preprocessed);
-    let mut obstacle = own_obstacle(&read)
+    let obstacle = own_obstacle(&read)
         .or_else(|| in_headers(compile, &read))
         .or_else(|| in_code(compile, preprocessed));
-    let mut command = compile.command();
-    if obstacle.is_none() && compile.recipe.side == HOST {
-        obstacle = initialisers::hidden_obstacle(compile, wanted, preprocessed, priority)?;
-        command = command.args(initialisers::WARNING_FLAGS);
-    }
     if let Some(reason) = obstacle {
         return wanted.reject(reason, read);
     }
     let only_toolchain = compile.users_headers(&read.headers).next().is_none();
-    let command = command.args(only_toolchain.then_some(INSTANTIATE_TEMPLATES));
-    wanted.make(explained, command, priority)
+    let command = compile.command().args(only_toolchain.then_some(INSTANTIATE_TEMPLATES));
+    if compile.recipe.side != HOST {
+        return wanted.make(explained, command, priority, || Ok(None));
+    }
+    let find_obstacle = || initialisers::hidden_obstacle(compile, wanted, preprocessed, priority);
+    wanted.make(explained, command.args(initialisers::WARNING_FLAGS), priority, find_obstacle)
 }
 
 /// What speaks against a preamble. `rival` is the header that the source has already.

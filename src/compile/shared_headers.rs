@@ -143,7 +143,7 @@ impl SharedHeaders {
             let wanted = &compile.wanted(shared.name(), &texts)?;
             if let Shared::Prelude(_) = shared {
                 let command = compile.command().arg(INSTANTIATE_TEMPLATES);
-                return wanted.make(explained, command, priority);
+                return wanted.make(explained, command, priority, || Ok(None));
             }
             let obstacle = &|read: &Read| common_header::obstacle(compile, read);
             preamble_check::make_if_safe(compile, wanted, explained, &texts[0], priority, obstacle)
