@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::model::{Body, Definition, Interface, Kind};
 use super::{compare, read};
-use crate::compile::{Compiler, DebugPass, DeviceCode, Subject};
+use crate::compile::{Compiler, DebugPass, DeviceCode, HOST, Subject};
 use crate::context::Context;
 use crate::error::{ErrorKind, Result};
 use crate::formats::digest::Digest;
@@ -31,8 +31,6 @@ pub(super) struct Found {
     pub side: String,
     pub interface: Digest,
 }
-
-pub(super) const HOST: &str = "host";
 
 pub(super) struct Host {
     /// The host object, with the symbols that the bindings need added.

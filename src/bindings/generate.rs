@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::compare::{self, View};
-use super::describe::{Described, HOST};
+use super::describe::Described;
 use super::model::{Interface, Kind, PRIVATE};
 use super::publish;
 use super::write::{self, Embedded, Library, Unit};
-use crate::compile::HostCode;
+use crate::compile::{HOST, HostCode};
 use crate::context::Context;
 use crate::error::{BindingsCause, Error, Result};
 use crate::formats::digest::Digest;

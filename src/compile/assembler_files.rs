@@ -4,83 +4,106 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::headers::Read;
 use super::search::Search;
 use crate::context::Context;
 use crate::error::Result;
 use crate::sys::command::Command;
 use crate::sys::jobs::Priority;
-use crate::sys::{os, paths};
+use crate::sys::os::occurrences;
 
-const INCLUDE: &str = ".include";
-const DIRECTIVES: [&str; 2] = [INCLUDE, ".incbin"];
+/// The assembler also accepts its directives in capitals.
+const DIRECTIVES: [&str; 4] = [".include", ".incbin", ".INCLUDE", ".INCBIN"];
+/// Inside these, the assembler replaces `\name` with an argument.
+const MACRO_DIRECTIVES: [&str; 4] = [".macro", ".irp", ".MACRO", ".IRP"];
 
-/// Those of a source in plain assembly, which is not preprocessed.
-pub(super) fn of_assembly(context: &Context, search: &Search, source: &Path) -> Vec<PathBuf> {
-    let mut found = Vec::new();
-    add_named(&text_of(source), &folders(context, search), &mut found);
-    found
+#[derive(Default)]
+pub(super) struct AssemblerFiles {
+    pub paths: Vec<PathBuf>,
+    /// Whether a macro of the assembler makes a name, so that any file might be read.
+    pub has_unknown: bool,
 }
 
-/// Those of any other source, whose compile has `read` these headers. Macros often put the name
-/// together, so if a directive occurs anywhere, `preprocess` is run with `-E`.
-pub(super) fn of_preprocessed(
-    context: &Context,
-    search: &Search,
-    source: &Path,
-    read: &Read,
-    preprocess: Command,
-) -> Result<Vec<PathBuf>> {
-    let mut found = Vec::new();
-    let headers = read.headers.iter().filter(|it| !search.is_toolchain_header(&paths::text(it)));
-    let mut files = headers.map(PathBuf::as_path).chain([source]);
-    if files.any(|file| mentions_a_directive(&fs::read(file).unwrap_or_default())) {
+impl AssemblerFiles {
+    /// Those of a source in plain assembly, which is not preprocessed.
+    pub fn of_assembly(context: &Context, search: &Search, source: &Path) -> Self {
+        Self::named_in(context, search, source, &text_of(source))
+    }
+
+    /// Those of any other source, whose compile has read `headers`. The preprocessor often puts the
+    /// name together, so if a directive occurs anywhere, `preprocess` is run with `-E`.
+    pub fn of_preprocessed(
+        context: &Context,
+        search: &Search,
+        source: &Path,
+        headers: &[PathBuf],
+        preprocess: Command,
+    ) -> Result<Self> {
+        let mut files = search.users_headers(headers).map(PathBuf::as_path).chain([source]);
+        if !files.any(|file| mentions_a_directive(&text_of(file))) {
+            return Ok(Self::default());
+        }
         let preprocess = preprocess.args(["-E", "-P", "-o", "-"]).path(source);
         // The source has just compiled. If it fails now it has changed, which the tracker notices.
         let printed = context.jobs.with_slot(Priority::Critical, || preprocess.try_run())?;
         let code = printed.map(|it| it.stdout).unwrap_or_default();
-        add_named(&code, &folders(context, search), &mut found);
+        Ok(Self::named_in(context, search, source, &code))
     }
-    Ok(found)
-}
 
-pub(super) fn mentions_a_directive(code: &[u8]) -> bool {
-    DIRECTIVES.iter().any(|directive| {
-        let mut rest = code;
-        while let Some(at) = os::find_bytes(rest, directive.as_bytes()) {
-            rest = &rest[at + directive.len()..];
-            // Anything else is C++, such as `options.include_all`.
-            if matches!(rest.first(), Some(b' ' | b'\t' | b'\\' | b'"')) {
-                return true;
-            }
+    pub fn is_empty(&self) -> bool {
+        self.paths.is_empty() && !self.has_unknown
+    }
+
+    fn named_in(context: &Context, search: &Search, source: &Path, code: &str) -> Self {
+        let users_folders = search.user_folders.iter().map(Path::new);
+        let folders = Vec::from_iter(users_folders.chain([context.package.root.as_path()]));
+        let mut found = Self::default();
+        found.add_named(code, &folders);
+        if found.has_unknown {
+            context.explain(|| {
+                let source = context.package.show(source);
+                format!("{source} is compiled in every build: an assembler macro names a file")
+            });
         }
-        false
-    })
-}
+        found
+    }
 
-/// Where the assembler looks, in its order.
-fn folders(context: &Context, search: &Search) -> Vec<PathBuf> {
-    let root = &context.package.root;
-    [root.clone()].into_iter().chain(search.user_folders.iter().map(|it| root.join(it))).collect()
-}
-
-fn text_of(file: &Path) -> String {
-    String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned()
-}
-
-fn add_named(code: &str, folders: &[PathBuf], found: &mut Vec<PathBuf>) {
-    for directive in DIRECTIVES {
-        for after in code.split(directive).skip(1) {
-            for name in possible_names(after) {
-                let path = folders.iter().map(|folder| folder.join(&name)).find(|it| it.is_file());
-                let Some(path) = path.filter(|path| !found.contains(path)) else { continue };
-                found.push(path.clone());
-                if directive == INCLUDE {
-                    add_named(&text_of(&path), folders, found);
+    /// Takes the file of a name from every folder that has one, since their order is not known here.
+    fn add_named(&mut self, code: &str, folders: &[&Path]) {
+        let has_macro = MACRO_DIRECTIVES.iter().any(|it| occurrences(code, it).next().is_some());
+        for (directive, after) in directives_in(code) {
+            let in_every_folder = |name: String| folders.iter().map(move |it| it.join(&name));
+            let paths = possible_names(after).flat_map(in_every_folder);
+            let paths = Vec::from_iter(paths.filter(|path| path.is_file()));
+            let has_argument = after.lines().next().is_some_and(|line| line.contains('\\'));
+            self.has_unknown |= paths.is_empty() && has_macro && has_argument;
+            for path in paths {
+                if self.paths.contains(&path) {
+                    continue;
+                }
+                self.paths.push(path.clone());
+                if directive.eq_ignore_ascii_case(".include") {
+                    self.add_named(&text_of(&path), folders);
                 }
             }
         }
     }
+}
+
+pub(super) fn mentions_a_directive(code: &str) -> bool {
+    directives_in(code).next().is_some()
+}
+
+/// Each directive that reads a file, with the code that follows it.
+fn directives_in(code: &str) -> impl Iterator<Item = (&'static str, &str)> {
+    let all = DIRECTIVES.into_iter().flat_map(move |directive| {
+        occurrences(code, directive).map(move |at| (directive, &code[at + directive.len()..]))
+    });
+    // Anything else is C++, such as `options.include_all`.
+    all.filter(|(_, after)| after.starts_with([' ', '\t', '\\', '"']))
+}
+
+fn text_of(file: &Path) -> String {
+    String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned()
 }
 
 /// The quoted name that follows a directive. The directive stands either in assembly or a raw

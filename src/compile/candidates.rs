@@ -55,6 +55,7 @@ impl Includer {
             folder: context.roots.portable(&paths::text(folder)),
             may_miss,
         };
+        let code = &String::from_utf8_lossy(code);
         let assembly = mentions_a_directive(code).then(|| new(&context.package.root, true));
         [new(folder, may_miss_beside(code, folder))].into_iter().chain(assembly).collect()
     }
@@ -62,8 +63,8 @@ impl Includer {
 
 /// Whether `code` may look for a file in its own `folder` and not find it there. Only then can a new
 /// file in that folder matter. Sources often lie among Rust files, whose edits should run no script.
-fn may_miss_beside(code: &[u8], folder: &Path) -> bool {
-    let code = String::from_utf8_lossy(code).replace("\\\r\n", "").replace("\\\n", "");
+fn may_miss_beside(code: &str, folder: &Path) -> bool {
+    let code = code.replace("\\\r\n", "").replace("\\\n", "");
     let may_miss = |before: &str, after: &str| {
         let before = before.trim_end_matches([' ', '\t']);
         // Anywhere else the word is prose, or a part of another word.

@@ -18,7 +18,7 @@ use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
 /// The side of the passes that make host code.
-pub(super) const HOST: &str = "host";
+pub(crate) const HOST: &str = "host";
 
 /// The arguments that all sources share for one side and one kind of device code.
 pub(super) struct Recipe {
@@ -141,6 +141,6 @@ impl<'a> Clang<'a> {
         if warnings.contains(": remark: ") {
             warnings = format!("hip-build: remarks on {} for {}:\n{warnings}", job.shown, job.side);
         }
-        Ok((Read { start, source: None, headers: headers.collect() }, warnings))
+        Ok((Read { headers: headers.collect(), ..Read::since(start) }, warnings))
     }
 }

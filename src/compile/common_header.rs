@@ -43,7 +43,7 @@ impl CommonHeader {
     /// the header includes a file that leads to it, whose code would then come in another order.
     pub fn is_stood_for_by(&self, precompiled: &Pch, compile: &Compile) -> bool {
         let includers = Vec::from_iter(self.includers.iter().flat_map(|it| it.canonicalize()));
-        let headers = compile.users_headers(&precompiled.tracked.headers.paths);
+        let headers = compile.search.users_headers(&precompiled.tracked.headers.paths);
         !headers.flat_map(|header| header.canonicalize()).any(|header| includers.contains(&header))
     }
 }
@@ -71,6 +71,6 @@ pub(super) fn obstacle(compile: &Compile, read: &Read) -> Option<&'static str> {
         let text = fs::read(header).unwrap_or_default();
         ABOUT_THE_SOURCE.iter().any(|name| os::find_bytes(&text, name.as_bytes()).is_some())
     };
-    let asks = compile.users_headers(&read.headers).any(asks_about_source);
+    let asks = compile.search.users_headers(&read.headers).any(asks_about_source);
     asks.then_some("it asks which source includes it")
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::assembler_files::AssemblerFiles;
 use super::ir_store::{IrForm, IrStore, NewIr};
 use crate::context::Context;
 use crate::error::{CompileCause, Error, Result};
@@ -67,7 +68,7 @@ fn refuse_state(context: &Context, ir: &IrStore, target: &Target, path: &Path) -
             return Err(Error::of(CompileCause::DeviceLibIsNoBitcode(shown.clone())));
         }
         let form = IrForm::Bitcode(path);
-        let (unoptimised, assembler_files) = (false, &[]);
+        let (unoptimised, assembler_files) = (false, &AssemblerFiles::default());
         let blobs = ir.keep(NewIr {
             unit_id: "",
             shown: &shown,

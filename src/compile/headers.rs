@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
+use super::assembler_files::AssemblerFiles;
 use super::candidates::{Candidates, Existing, OfSource, SeenInToolchain};
 use super::clang::Recipe;
 use super::flags;
@@ -25,6 +26,20 @@ pub(super) struct Read {
     pub start: SystemTime,
     pub source: Option<PathBuf>,
     pub headers: Vec<PathBuf>,
+    /// Whether it read a file whose name we could not find out. Its result is then never fresh.
+    pub has_unknown: bool,
+}
+
+impl Read {
+    /// Nothing yet, by a run that began at `start`.
+    pub fn since(start: SystemTime) -> Self {
+        Self { start, source: None, headers: Vec::new(), has_unknown: false }
+    }
+
+    pub fn add(&mut self, files: AssemblerFiles) {
+        self.headers.extend(files.paths);
+        self.has_unknown |= files.has_unknown;
+    }
 }
 
 /// The blobs that say where a step's other inputs are.
@@ -112,7 +127,7 @@ impl Tracker {
         })
     }
 
-    /// Remembers `blobs`, unless an input changed after the compiler started.
+    /// Remembers `blobs`, unless an input is unknown or changed after the compiler started.
     pub fn record(
         &self,
         context: &Context,
@@ -140,7 +155,7 @@ impl Tracker {
             let inputs = [&headers.paths, &state.candidates.user_files, read.source.as_slice()];
             inputs.into_iter().all(held_still)
         });
-        if !is_settled {
+        if !is_settled || read.has_unknown {
             context.rerun_next_time();
             return Ok(Tracked { blobs, headers, recorded_as: None });
         }

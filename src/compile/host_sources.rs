@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
+use super::assembler_files::AssemblerFiles;
 use super::code::HostObject;
 use super::headers::{Lookup, Read, Tracker};
 use super::language::Language;
 use super::search::Search;
-use super::{assembler_files, flag_reader, flags, sources};
+use super::{flag_reader, flags, sources};
 use crate::cache::{Stamp, Step};
 use crate::context::Context;
 use crate::error::{CompileCause, Error, IoContext, Result};
@@ -120,15 +121,15 @@ impl HostSources {
         let run = || Ok((SystemTime::now(), command.path(&source.path).run(blame)?));
         let (start, printed) = context.perform(step, Priority::Spare, run)?;
 
-        let mut read = Read { start, source: Some(source.path.clone()), headers: Vec::new() };
+        let mut read = Read { source: Some(source.path.clone()), ..Read::since(start) };
         let assembler_files = if is_preprocessed {
             let files = depfile::parse(&fs::read_to_string(&depfile).cannot("read", &depfile)?);
             read.headers.extend(files.iter().map(|file| context.package.root.join(file)));
-            assembler_files::of_preprocessed(context, search, &source.path, &read, compiler)?
+            AssemblerFiles::of_preprocessed(context, search, &source.path, &read.headers, compiler)?
         } else {
-            assembler_files::of_assembly(context, search, &source.path)
+            AssemblerFiles::of_assembly(context, search, &source.path)
         };
-        read.headers.extend(assembler_files);
+        read.add(assembler_files);
         read.headers.retain(|header| *header != source.path);
         let warnings = context.store.put(context.roots.portable(&printed.stderr))?;
         Ok((read, vec![context.store.put_file(&object)?, warnings]))

@@ -9,7 +9,8 @@
 
 use super::clang::{Job, Recipe};
 use super::flags;
-use super::pch::{Compile, Wanted};
+use super::pch::{Compile, HAS_INITIALISER, INITIALISER_WARNING, Wanted};
+use super::preprocessed::{Piece, pieces};
 use super::search::Search;
 use crate::error::Result;
 use crate::sys::jobs::Priority;
@@ -17,9 +18,6 @@ use crate::sys::os;
 
 pub(super) const WARNING_FLAGS: [&str; 2] =
     ["-Wglobal-constructors", "-Wno-error=global-constructors"];
-/// The words of that warning, which end in "constructor" or "destructor".
-const WARNING: &str = "requires a global ";
-const REASON: &str = "it defines a variable that is initialised when the program starts";
 
 /// A variable that must get the warning. If it does not, something has turned the warning off.
 const CONTROL: &str = "int hip_build_function(); int hip_build_variable = hip_build_function();";
@@ -32,11 +30,6 @@ const C_HEADERS: &str = "assert.h complex.h ctype.h errno.h float.h inttypes.h l
 /// A part of the path of every header of libstdc++ and libc++. Their few variables need no other.
 const IN_STANDARD_LIBRARY: &str = "/include/c++/";
 
-/// What speaks against a header that gave these warnings while it was made.
-pub(super) fn obstacle_in(warnings: &str) -> Option<&'static str> {
-    warnings.contains(WARNING).then_some(REASON)
-}
-
 /// What speaks against the header although making it might give no warning. `preprocessed` is its
 /// code, from `-E`.
 pub(super) fn hidden_obstacle(
@@ -48,19 +41,19 @@ pub(super) fn hidden_obstacle(
     // As in `#pragma clang diagnostic ignored "-Wglobal-constructors"`.
     let is_named = |name: &&str| os::find_bytes(preprocessed.as_bytes(), name.as_bytes()).is_some();
     if ["\"-Wglobal-constructors\"", "\"-Weverything\""].iter().any(is_named) {
-        return Ok(Some(REASON));
+        return Ok(Some(HAS_INITIALISER));
     }
     let search = compile.search;
     if !search.hides_warnings && system_includes(preprocessed).all(|it| is_known(it, search)) {
         return Ok(None);
     }
     let warnings = probe(compile, wanted, priority)?;
-    let variables = warnings.lines().filter(|line| line.contains(WARNING));
+    let variables = warnings.lines().filter(|line| line.contains(INITIALISER_WARNING));
     let (control, others): (Vec<_>, Vec<_>) = variables.partition(|it| it.contains(CONTROL_FILE));
     Ok(if control.is_empty() {
         Some("clang does not say whether it initialises variables")
     } else {
-        others.iter().any(|line| !line.contains(IN_STANDARD_LIBRARY)).then_some(REASON)
+        others.iter().any(|line| !line.contains(IN_STANDARD_LIBRARY)).then_some(HAS_INITIALISER)
     })
 }
 
@@ -87,11 +80,8 @@ fn probe(compile: &Compile, wanted: &Wanted, priority: Priority) -> Result<Strin
 /// The files at which other code leads into system headers, where clang gives no warnings.
 fn system_includes(preprocessed: &str) -> impl Iterator<Item = &str> {
     let mut was_in_system = false;
-    // A marker looks like `# 1 "/usr/include/math.h" 1 3`, in which the 3 means a system header.
-    os::occurrences(preprocessed, "\n# ").filter_map(move |at| {
-        let marker = preprocessed[at + 1..].lines().next()?;
-        let (file, numbers) = marker.split_once('"')?.1.rsplit_once('"')?;
-        let is_in_system = numbers.contains('3') && file != "<built-in>";
+    pieces(preprocessed).filter_map(move |Piece { file, is_system, .. }| {
+        let is_in_system = is_system && file != "<built-in>";
         (!std::mem::replace(&mut was_in_system, is_in_system) && is_in_system).then_some(file)
     })
 }

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::SystemTime;
 
+use super::assembler_files::AssemblerFiles;
 use super::driver::LinkFlags;
 use crate::cache;
 use crate::cargo::manifest::{Identity, Unit, Variant};
@@ -39,7 +41,7 @@ pub(super) struct NewIr<'s> {
     pub form: IrForm<'s>,
     pub unoptimised: bool,
     /// The files that its assembly reads. They are opened only when the IR is linked.
-    pub assembler_files: &'s [PathBuf],
+    pub assembler_files: &'s AssemblerFiles,
 }
 
 #[derive(Clone, Copy)]
@@ -66,8 +68,11 @@ impl<'a> IrStore<'a> {
         };
         let mut text = ir::without_source_name(&text).to_owned();
         // A link runs again when the text changes, so the text must change with these files.
-        for file in new.assembler_files {
+        for file in &new.assembler_files.paths {
             text += &format!("; assembly reads {}\n", self.context.input(file)?);
+        }
+        if new.assembler_files.has_unknown {
+            text += &format!("; assembly reads some file as of {:?}\n", SystemTime::now());
         }
         let (length, self_contained) = (text.len(), bitcode.is_none());
         let text_blob = store.put(&text)?;
@@ -174,7 +179,7 @@ impl<'a> IrStore<'a> {
                         target,
                         form: IrForm::Bitcode(file),
                         unoptimised: false,
-                        assembler_files: &[],
+                        assembler_files: &AssemblerFiles::default(),
                     };
                     self.outline(file, &new, why.to_string())?
                 }

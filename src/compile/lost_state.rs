@@ -4,8 +4,9 @@
 //! user's headers are searched for what would be lost. This reads clang's `-E` output, in which no
 //! macro or condition can hide anything.
 
+use super::preprocessed::pieces;
 use super::search::Search;
-use crate::sys::os::{self, occurrences};
+use crate::sys::os::occurrences;
 
 /// Pragmas that hold until a second one ends them, each as the words that begin and end it.
 const PAIRED_PRAGMAS: [(&str, &str); 2] =
@@ -24,18 +25,10 @@ const WORDS_WITH_BRACKETS: [&str; 5] =
 
 /// The lines of `preprocessed` that come from outside the toolchain.
 pub(super) fn user_code(preprocessed: &str, search: &Search) -> String {
-    let (mut code, mut rest) = (String::new(), preprocessed);
-    // Each piece begins with a marker like `# 12 "/usr/include/math.h" 2`.
-    while !rest.is_empty() {
-        let length = os::find_bytes(rest.as_bytes(), b"\n# ").map_or(rest.len(), |at| at + 1);
-        let (marker, lines) = rest[..length].split_once('\n').unwrap_or_default();
-        if !marker.split('"').nth(1).is_some_and(|file| search.is_toolchain_header(file)) {
-            // A macro's definition does nothing, and its uses are there to see.
-            code.extend(lines.split_inclusive('\n').filter(|line| !line.starts_with("#define ")));
-        }
-        rest = &rest[length..];
-    }
-    code
+    let pieces = pieces(preprocessed).filter(|piece| !search.is_toolchain_header(piece.file));
+    let lines = pieces.flat_map(|piece| piece.lines.split_inclusive('\n'));
+    // A macro's definition does nothing, and its uses are there to see.
+    lines.filter(|line| !line.starts_with("#define ")).collect()
 }
 
 /// Why `code`, from [`user_code`], cannot be precompiled.

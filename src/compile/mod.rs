@@ -38,6 +38,7 @@ mod preamble_check;
 mod prebuilt;
 mod precompiled;
 mod prelude;
+mod preprocessed;
 mod search;
 mod shared_headers;
 mod source_paths;
@@ -47,6 +48,7 @@ mod unity;
 mod unity_statics;
 mod user_flags;
 
+pub(crate) use clang::HOST;
 pub(crate) use code::{DeviceCode, HostCode, ModuleCode, OrdinaryCode, OrdinaryForm};
 pub(crate) use compiler::Compiler;
 pub(crate) use debug_ir::{DebugPass, Subject};

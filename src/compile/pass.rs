@@ -1,8 +1,9 @@
 //! The passes over one source: one for the host, and one for each target.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
+use super::assembler_files::AssemblerFiles;
 use super::clang::{Clang, HOST, Job, Recipe, Recipes};
 use super::driver::{self, LinkFlags};
 use super::flags::{self, Flags};
@@ -14,7 +15,7 @@ use super::precompiled::Precompiled;
 use super::search::Search;
 use super::source_paths::{self, Naming};
 use super::sources::{Origin, Source};
-use super::{assembler_files, device_libs, host_optimiser, incremental, prebuilt, temporaries};
+use super::{device_libs, host_optimiser, incremental, prebuilt, temporaries};
 use crate::cache::Step;
 use crate::cargo::manifest::Variant;
 use crate::context::Context;
@@ -51,7 +52,7 @@ pub(super) struct Pass<'a> {
 pub(super) struct Output<'a> {
     pub file: &'a Path,
     /// The files that the source's assembly reads. IR only names them.
-    assembler_files: &'a [PathBuf],
+    assembler_files: &'a AssemblerFiles,
 }
 
 impl<'a> Passes<'a> {
@@ -105,9 +106,9 @@ impl<'a> Passes<'a> {
         priority: Priority,
     ) -> Result<Vec<Digest>> {
         if host_optimiser::suits(&self.clang, recipe, source) {
-            let keep = &|output: &Output| match output.assembler_files {
-                [] => host_optimiser::compile(&self.clang, recipe, source, output.file, priority),
-                _ => Ok(Vec::new()),
+            let keep = &|output: &Output| match output.assembler_files.is_empty() {
+                true => host_optimiser::compile(&self.clang, recipe, source, output.file, priority),
+                false => Ok(Vec::new()),
             };
             let output_flags = &[&["-emit-llvm"][..], &incremental::FRONT_END_ONLY].concat();
             let blobs = self.blobs(&Pass { source, recipe, priority, output_flags, keep })?;
@@ -155,7 +156,7 @@ impl<'a> Passes<'a> {
         };
         let blobs = if let Origin::Prebuilt { bitcode, .. } = &source.origin {
             prebuilt::device_code(context, source, bitcode, &device.target, |file| {
-                keep(&Output { file, assembler_files: &[] }, false)
+                keep(&Output { file, assembler_files: &AssemblerFiles::default() }, false)
             })?
         } else {
             let unoptimised = self.is_incremental(source);
@@ -241,9 +242,9 @@ impl<'a> Passes<'a> {
         let compile = Compile { clang: &self.clang, source, recipe, search };
         let (mut read, warnings) = self.precompiled.run(&compile, job)?;
         let assembler_files =
-            assembler_files::of_preprocessed(context, search, input, &read, preprocess)?;
+            AssemblerFiles::of_preprocessed(context, search, input, &read.headers, preprocess)?;
         let mut blobs = (pass.keep)(&Output { file: output, assembler_files: &assembler_files })?;
-        read.headers.extend(assembler_files);
+        read.add(assembler_files);
         blobs.push(context.store.put(context.roots.portable(&warnings))?);
         Ok((read, blobs))
     }

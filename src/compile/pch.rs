@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::clang::{Clang, Job, Recipe};
+use super::flags;
 use super::headers::{Lookup, Read, Tracked};
 use super::search::Search;
 use super::sources::Source;
-use super::{flags, initialisers};
 use crate::cache::Step;
 use crate::context::Context;
 use crate::error::Result;
@@ -29,6 +29,12 @@ const RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 /// which can be half of its time. With it, they do not see what the source declares. The toolchain's
 /// headers do not mind, but a user's may count on an overload that comes later.
 pub(super) const INSTANTIATE_TEMPLATES: &str = "-fpch-instantiate-templates";
+
+/// The words of clang's warning about a variable that is initialised before `main`. They end in
+/// "constructor" or "destructor". The module `initialisers` says why such a variable matters.
+pub(super) const INITIALISER_WARNING: &str = "requires a global ";
+pub(super) const HAS_INITIALISER: &str =
+    "it defines a variable that is initialised when the program starts";
 
 /// What is remembered of an attempt.
 #[derive(serde::Serialize, serde::Deserialize)]
@@ -100,11 +106,6 @@ impl Compile<'_> {
         self.source.is_users_file() && !self.search.has_relative_folder
     }
 
-    /// Those of `headers` that are not the compiler's, ROCm's or the system's.
-    pub fn users_headers<'h>(&self, headers: &'h [PathBuf]) -> impl Iterator<Item = &'h PathBuf> {
-        headers.iter().filter(|header| !self.search.is_toolchain_header(&paths::text(header)))
-    }
-
     pub fn wanted<'s>(&'s self, what: &str, texts: &'s [String]) -> Result<Wanted<'s>> {
         let context = self.clang.context;
         // Crates differ in their include folders, which matter only if a header is found in one.
@@ -162,13 +163,15 @@ impl Wanted<'_> {
             return Ok(Status::Failed(self.step.clone()));
         };
 
-        if let Some(reason) = obstacle.or_else(|| initialisers::obstacle_in(&warnings)) {
+        if let Some(reason) = obstacle {
             return self.reject(reason, read);
         }
         // A compile that used the header would not show its warnings. Those about flags it would.
         let is_about_flags = |line: &str| line.starts_with("clang") || line.starts_with("warning:");
         if !warnings.lines().all(is_about_flags) {
-            return self.reject("it gives a warning", read);
+            let has_initialiser = warnings.contains(INITIALISER_WARNING);
+            let reason = if has_initialiser { HAS_INITIALISER } else { "it gives a warning" };
+            return self.reject(reason, read);
         }
         let name = Digest::of(format!("{:?} {output:?}", read.start));
         let path = store.keep_in_place(output, name, EXTENSION);
@@ -220,7 +223,7 @@ impl Pch {
 
 /// Remembers that the header of `step` could not be made, although the source itself compiles.
 pub(super) fn give_up_making(clang: &Clang, step: &Step, search: &Search) -> Result<()> {
-    let read = Read { start: SystemTime::now(), source: None, headers: Vec::new() };
+    let read = Read::since(SystemTime::now());
     let blobs = vec![put(clang.context, &useless())?];
     clang.tracker.record(clang.context, step, search, read, blobs).map(drop)
 }

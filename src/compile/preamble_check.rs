@@ -50,7 +50,7 @@ pub(super) fn make_if_safe(
     if let Some(reason) = obstacle {
         return wanted.reject(reason, read);
     }
-    let only_toolchain = compile.users_headers(&read.headers).next().is_none();
+    let only_toolchain = compile.search.users_headers(&read.headers).next().is_none();
     let command = compile.command().args(only_toolchain.then_some(INSTANTIATE_TEMPLATES));
     if compile.recipe.side != HOST {
         return wanted.make(explained, command, priority, || Ok(None));
@@ -75,12 +75,13 @@ pub(super) fn of_preamble(
     let real = |path: &Path| path.canonicalize().ok();
     let inner = preamble.inner.as_ref().and_then(|inner| real(&inner.header));
     let edited = [real(&compile.source.path), inner];
-    let is_included = compile.users_headers(&read.headers).any(|it| edited.contains(&real(it)));
+    let is_included =
+        compile.search.users_headers(&read.headers).any(|it| edited.contains(&real(it)));
     is_included.then_some("it includes the file that is being edited")
 }
 
 fn in_headers(compile: &Compile, read: &Read) -> Option<&'static str> {
-    let mut texts = compile.users_headers(&read.headers).flat_map(fs::read);
+    let mut texts = compile.search.users_headers(&read.headers).flat_map(fs::read);
     let has_pushed = texts.any(|it| lost_state::leaves_macro_pushed(&String::from_utf8_lossy(&it)));
     has_pushed.then_some("a pragma in it affects the code that follows")
 }

@@ -2,7 +2,7 @@
 //! add to them, so we ask the compiler instead of working them out.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +52,7 @@ impl Search {
             // `-print-preamble` is an action that opens no header.
             .args(["-Xclang", "-print-preamble", "-Wno-everything", "-x", "hip"]);
         let hip_folder = paths::text(toolchain.include_dir());
-        Self::ask(context, command, key, |printed| Self::parse_clang(printed, &hip_folder))
+        Self::ask(context, command, flags, key, |printed| Self::parse_clang(printed, &hip_folder))
     }
 
     /// Where gcc, or a compiler like it, looks. `command` ends with `flags`.
@@ -71,7 +71,7 @@ impl Search {
         let hip_folder = paths::text(context.toolchain.include_dir());
         let is_built_in =
             |folder: &str| folder == hip_folder || !named.iter().any(|word| word.contains(folder));
-        Self::ask(context, command, key, |printed| {
+        Self::ask(context, command, flags, key, |printed| {
             let mut search = Self::parse(printed, flags, is_built_in)?;
             // An assembler looks for the file of an `.include` in the current folder first.
             search.user_folders.extend(language.is_assembly().then(|| ".".to_owned()));
@@ -82,6 +82,7 @@ impl Search {
     fn ask(
         context: &Context,
         command: Command,
+        flags: &[String],
         key: Digest,
         parse: impl FnOnce(&str) -> Option<Self>,
     ) -> Result<Self> {
@@ -92,6 +93,7 @@ impl Search {
                 // If the compiler refuses the flags, the real compile will say so.
                 let printed = command.args(["-v", "-E", "/dev/null"]).try_run()?.ok();
                 let mut search = printed.and_then(|it| parse(&it.stderr)).unwrap_or_default();
+                search.user_folders.extend(assembler_folders(flags));
                 search.rewrite_folders(|folder| context.roots.portable(folder));
                 if search.is_known {
                     context.store.record(&step, &[context.store.put(json(&search))?])?;
@@ -154,11 +156,34 @@ impl Search {
         self.toolchain_folders.iter().any(|folder| name_under(folder, header).is_some())
     }
 
+    /// Those of `headers` that are not the compiler's, ROCm's or the system's.
+    pub fn users_headers<'h>(&self, headers: &'h [PathBuf]) -> impl Iterator<Item = &'h PathBuf> {
+        headers.iter().filter(|header| !self.is_toolchain_header(&paths::text(header)))
+    }
+
     /// The names that an `#include` may have used to find `header` in one of the folders.
     pub fn names_of<'a>(&'a self, header: &'a str) -> impl Iterator<Item = &'a str> {
         let folders = self.toolchain_folders.iter().chain(&self.user_folders);
         folders.filter_map(move |folder| name_under(folder, header))
     }
+}
+
+/// The folders that `-Wa,` and `-Xassembler` give to the assembler alone.
+fn assembler_folders(flags: &[String]) -> Vec<String> {
+    let mut words = Vec::new();
+    for (position, flag) in flags.iter().enumerate() {
+        if let Some(list) = flag.strip_prefix("-Wa,") {
+            words.extend(list.split(','));
+        } else if flag == "-Xassembler" {
+            words.extend(flags.get(position + 1).map(String::as_str));
+        }
+    }
+    let folders =
+        words.iter().enumerate().filter_map(|(position, word)| match word.strip_prefix("-I")? {
+            "" => words.get(position + 1).copied(),
+            folder => Some(folder),
+        });
+    folders.map(str::to_owned).collect()
 }
 
 /// The `-D` options among `arguments`, as lines of code.
