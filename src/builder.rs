@@ -6,9 +6,10 @@ use crate::Artifacts;
 use crate::Error;
 use crate::cargo::report::Report;
 use crate::script;
+use crate::settings::define::Define;
 use crate::settings::env::Env;
 use crate::settings::request::{
-    ArchRequest, CommonFlag, Define, DeviceLib, FileFlag, Output, Request, SourceFile,
+    ArchRequest, CommonFlag, DeviceLib, FileFlag, Output, Request, SourceFile,
 };
 
 /// Describes a library of HIP code, in the manner of `cc::Build`.

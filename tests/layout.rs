@@ -13,21 +13,21 @@ const CRATES: [&str; 3] = ["src/lib.rs", "src/bin/cargo-hip/main.rs", "hip-launc
 /// In the order in which they run.
 const STAGES: [&str; 5] = ["toolchain", "compile", "plan", "link", "bindings"];
 
-/// For each top-level module, the others that it names.
+/// For each module of one folder, the others there that it names.
 type Imports = BTreeMap<String, BTreeSet<String>>;
 
 #[test]
 fn no_modules_import_each_other() {
     for root in CRATES {
-        let imports = imports(&in_project(root));
+        let imports = imports(&in_project(root), &[]);
         assert!(imports.values().any(|used| !used.is_empty()), "no import was found in {root}");
-        assert_eq!(cycle(&imports), None, "in the crate of {root}");
+        assert_eq!(cycles_at_any_depth(&in_project(root)), [""; 0], "in the crate of {root}");
     }
 }
 
 #[test]
 fn no_stage_imports_a_later_one() {
-    let imports = imports(&in_project(CRATES[0]));
+    let imports = imports(&in_project(CRATES[0]), &[]);
     assert!(imports["link"].contains("plan"), "{imports:?}");
     for (position, stage) in STAGES.iter().enumerate() {
         for later in &STAGES[position + 1..] {
@@ -55,14 +55,15 @@ fn a_cycle_is_found_however_it_is_spelt() {
         let files = [
             ("lib.rs", "mod a; mod b; mod c; pub use a::{One, Two as Three};"),
             ("a.rs", "use crate::b::Thing;"),
-            ("b/mod.rs", "mod inner;"),
+            ("b/mod.rs", "mod inner; mod other; pub use other::Thing;"),
+            ("b/other.rs", "use super::inner;"),
             ("b/inner.rs", back),
             ("c.rs", ""),
         ];
         for (name, text) in files {
             fs::write(folder.path().join(name), text).unwrap();
         }
-        cycle(&imports(&folder.path().join("lib.rs")))
+        cycles_at_any_depth(&folder.path().join("lib.rs")).pop()
     };
     for back in [
         "use crate::a;",
@@ -75,6 +76,9 @@ fn a_cycle_is_found_however_it_is_spelt() {
     ] {
         assert_eq!(cycle_with(back).as_deref(), Some("a -> b -> a"), "{back}");
     }
+    for back in ["use super::other;", "use crate::b::other::Thing;", "use super::Thing;"] {
+        assert_eq!(cycle_with(back).as_deref(), Some("inner -> other -> inner"), "{back}");
+    }
     for harmless in [
         "/// See [`crate::a`].\nconst TEXT: &str = \"crate::a\";",
         "use crate::c::{a, b};",
@@ -85,7 +89,19 @@ fn a_cycle_is_found_however_it_is_spelt() {
     }
 }
 
-fn imports(root: &Path) -> Imports {
+/// One cycle for each folder that has any, in the crate with this `root` file.
+fn cycles_at_any_depth(root: &Path) -> Vec<String> {
+    let folder = root.parent().unwrap();
+    let inner = rust_files(folder).into_iter().filter(|file| file.ends_with("mod.rs"));
+    let inner = inner.map(|file| {
+        let path = file.parent().unwrap().strip_prefix(folder).unwrap();
+        imports(&file, &Vec::from_iter(path.iter().map(|part| part.to_str().unwrap())))
+    });
+    [imports(root, &[])].into_iter().chain(inner).filter_map(|it| cycle(&it)).collect()
+}
+
+/// Among the modules that the file `root` declares. That file is the module `crate::` + `path`.
+fn imports(root: &Path, path: &[&str]) -> Imports {
     let folder = root.parent().unwrap();
     let items = Vec::from_iter(tokens(root));
     let declared = items.windows(2).filter(|pair| is(&pair[0], "mod"));
@@ -111,7 +127,7 @@ fn imports(root: &Path) -> Imports {
         for file in own.iter().flat_map(|path| rust_files(path)) {
             let parts = file.strip_prefix(folder).unwrap().iter();
             let depth = parts.filter(|&part| part != "mod.rs").count();
-            names_in_root(tokens(&file), depth, &mut names);
+            names_in_root(tokens(&file), path, depth, &mut names);
         }
         let others = modules.iter().filter(|&other| other != module);
         others.filter(|other| names.iter().any(|name| provides(other, name))).cloned().collect()
@@ -119,17 +135,18 @@ fn imports(root: &Path) -> Imports {
     modules.iter().map(|module| (module.clone(), imports_of(module))).collect()
 }
 
-/// Collects what `code`, which is `depth` modules below the crate's root, names in that root.
-fn names_in_root(code: TokenStream, depth: usize, names: &mut BTreeSet<String>) {
+/// Collects what `code`, which is `depth` modules below the module at `path`, names in that one.
+fn names_in_root(code: TokenStream, path: &[&str], depth: usize, names: &mut BTreeSet<String>) {
     let code = Vec::from_iter(code);
     let up_to_root = ["super", ":", ":"].repeat(depth);
+    let from_crate = Vec::from_iter(["crate"].iter().chain(path).flat_map(|&it| [it, ":", ":"]));
     for (position, token) in code.iter().enumerate() {
         if let TokenTree::Group(group) = token {
             let is_module = position >= 2 && is(&code[position - 2], "mod");
-            names_in_root(group.stream(), depth + usize::from(is_module), names);
+            names_in_root(group.stream(), path, depth + usize::from(is_module), names);
         }
         let before = &code[..position];
-        if !ends_with(before, &["crate", ":", ":"]) && !ends_with(before, &up_to_root) {
+        if !ends_with(before, &from_crate) && !ends_with(before, &up_to_root) {
             continue;
         }
         match token {

@@ -2,10 +2,12 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::flags;
 use super::headers::{Read, Tracker};
+use super::search::Search;
 use super::source_paths::Naming;
 use super::sources::Source;
 use crate::cache::Step;
@@ -107,6 +109,16 @@ impl<'a> Clang<'a> {
         command
             .args(Naming::of(context, &flags).flags(context))
             .args(flags::without_save_temps(&flags))
+    }
+
+    /// Where clang looks for headers under `recipe` and a source's `own_flags`.
+    pub fn search(&self, recipe: &Recipe, own_flags: &[String]) -> Result<Arc<Search>> {
+        let key = match own_flags {
+            [] => recipe.digest,
+            _ => Digest::of_all([recipe.digest, flags::digest(self.context, own_flags)?]),
+        };
+        let flags = || [&recipe.flags, own_flags].concat();
+        self.tracker.search_once(key, || Search::of_clang(self.context, &flags(), key))
     }
 
     /// Gives the headers that were read, and any warnings.

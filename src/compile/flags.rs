@@ -10,8 +10,9 @@ use crate::error::{CompileCause, Error, Result};
 use crate::formats::digest::Digest;
 use crate::formats::target::Target;
 use crate::settings::bindings::ForArch;
+use crate::settings::define::Define;
 use crate::settings::flag::Flag;
-use crate::settings::request::{Define, Request};
+use crate::settings::request::Request;
 use crate::sys::paths;
 
 const HIGHEST_LEVEL: u32 = 3;

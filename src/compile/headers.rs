@@ -10,8 +10,6 @@ use std::time::SystemTime;
 
 use super::assembler_files::AssemblerFiles;
 use super::candidates::{Candidates, Existing, OfSource, SeenInToolchain};
-use super::clang::Recipe;
-use super::flags;
 use super::once::Once;
 use super::search::Search;
 use crate::cache::Step;
@@ -88,21 +86,6 @@ pub(super) struct Tracker {
 }
 
 impl Tracker {
-    /// Where clang looks for headers under `recipe` and a source's `own_flags`.
-    pub fn search(
-        &self,
-        context: &Context,
-        recipe: &Recipe,
-        own_flags: &[String],
-    ) -> Result<Arc<Search>> {
-        let key = match own_flags {
-            [] => recipe.digest,
-            _ => Digest::of_all([recipe.digest, flags::digest(context, own_flags)?]),
-        };
-        let flags = || [&recipe.flags, own_flags].concat();
-        self.search_once(key, || Search::of_clang(context, &flags(), key))
-    }
-
     pub fn search_once(
         &self,
         key: Digest,

@@ -205,7 +205,7 @@ impl<'a> Passes<'a> {
         let flags = Digest::of_all([pass.recipe.digest, own_flags, output]);
         let step = context.step(format!("compiled {} for {}", source.shown, pass.recipe.side));
         let step = step.shared().input("a flag", flags).input("the source", text);
-        let search = &tracker.search(context, pass.recipe, &source.flags)?;
+        let search = &self.clang.search(pass.recipe, &source.flags)?;
         let tracked = match tracker.lookup(context, &step, search)? {
             Lookup::Fresh(tracked) => tracked,
             Lookup::Stale(explained) => {

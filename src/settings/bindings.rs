@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::request::Define;
+use super::define::Define;
 use crate::error::{BindingsCause, Error, Result};
 use crate::formats::target::Target;
 

@@ -1,6 +1,7 @@
 //! Everything that steers a build: what the build script asked for, and the environment.
 
 pub(crate) mod bindings;
+pub(crate) mod define;
 pub(crate) mod env;
 pub(crate) mod flag;
 pub(crate) mod request;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::bindings::{BindingsRequest, ForArch, Module};
+use super::define::Define;
 
 /// An extra result of a build. See [`HipBuild::emit`](crate::HipBuild::emit).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,12 +45,6 @@ pub(crate) struct SourceFile {
     pub rdc: bool,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Define {
-    pub name: String,
-    pub value: Option<String>,
-}
-
 /// An argument for both host and device code.
 #[derive(Clone, Debug)]
 pub(crate) struct CommonFlag {
@@ -78,12 +73,6 @@ pub(crate) struct DeviceLib {
     pub path: PathBuf,
     /// The one architecture that it is for, unless it is for all.
     pub arch: Option<String>,
-}
-
-impl Define {
-    pub fn new(name: &str, value: Option<&str>) -> Self {
-        Self { name: name.to_owned(), value: value.map(str::to_owned) }
-    }
 }
 
 /// An `Option` is `None` where the script said nothing and a default applies.
