@@ -89,6 +89,27 @@ fn editing_host_code_relinks_no_image() {
 }
 
 #[test]
+fn device_code_is_read_again_only_after_it_changed() {
+    let code = |name| format!("ON_GPU(gpu_{name}, 1 + 2)\nON_HOST({name}, gpu_{name}() + 10)");
+    let package = app([], ["first", "second"]).with(".incremental(true)");
+    let package = package.rdc("first.hip", &code("first")).ordinary("second.hip", &code("second"));
+    let workspace = Workspace::of([package]);
+    workspace.build("app");
+    // Each file is left alone in the build before its edit, and must still be known.
+    for file in ["hip/first.hip", "hip/second.hip"] {
+        workspace.edit(&format!("app/{file}"), "+ 10", "+ 20");
+        let build = workspace.build("app");
+        assert_eq!(build.steps("kept"), [format!("the device code of {file} for {ARCH}")]);
+    }
+    assert_eq!(workspace.run_built("app").values(), [23, 23]);
+
+    workspace.edit("app/hip/first.hip", "1 + 2", "1 + 3");
+    workspace.edit("app/hip/second.hip", "1 + 2", "1 + 4");
+    assert!(workspace.build("app").steps("kept").is_empty());
+    assert_eq!(workspace.run_built("app").values(), [24, 25]);
+}
+
+#[test]
 fn header_that_one_pass_reads_redoes_that_pass() {
     let code = r#"#ifdef __HIP_DEVICE_COMPILE__
                   #include "device.h"

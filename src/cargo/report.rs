@@ -6,9 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use crate::error::Error;
 use crate::formats::diagnostics::{self, Diagnostic};
-use crate::sys::{lock, progress};
+use crate::sys::{lock, os, progress};
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Directive {
     WatchPath(PathBuf),
     WatchVariable(String),
@@ -24,7 +23,8 @@ pub(crate) enum Directive {
 }
 
 impl Directive {
-    fn lines(&self) -> Vec<String> {
+    /// What Cargo reads: one line, or for a warning one for each of its own.
+    fn text(&self) -> String {
         let line = match self {
             Self::WatchPath(path) => format!("rerun-if-changed={}", path.display()),
             Self::WatchVariable(name) => format!("rerun-if-env-changed={name}"),
@@ -35,16 +35,24 @@ impl Directive {
             Self::Metadata(key, value) => format!("metadata={key}={value}"),
             Self::Warning(text) => {
                 let lines = text.split(['\n', '\r']).filter(|line| !line.is_empty());
-                return lines.map(|line| format!("cargo::warning={line}")).collect();
+                return lines.map(|line| format!("cargo::warning={line}\n")).collect();
             }
         };
-        vec![format!("cargo::{}", one_line(&line))]
+        format!("cargo::{}\n", one_line(&line))
     }
 }
 
 /// A line break would let the rest of the text begin a directive.
 fn one_line(text: &str) -> String {
-    text.replace(['\n', '\r'], " ")
+    // A script prints a line for every header, and this search is far quicker than `replace`.
+    let has = |line_break: &[u8]| os::find_bytes(text.as_bytes(), line_break).is_some();
+    if has(b"\n") || has(b"\r") { text.replace(['\n', '\r'], " ") } else { text.to_owned() }
+}
+
+/// The first of each text, in order.
+fn unique(texts: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = BTreeSet::new();
+    texts.filter(|text| seen.insert(text.clone())).collect()
 }
 
 /// All that one `compile` has to tell Cargo and the user, each thing once.
@@ -93,8 +101,7 @@ impl Report {
         if !to_cargo {
             return self.print_warnings();
         }
-        let lines: Vec<_> = self.unique().iter().flat_map(Directive::lines).collect();
-        println!("{}", lines.join("\n"));
+        print!("{}", unique(lock(&self.directives).iter().map(Directive::text)).concat());
     }
 
     /// Cargo shows a failed script's standard error whole, but only one line of `cargo::error`.
@@ -109,17 +116,13 @@ impl Report {
     }
 
     fn print_warnings(&self) {
-        for directive in self.unique() {
-            if let Directive::Warning(text) = directive {
-                eprintln!("{}", text.trim_end());
-            }
+        let warning = |directive: &Directive| match directive {
+            Directive::Warning(text) => Some(text.clone()),
+            _ => None,
+        };
+        for text in unique(lock(&self.directives).iter().filter_map(warning)) {
+            eprintln!("{}", text.trim_end());
         }
-    }
-
-    fn unique(&self) -> Vec<Directive> {
-        let directives = lock(&self.directives);
-        let mut seen = BTreeSet::new();
-        directives.iter().filter(|directive| seen.insert(*directive)).cloned().collect()
     }
 }
 
@@ -130,9 +133,10 @@ mod tests {
     #[test]
     fn text_never_starts_a_directive() {
         let text = "a\ncargo::rustc-link-lib=x\rcargo:rustc-cfg=y";
-        let lines = Directive::Warning(text.into()).lines();
+        let printed = Directive::Warning(text.into()).text();
+        let lines: Vec<_> = printed.split_terminator(['\n', '\r']).collect();
         assert_eq!(lines.len(), 3);
         assert!(lines.iter().all(|line| line.starts_with("cargo::warning=")));
-        assert!(!Directive::WatchVariable(text.into()).lines().concat().contains(['\n', '\r']));
+        assert!(!Directive::WatchVariable(text.into()).text().trim_end().contains(['\n', '\r']));
     }
 }

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use super::assembler_files::AssemblerFiles;
 use super::driver::LinkFlags;
-use crate::cache;
+use crate::cache::{self, Step};
 use crate::cargo::manifest::{Identity, Unit, Variant};
 use crate::context::Context;
 use crate::error::{CompileCause, Error, FormatCause, IoContext, LinkCause, Result};
@@ -60,27 +60,90 @@ impl<'a> IrStore<'a> {
     /// Stores the IR. Gives the blob of its [`Variant`], then the blobs that the variant names.
     pub(super) fn keep(&self, new: NewIr) -> Result<Vec<Digest>> {
         let store = self.context.store;
-        let (text, bitcode) = match new.form {
-            IrForm::Bitcode(file) => (self.print(file, new.shown)?, Some(store.put_file(file)?)),
+        let comments = self.assembler_comments(new.assembler_files)?;
+        let with_comments = |text: String| [ir::without_source_name(&text), &comments].concat();
+        let (code, text) = match new.form {
+            IrForm::Bitcode(file) => (store.put_file(file)?, None),
             IrForm::SelfContainedText(file) => {
-                (fs::read_to_string(file).cannot("read", file)?, None)
+                let text = with_comments(fs::read_to_string(file).cannot("read", file)?);
+                (store.put(&text)?, Some(text))
             }
         };
-        let mut text = ir::without_source_name(&text).to_owned();
-        // A link runs again when the text changes, so the text must change with these files.
-        for file in &new.assembler_files.paths {
-            text += &format!("; assembly reads {}\n", self.context.input(file)?);
+        // After an edit of host code, a device pass gives the IR that it gave before.
+        let step = self.reading(new.unit_id, new.target, code, new.unoptimised, &comments);
+        if let Some(blobs) = store.lookup(&step)? {
+            let (shown, target) = (new.shown, new.target);
+            self.context.explain(|| format!("kept the device code of {shown} for {target}"));
+            return Ok(blobs);
         }
-        if new.assembler_files.has_unknown {
-            text += &format!("; assembly reads some file as of {:?}\n", SystemTime::now());
+        let variant = match text {
+            Some(text) => self.read(&new, text, code, None)?,
+            None => {
+                let text = with_comments(self.print(&store.path(code), new.shown)?);
+                let text_blob = store.put(&text)?;
+                self.read(&new, text, text_blob, Some(code))?
+            }
+        };
+        let mut blobs = vec![store.put(json(&variant))?, variant.ir, variant.summary];
+        blobs.extend(variant.bitcode);
+        // The outline of IR that is not understood also depends on the flags of a link.
+        if self.own_summary(&variant)?.not_understood.is_none() {
+            store.record(&step, &blobs)?;
         }
+        Ok(blobs)
+    }
+
+    /// Lets a later [`Self::keep`] recognise `variant`. The store forgets all that a build does not
+    /// ask for, and a build does not ask for this while the source's pass is fresh.
+    pub(super) fn keep_known(&self, unit_id: &str, variant: &Variant) -> Result<()> {
+        let code = variant.bitcode.unwrap_or(variant.ir);
+        let step = self.reading(unit_id, &variant.target, code, variant.unoptimised, "");
+        self.context.store.lookup(&step).map(drop)
+    }
+
+    /// The step that turns what clang wrote, the blob `code`, into a [`Variant`].
+    fn reading(
+        &self,
+        unit_id: &str,
+        target: &Target,
+        code: Digest,
+        unoptimised: bool,
+        assembler_comments: &str,
+    ) -> Step {
+        (self.context.step(format!("read the device code of {unit_id} for {target}")))
+            .input("its device code", code)
+            .input("a flag", Digest::of([u8::from(unoptimised)]))
+            .input("a file that assembly reads", Digest::of(assembler_comments))
+    }
+
+    /// Lines for the end of the text. A link runs again when the text changes, so the text must
+    /// change with these files.
+    fn assembler_comments(&self, files: &AssemblerFiles) -> Result<String> {
+        let mut comments = String::new();
+        for file in &files.paths {
+            comments += &format!("; assembly reads {}\n", self.context.input(file)?);
+        }
+        if files.has_unknown {
+            comments += &format!("; assembly reads some file as of {:?}\n", SystemTime::now());
+        }
+        Ok(comments)
+    }
+
+    /// Summarises IR that is stored already.
+    fn read(
+        &self,
+        new: &NewIr,
+        text: String,
+        text_blob: Digest,
+        bitcode: Option<Digest>,
+    ) -> Result<Variant> {
+        let store = self.context.store;
         let (length, self_contained) = (text.len(), bitcode.is_none());
-        let text_blob = store.put(&text)?;
         let read = parse(text, self_contained)
             .and_then(|module| Ok((ir::summarise(&module, new.unit_id)?, module)));
         let (mut summary, module) = match (read, new.form) {
             (Ok((summary, module)), _) => (summary, Some(module)),
-            (Err(why), IrForm::Bitcode(file)) => (self.outline(file, &new, why.to_string())?, None),
+            (Err(why), IrForm::Bitcode(file)) => (self.outline(file, new, why.to_string())?, None),
             (Err(why), _) => {
                 (Summary { not_understood: Some(why.to_string()), ..Summary::default() }, None)
             }
@@ -104,10 +167,7 @@ impl<'a> IrStore<'a> {
             let ready = OnceLock::from(Ok(Arc::new(module)));
             lock(&self.modules).insert([variant.ir, variant.summary], Arc::new(ready));
         }
-        Ok([store.put(json(&variant))?, variant.ir, variant.summary]
-            .into_iter()
-            .chain(bitcode)
-            .collect())
+        Ok(variant)
     }
 
     fn print(&self, bitcode: &Path, shown: &str) -> Result<String> {

@@ -146,7 +146,7 @@ impl<'a> Passes<'a> {
         let output_flags = &[&["-S", "-emit-llvm"][..], &incremental::FRONT_END_ONLY].concat();
         let (recipe, priority) = (&device.recipes.ordinary, Priority::Critical);
         let blobs = self.blobs(&Pass { source, recipe, priority, output_flags, keep })?;
-        self.clang.context.store.read_json(blobs[0])
+        self.variant(source, blobs[0])
     }
 
     pub fn relocatable(&self, source: &Source, device: &DeviceRecipes) -> Result<Variant> {
@@ -170,7 +170,13 @@ impl<'a> Passes<'a> {
                 keep: &|output| keep(output, unoptimised),
             })?
         };
-        context.store.read_json(blobs[0])
+        self.variant(source, blobs[0])
+    }
+
+    fn variant(&self, source: &Source, blob: Digest) -> Result<Variant> {
+        let variant = self.clang.context.store.read_json(blob)?;
+        self.ir.keep_known(&source.id, &variant)?;
+        Ok(variant)
     }
 
     fn keep(
