@@ -22,7 +22,7 @@ describe_root() {
             ;;
         forky)
             suites=(forky) pins=(libamdhip64-dev=6.4 clang-21=21)
-            packages+=(hipcc)
+            packages+=(hipcc cmake ninja-build) # The last two are the benchmark's peer.
             ;;
         sid | experimental)
             local llvm=23
