@@ -21,14 +21,6 @@ pub(super) struct Joined {
     pub ir: Digest,
 }
 
-/// How long LLVM takes over the same code for this target, compared with others. It only decides
-/// which slice starts first: after an edit the slices differ in little else, and the build ends
-/// sooner if the slowest does not have to wait for a core. The benchmark's slices take about 1.4
-/// times as long for `gfx90a` as for `gfx1030`.
-fn relative_time(target: &Target) -> u64 {
-    if target.processor().starts_with("gfx9") { 7 } else { 5 }
-}
-
 pub(super) fn generate(
     context: &Context,
     codegen: &Codegen,
@@ -38,7 +30,7 @@ pub(super) fn generate(
         jobs.iter().map(|job| job.slices.iter().map(|it| (job, it)).collect()).collect();
     let compiled = context.jobs.map_groups(
         &slices,
-        |(job, slice)| slice.weight * relative_time(job.target),
+        |(_, slice)| slice.weight,
         |(job, slice)| codegen.compile(slice, job.target, job.slices.len() == 1),
     )?;
     let compiled: Vec<_> = jobs.iter().zip(compiled).collect();
