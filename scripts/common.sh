@@ -87,8 +87,12 @@ need_llvm_tool() {
     [[ -x $(machine llvm_bin_dir)/$1 ]] || install_packages "$1-${version%%.*}"
 }
 
-# Tests run Cargo offline, and one of them builds release 0.1.0, which has other dependencies.
+# Tests run Cargo offline, so everything that they build is downloaded first.
 fetch_crates() {
     cargo fetch --quiet
+    # Release 0.1.0 and the example crates have other dependencies than today's library.
     cargo fetch --quiet --locked --manifest-path tests/compatibility/released/Cargo.toml
+    cargo fetch --quiet --locked --manifest-path example-crates/Cargo.toml
+    # For tests/real_code.rs. `cargo info` downloads a package without its dependencies.
+    cargo info --quiet mwa_hyperbeam@0.13.1 >/dev/null
 }
