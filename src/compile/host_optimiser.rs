@@ -10,7 +10,7 @@ use super::clang::{Clang, Recipe};
 use super::source_paths::CORRECTABLE_DEBUG;
 use super::sources::Source;
 use super::{flags, host, incremental};
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::sys::jobs::Priority;
 
@@ -25,6 +25,12 @@ pub(super) fn suits(clang: &Clang, recipe: &Recipe, source: &Source) -> bool {
         && !clang.is_wrapped()
         && incremental::suits(flags.clone())
         && !flags.clone().any(|flag| is_debug(flag) || is_for_one_side(flag))
+}
+
+/// Whether the first step failed on an `asm` statement that one step may well accept. To list the
+/// symbols of its bitcode, clang 22 assembles such statements without the include folders.
+pub(super) fn is_about_assembly(error: &Error) -> bool {
+    error.to_string().contains("<inline asm>")
 }
 
 /// The blobs of the object for the unoptimised `bitcode`, as from [`host::adapt`].

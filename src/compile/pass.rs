@@ -105,19 +105,36 @@ impl<'a> Passes<'a> {
         recipe: &Recipe,
         priority: Priority,
     ) -> Result<Vec<Digest>> {
-        if host_optimiser::suits(&self.clang, recipe, source) {
-            let keep = &|output: &Output| match output.assembler_files.is_empty() {
-                true => host_optimiser::compile(&self.clang, recipe, source, output.file, priority),
-                false => Ok(Vec::new()),
-            };
-            let output_flags = &[&["-emit-llvm"][..], &incremental::FRONT_END_ONLY].concat();
-            let blobs = self.blobs(&Pass { source, recipe, priority, output_flags, keep })?;
-            if !blobs.is_empty() {
-                return Ok(blobs);
-            }
+        let context = self.clang.context;
+        let in_one_step = || {
+            let keep = &|output: &Output| host::adapt(context, source, output.file);
+            self.blobs(&Pass { source, recipe, priority, output_flags: &[], keep })
+        };
+        // A failure leaves no result to reuse, so without this note every build would try again.
+        let has_no_bitcode = (context.step(format!("gave up on the bitcode of {}", source.shown)))
+            .input("a flag", recipe.digest);
+        if !host_optimiser::suits(&self.clang, recipe, source)
+            || context.store.lookup(&has_no_bitcode)?.is_some()
+        {
+            return in_one_step();
         }
-        let keep = &|output: &Output| host::adapt(self.clang.context, source, output.file);
-        self.blobs(&Pass { source, recipe, priority, output_flags: &[], keep })
+        let keep = &|output: &Output| match output.assembler_files.is_empty() {
+            true => host_optimiser::compile(&self.clang, recipe, source, output.file, priority),
+            false => Ok(Vec::new()),
+        };
+        let output_flags = &[&["-emit-llvm"][..], &incremental::FRONT_END_ONLY].concat();
+        match self.blobs(&Pass { source, recipe, priority, output_flags, keep }) {
+            Ok(blobs) if blobs.is_empty() => in_one_step(),
+            Err(error) if host_optimiser::is_about_assembly(&error) => {
+                context.explain(|| {
+                    format!("{} has assembly that clang cannot keep in bitcode", source.shown)
+                });
+                let blobs = in_one_step()?;
+                context.store.record(&has_no_bitcode, &[])?;
+                Ok(blobs)
+            }
+            result => result,
+        }
     }
 
     /// An ordinary source's linked code for one target.
