@@ -4,7 +4,7 @@
 # shellcheck source=scripts/roots.sh
 source scripts/roots.sh
 
-all_toolchains=(host 17 21 21-new-driver 23 24)
+all_toolchains=(host 17 21 21-new-driver 22 23 24)
 
 # Sets `root`, which is empty for this machine, and the `variables` that choose the toolchain there.
 describe_toolchain() {
@@ -14,6 +14,7 @@ describe_toolchain() {
         17) root=trixie ;;
         21) root=forky ;;
         21-new-driver) root=forky variables=(HIP_BUILD_FLAGS=--offload-new-driver) ;;
+        22) root=sid-22 ;;
         23) root=sid ;;
         24) root=experimental ;;
         *) fail "unknown toolchain '$1'; choose one of: ${all_toolchains[*]}" ;;
@@ -49,21 +50,22 @@ test_on() {
 }
 
 run_matrix() {
-    local toolchain toolchains=() filters=() selection=(--all-features --test linking --test shared_state)
+    local toolchain toolchains=() filters=() selection=()
     while (($#)); do
         case $1 in
             --toolchain) toolchains+=("${2:?--toolchain needs a name}") && shift ;;
             --toolchain=*) toolchains+=("${1#*=}") ;;
-            --test) selection=(--all-features --test "${2:?--test needs a name}") && shift ;;
-            --all) selection=(--workspace --all-features --tests --no-fail-fast) ;;
+            --test) selection+=(--test "${2:?--test needs a name}") && shift ;;
+            --all) selection+=(--workspace --tests) ;;
             -*) unknown_option "$1" ;;
             *) filters+=("$1") ;;
         esac
         shift
     done
     ((${#toolchains[@]})) || toolchains=("${all_toolchains[@]}")
+    ((${#selection[@]})) || selection=(--test linking --test shared_state)
     for toolchain in "${toolchains[@]}"; do
-        test_on "$toolchain" "${selection[@]}" -- "${filters[@]}"
+        test_on "$toolchain" --all-features --no-fail-fast "${selection[@]}" -- "${filters[@]}"
     done
     say "Passed on: ${toolchains[*]}"
 }

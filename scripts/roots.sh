@@ -11,6 +11,12 @@ debian_keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 # A mirror's copy of testing or unstable expires within days. Its signature is still checked.
 accept_old_lists='Acquire::Check-Valid-Until "false"'
 
+# Adds what `scripts/test --matrix --all` needs to `packages`. The argument is LLVM's version.
+add_whole_suite_packages() {
+    packages+=(cmake make ninja-build git redis-server sccache bubblewrap bsdutils gdb ccache xz-utils
+        "clangd-$1" {libomp,libc++,libc++abi,libclang-rt}-"$1"-dev)
+}
+
 # Describes a root in three arrays. `suites` are Debian's, and later ones override earlier ones.
 # `packages` are installed. `pins` are PACKAGE=VERSION for what the manual says the root holds.
 describe_root() {
@@ -24,15 +30,19 @@ describe_root() {
             suites=(forky) pins=(libamdhip64-dev=6.4 clang-21=21)
             packages+=(hipcc cmake ninja-build) # The last two are the benchmark's peer.
             ;;
+        sid-22)
+            # The versions that AMD pairs in ROCm 7.2.
+            suites=(sid experimental) pins=(libamdhip64-dev=7.2 hipcc=7.2 clang-22=22)
+            packages+=(hipcc)
+            add_whole_suite_packages 22
+            ;;
         sid | experimental)
             local llvm=23
             [[ $1 == sid ]] || llvm=24
             suites=(sid experimental)
             pins=(libamdhip64-dev=7.2 rocm-device-libs-22=7.2 "clang-$llvm=$llvm")
             packages+=(rocm-device-libs-22 {clang,clang-tools,lld,llvm}-"$llvm" "libclang-rt-$llvm-dev")
-            # For the whole suite, which `--all` runs.
-            [[ $1 != sid ]] || packages+=(clangd-23 cmake make ninja-build git redis-server sccache
-                bubblewrap bsdutils gdb ccache xz-utils libomp-23-dev libc++-23-dev libc++abi-23-dev)
+            [[ $1 != sid ]] || add_whole_suite_packages 23
             ;;
     esac
 }
@@ -112,6 +122,6 @@ make_root() (
         --setup-hook="upload $(printf %q "$partial/preferences") /etc/apt/preferences" \
         "${suites[0]}" - "$partial/all.list" |
         tar --extract --directory "$partial/root" --exclude './dev/*'
-    [[ ${suites[0]} != sid ]] || declare_half_functions "$partial/root"
+    [[ $name != sid && $name != experimental ]] || declare_half_functions "$partial/root"
     mv --no-target-directory "$partial/root" "$roots/$name" || [[ -d $roots/$name ]]
 )
