@@ -28,7 +28,7 @@ impl Outcome {
 
     pub fn parse(line: &str) -> Option<Self> {
         let (kind, digests) = line.split_once(' ')?;
-        let digests = digests.split(' ').map(Digest::parse).collect::<Option<_>>()?;
+        let digests = digests.split_whitespace().map(Digest::parse).collect::<Option<_>>()?;
         Some(Self { digests, are_blobs: kind == "blobs" })
     }
 }
@@ -114,6 +114,12 @@ impl Index {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_step_that_gave_nothing_is_remembered() {
+        let outcome = Outcome { digests: Vec::new(), are_blobs: true };
+        assert_eq!(Outcome::parse(&outcome.to_line()), Some(outcome));
+    }
 
     #[test]
     fn a_line_cut_anywhere_is_forgotten_and_spoils_no_other() {
