@@ -20,7 +20,11 @@ const HIP_RUNTIME: &str = "amdhip64";
 const COMPILER_SUPPORT: &str = "libclang_rt.builtins";
 
 /// The linker's options whose value is the next word, and could be taken for a library.
-const WITH_VALUE: [&str; 6] = ["-o", "-m", "-z", "-rpath", "-dynamic-linker", "-plugin"];
+const WITH_VALUE: [&str; 7] =
+    ["-o", "-m", "-z", "-rpath", "-rpath-link", "-dynamic-linker", "-plugin"];
+
+/// Those whose value we need. It is either attached, as in `-lm`, or the next word.
+const WITH_WANTED_VALUE: [&str; 3] = ["-l", "-L", "-u"];
 
 /// clang's own flags that only its link obeys.
 const FOR_THE_LINKER: [&str; 8] =
@@ -114,10 +118,11 @@ fn read(command: &[String]) -> Result<HostLink> {
     let (mut link, mut is_static, mut whole) = (HostLink::default(), false, false);
     let mut words = command.iter().skip(1).map(String::as_str);
     while let Some(word) = words.next() {
+        let value = WITH_WANTED_VALUE.contains(&word).then(|| words.next()).flatten();
+        let word = &*format!("{word}{}", value.unwrap_or_default());
         match word {
             "-Bstatic" | "-Bdynamic" => is_static = word == "-Bstatic",
             "--whole-archive" | "--no-whole-archive" => whole = word == "--whole-archive",
-            "-u" => link.required_symbols.extend(words.next().map(str::to_owned)),
             _ if WITH_VALUE.contains(&word) => _ = words.next(),
             _ if word.starts_with("-u") => link.required_symbols.push(word["-u".len()..].into()),
             _ if word.starts_with("-L") => {

@@ -63,6 +63,27 @@ fn instrumented_code_writes_its_profile() {
 }
 
 #[test]
+fn library_and_its_folder_are_found_in_each_of_the_linkers_spellings() {
+    let code = "extern \"C\" int extra();\nON_HOST(value, extra())";
+    let mut workspace = Workspace::of([app([], ["value"]).ordinary("value.hip", code)]);
+    let source = workspace.scratch.write("libs/extra.c", "int extra(void) { return 7; }");
+    let folder = source.parent().unwrap();
+    Outcome::of(Command::new("cc").args(["-c", "extra.c"]).current_dir(folder)).succeeds();
+    let archive = ["rc", "libextra.a", "extra.o"];
+    Outcome::of(Command::new("ar").args(archive).current_dir(folder)).succeeds();
+    for flags in [
+        "-LFOLDER -lextra",
+        "-L FOLDER -l extra",
+        "-Wl,-LFOLDER,-lextra",
+        "-Wl,-L,FOLDER,-l,extra",
+        "-Xlinker -L -Xlinker FOLDER -Xlinker -l -Xlinker extra",
+    ] {
+        workspace.env("HIPFLAGS", flags.replace("FOLDER", folder.to_str().unwrap()));
+        assert_eq!(workspace.run("app").values(), [7], "{flags}");
+    }
+}
+
+#[test]
 fn cpp_library_is_the_one_that_flags_methods_or_the_variable_choose() {
     // clang's wrapper of <new> needs the first line, which HIP's headers would bring.
     let code = "extern \"C\" { __device__ void* malloc(size_t); __device__ void free(void*); }
