@@ -6,18 +6,37 @@ source scripts/roots.sh
 
 all_toolchains=(host 17 21 21-new-driver 22 23 24)
 
+# Debian has no clang 20, the version of ROCm 7.0 and 7.1. Not every machine has micromamba, so this
+# toolchain is tested only when it is named. It lies in the target folder, which a root can see.
+clang_20=$(realpath --canonicalize-missing "${CARGO_TARGET_DIR:-target}/clang-20")
+need_clang_20() {
+    [[ ! -e $clang_20/libraries/lib/amdgcn/bitcode/ocml.bc ]] || return 0
+    command -v micromamba >/dev/null || fail "the toolchain 20 comes from conda-forge: install micromamba"
+    say "Installing clang 20 from conda-forge in $clang_20"
+    local create=(micromamba create --quiet --yes --channel conda-forge --prefix)
+    "${create[@]}" "$clang_20/llvm" {clangxx,lld,llvm-tools}=20
+    # Their package asks for another LLVM, which is of no use to the bitcode.
+    "${create[@]}" "$clang_20/libraries" --no-deps rocm-device-libs=6.4
+}
+
 # Sets `root`, which is empty for this machine, and the `variables` that choose the toolchain there.
 describe_toolchain() {
     variables=()
     case $1 in
         host) root= ;;
         17) root=trixie ;;
+        20)
+            need_clang_20
+            root=forky
+            variables=(ROCM_PATH=/usr "HIP_BUILD_CLANG=$clang_20/llvm/bin/clang++"
+                "HIP_DEVICE_LIB_PATH=$clang_20/libraries/lib/amdgcn/bitcode")
+            ;;
         21) root=forky ;;
         21-new-driver) root=forky variables=(HIP_BUILD_FLAGS=--offload-new-driver) ;;
         22) root=sid-22 ;;
         23) root=sid ;;
         24) root=experimental ;;
-        *) fail "unknown toolchain '$1'; choose one of: ${all_toolchains[*]}" ;;
+        *) fail "unknown toolchain '$1'; choose 20 or one of: ${all_toolchains[*]}" ;;
     esac
     # HIP 7.2's device libraries come with clang 22, and later versions can read them.
     [[ $1 != 2[34] ]] || variables=(HIP_DEVICE_LIB_PATH=/usr/lib/llvm-22/lib/clang/22/amdgcn/bitcode)

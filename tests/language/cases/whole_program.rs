@@ -8,6 +8,9 @@ use super::{Case, Layout, must};
 use crate::program::{Flags, Linking};
 use crate::support::{ARCH, Outcome, Scratch, images, toolchain};
 
+/// What the gap after a function reads as. The last two are several words of zeros, and just one.
+const PADDING: [&str; 3] = ["s_nop 0", "...", "v_cndmask_b32_e32 v0, s0, v0, vcc"];
+
 /// Each function's instructions, in the image of `library` that has most kernels.
 fn machine_code(library: &Path, scratch: &Scratch) -> BTreeMap<String, Vec<String>> {
     let images = images(library);
@@ -22,7 +25,7 @@ fn machine_code(library: &Path, scratch: &Scratch) -> BTreeMap<String, Vec<Strin
         let lines = body.lines().map(|line| line.split("//").next().unwrap().trim());
         let mut instructions: Vec<_> = lines.map(str::to_owned).collect();
         forget_distances(&mut instructions);
-        while instructions.last().is_some_and(|last| ["s_nop 0", "..."].contains(&last.as_str())) {
+        while instructions.last().is_some_and(|last| PADDING.contains(&last.as_str())) {
             instructions.pop();
         }
         functions.insert(label.split_once('<').unwrap().1.to_owned(), instructions);
