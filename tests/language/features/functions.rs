@@ -115,7 +115,7 @@ pub const ALL: &[Feature] = &[
         name: "computed goto",
         header: "__device__ int jump(int);",
         definitions: &["__device__ int jump(int to) {
-                        #if __clang_major__ != 21 // It would crash.
+                        #if __clang_major__ != 21 && __clang_major__ != 22 // They would crash.
                             «static|» void* const labels[] = {&&even, &&odd};
                             goto *labels[to & 1];
                         #endif
