@@ -93,6 +93,6 @@ fetch_crates() {
     # Release 0.1.0 and the example crates have other dependencies than today's library.
     cargo fetch --quiet --locked --manifest-path tests/compatibility/released/Cargo.toml
     cargo fetch --quiet --locked --manifest-path example-crates/Cargo.toml
-    # For tests/real_code.rs. `cargo info` downloads a package without its dependencies.
+    # Real code, for tests and the benchmark. `cargo info` downloads it without its dependencies.
     cargo info --quiet mwa_hyperbeam@0.13.1 >/dev/null
 }

@@ -14,7 +14,7 @@ accept_old_lists='Acquire::Check-Valid-Until "false"'
 # Adds what `scripts/test --matrix --all` needs to `packages`. The argument is LLVM's version.
 add_whole_suite_packages() {
     packages+=(cmake make ninja-build git redis-server sccache bubblewrap bsdutils gdb ccache xz-utils
-        "clangd-$1" {libomp,libc++,libc++abi,libclang-rt}-"$1"-dev)
+        "clangd-$1" {libomp,libc++,libc++abi}-"$1"-dev)
 }
 
 # Describes a root in three arrays. `suites` are Debian's, and later ones override earlier ones.
@@ -33,7 +33,7 @@ describe_root() {
         sid-22)
             # The versions that AMD pairs in ROCm 7.2.
             suites=(sid experimental) pins=(libamdhip64-dev=7.2 hipcc=7.2 clang-22=22)
-            packages+=(hipcc)
+            packages+=(hipcc libclang-rt-22-dev)
             add_whole_suite_packages 22
             ;;
         sid | experimental)

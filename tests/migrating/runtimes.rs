@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::standalone::llvm;
+use crate::standalone::{archive, c_object, llvm};
 use crate::support::crates::app;
 use crate::support::{Outcome, Package, Workspace, assert_mentions, clang_major, simulated};
 
@@ -66,11 +66,9 @@ fn instrumented_code_writes_its_profile() {
 fn library_and_its_folder_are_found_in_each_of_the_linkers_spellings() {
     let code = "extern \"C\" int extra();\nON_HOST(value, extra())";
     let mut workspace = Workspace::of([app([], ["value"]).ordinary("value.hip", code)]);
-    let source = workspace.scratch.write("libs/extra.c", "int extra(void) { return 7; }");
-    let folder = source.parent().unwrap();
-    Outcome::of(Command::new("cc").args(["-c", "extra.c"]).current_dir(folder)).succeeds();
-    let archive = ["rc", "libextra.a", "extra.o"];
-    Outcome::of(Command::new("ar").args(archive).current_dir(folder)).succeeds();
+    c_object(&workspace.scratch, "extra.o", "int extra(void) { return 7; }");
+    let library = archive(&workspace.scratch, "qc", "libextra.a", &["extra.o"]);
+    let folder = library.parent().unwrap();
     for flags in [
         "-LFOLDER -lextra",
         "-L FOLDER -l extra",

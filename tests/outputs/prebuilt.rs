@@ -3,33 +3,16 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 
 use hip_build::ErrorKind;
 
-use crate::standalone::{llvm, refusal};
+use crate::standalone::{archive, c_object, llvm, refusal};
 use crate::support::crates::{app, caller};
-use crate::support::{
-    ARCH, OTHER_ARCH, Outcome, Package, Scratch, Workspace, assert_mentions, kernels, toolchain,
-};
+use crate::support::{ARCH, OTHER_ARCH, Package, Scratch, Workspace, assert_mentions, kernels};
 use crate::{CALLS_TWICE, TWICE, compile_with_clang};
 
 fn rdc_object(scratch: &Scratch, file: &str, code: &str) -> PathBuf {
     compile_with_clang(scratch, file, code, &["-fgpu-rdc"])
-}
-
-fn c_object(scratch: &Scratch, file: &str, code: &str) -> PathBuf {
-    let mut compiler = Command::new("cc");
-    compiler.args(["-fPIC", "-c"]).arg(scratch.write(format!("{file}.c"), code));
-    Outcome::of(compiler.arg("-o").arg(scratch.path(file))).succeeds();
-    scratch.path(file)
-}
-
-/// `mode` is ar's: `qc`, or `qcT` for a thin archive.
-fn archive(scratch: &Scratch, mode: &str, name: &str, members: &[&str]) -> PathBuf {
-    let mut ar = Command::new(toolchain().llvm_bin_dir().join("llvm-ar"));
-    Outcome::of(ar.current_dir(scratch.path("")).args([mode, name]).args(members)).succeeds();
-    scratch.path(name)
 }
 
 /// An archive of one member, whose name no archiver would have to accept.

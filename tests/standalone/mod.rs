@@ -193,6 +193,20 @@ pub fn llvm(tool: &str, flags: &[&str], file: &Path) -> String {
     Outcome::of(command.args(flags).arg(file)).succeeds().stdout
 }
 
+pub fn c_object(scratch: &Scratch, file: &str, code: &str) -> PathBuf {
+    let mut compiler = Command::new("cc");
+    compiler.args(["-fPIC", "-c"]).arg(scratch.write(format!("{file}.c"), code));
+    Outcome::of(compiler.arg("-o").arg(scratch.path(file))).succeeds();
+    scratch.path(file)
+}
+
+/// `mode` is ar's: `qc`, or `qcT` for a thin archive.
+pub fn archive(scratch: &Scratch, mode: &str, name: &str, members: &[&str]) -> PathBuf {
+    let mut ar = Command::new(toolchain().llvm_bin_dir().join("llvm-ar"));
+    Outcome::of(ar.current_dir(scratch.path("")).args([mode, name]).args(members)).succeeds();
+    scratch.path(name)
+}
+
 /// The text of the error with which a build in this process must fail.
 #[track_caller]
 pub fn refusal(kind: ErrorKind, build: &mut HipBuild) -> String {
