@@ -1,15 +1,16 @@
 //! What every stage of a build needs at hand.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use crate::cache::{Files, Step, Store};
 use crate::cargo::manifest::{Identity, Library};
-use crate::cargo::package::{self, Package};
+use crate::cargo::package::Package;
 use crate::cargo::report::{Directive, Report};
 use crate::error::{Cause, Result, ToolFailure};
 use crate::formats::digest::Digest;
-use crate::formats::target::Target;
+use crate::formats::target::{Platform, Target};
 use crate::settings::Settings;
 use crate::settings::env::Env;
 use crate::settings::request::Request;
@@ -17,8 +18,6 @@ use crate::sys::command::{Command, Printed};
 use crate::sys::jobs::{Jobs, Priority};
 use crate::sys::paths::Roots;
 use crate::sys::progress::Ticker;
-use crate::toolchain::{Toolchain, targets};
-use std::collections::BTreeSet;
 
 /// One call of `compile`.
 #[derive(Clone, Copy)]
@@ -51,13 +50,8 @@ impl Call<'_> {
         has_own || self.links_now() && self.receives_units()
     }
 
-    /// The targets of a skipped build, as far as they can be known.
-    pub fn targets_without_toolchain(&self) -> Vec<Target> {
-        targets::choose(self.env, self.request, Vec::new(), None).unwrap_or_default()
-    }
-
     /// The targets that all received device code can serve, or failing any, all that it has.
-    fn inherited_targets(&self) -> Vec<Target> {
+    pub fn inherited_targets(&self) -> Vec<Target> {
         let contents = self.received.iter().map(|library| &library.contents);
         let lists: Vec<_> =
             contents.filter(|it| !it.units.is_empty()).map(|it| &it.targets).collect();
@@ -81,19 +75,29 @@ impl Call<'_> {
     }
 }
 
+/// What code that serves both vendors may know of a toolchain.
+pub(crate) struct Tools {
+    pub platform: Platform,
+    /// Its versions, as manifests and messages give them.
+    pub name: String,
+    /// Changes when any of its programs does.
+    pub identity: Digest,
+    /// The folders of the runtime's headers.
+    pub include_dirs: Vec<PathBuf>,
+    /// The folder of the runtime's library, and of others such as BLAS.
+    pub library_dir: PathBuf,
+}
+
 /// A call that has code to build, and so a toolchain.
 pub(crate) struct Context<'a> {
-    call: Call<'a>,
+    pub call: Call<'a>,
     pub settings: Settings,
-    pub toolchain: Toolchain,
-    /// Its versions, as manifests and messages give them.
-    pub toolchain_name: String,
+    pub tools: Tools,
     /// Empty if there is no device code.
     pub targets: Vec<Target>,
     pub jobs: Jobs,
     pub files: Files,
     pub roots: Roots,
-    toolchain_identity: Digest,
     _ticker: Option<Ticker>,
 }
 
@@ -106,20 +110,8 @@ impl<'a> std::ops::Deref for Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(call: Call<'a>) -> Result<Self> {
-        package::check_rust_target(call.env)?;
+    pub fn new(call: Call<'a>, tools: Tools, targets: Vec<Target>) -> Result<Self> {
         let settings = Settings::resolve(call.request, call.env, call.package.has_links)?;
-        let toolchain =
-            Toolchain::locate(call.env, call.request.compiler.as_deref(), Some(call.store))?;
-        toolchain.watched_paths().iter().for_each(|path| call.watch(path));
-        let is_for_nvidia = |name: &&str| {
-            ["nvidia", "nvcc"].contains(&&*name.trim_matches(['"', '\'']).to_ascii_lowercase())
-        };
-        if let Some(platform) = call.env.get("HIP_PLATFORM").filter(is_for_nvidia) {
-            call.report.warn(format!(
-                "hip-build: HIP_PLATFORM is `{platform}`, but this code is built for AMD GPUs only"
-            ));
-        }
         let mut roots = Roots::default();
         let exporters = call.received.iter().filter(|other| !other.includes.is_empty());
         for library in [call.library].into_iter().chain(exporters.map(|other| &other.identity)) {
@@ -127,31 +119,23 @@ impl<'a> Context<'a> {
             roots.add(&library.root, name.to_owned());
             roots.add(&library.out_dir, format!("{name}/$OUT_DIR"));
         }
-        let targets = match call.has_device_code() {
-            true => {
-                targets::choose(call.env, call.request, call.inherited_targets(), Some(&toolchain))?
-            }
-            false => Vec::new(),
-        };
         let jobs = Jobs::new(settings.jobs);
         let display = call.report.progress_display(call.package.in_build_script());
         Ok(Self {
             _ticker: display.map(|display| Ticker::start(jobs.progress.clone(), display)),
-            toolchain_identity: toolchain.identity(call.store)?,
-            toolchain_name: toolchain.description(),
             jobs,
             settings,
             targets,
             files: Files::default(),
             call,
-            toolchain,
+            tools,
             roots,
         })
     }
 
     /// A step that runs a tool. The label says what it did: "compiled a.hip for host".
     pub fn step(&self, label: impl Into<String>) -> Step {
-        Step::new(label).input("the toolchain", self.toolchain_identity)
+        Step::new(label).input("the toolchain", self.tools.identity)
     }
 
     /// The hash of an input file, which Cargo now watches.

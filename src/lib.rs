@@ -22,37 +22,34 @@
 
 #![warn(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::disallowed_methods)]
 
-mod artifacts;
+mod amd;
+mod api;
 mod bindings;
-mod builder;
-mod builder_bindings;
-mod builder_like_cc;
 mod cache;
 mod cargo;
-mod compile;
 mod context;
+mod device;
 mod error;
 mod formats;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod fuzzing;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod internal;
+mod host;
 mod link;
 mod pipeline;
 mod plan;
-mod script;
 mod settings;
+mod sources;
 mod sys;
-mod toolchain;
+mod vendor;
 
-pub use artifacts::Artifacts;
-pub use builder::HipBuild;
+pub use amd::toolchain::{Toolchain, local_gpus};
+pub use api::artifacts::Artifacts;
+pub use api::builder::HipBuild;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use api::{fuzzing, internal};
 pub use error::{Error, ErrorKind};
+pub use formats::target::Platform;
 pub use settings::bindings::Module;
 pub use settings::request::Output;
-pub use toolchain::{Toolchain, local_gpus};
 
 /// Has `cargo test` compile the examples in the manual.
 #[cfg(doctest)]

@@ -1,14 +1,21 @@
 //! The stages of a build, in order. Each takes what it needs and returns a value.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::bindings;
 use crate::cargo::manifest::Contents;
-use crate::compile::Compiler;
+use crate::cargo::package;
 use crate::context::{Call, Context};
+use crate::device::code::DeviceCode;
 use crate::error::Result;
-use crate::link::{self, Archives, Emitted, Linker, ModuleFile};
-use crate::sys::jobs;
+use crate::host::archives::Archives;
+use crate::host::libraries;
+use crate::host::sources::HostSources;
+use crate::link::{self, Emitted, ModuleFile};
+use crate::sources::database;
+use crate::sys::jobs::both;
+use crate::vendor::Vendor;
+use crate::{amd, bindings};
 
 /// All that a build made.
 #[derive(Default)]
@@ -28,39 +35,46 @@ pub(crate) fn build(call: Call) -> Result<Built> {
     if !has_code && call.request.link_libs.is_empty() {
         return Archives::remove_old(call).map(|()| Built::default());
     }
-    let context = &Context::new(call)?;
-    let built = if has_code { compile_and_link(context)? } else { Built::default() };
-    link::tell_cargo(context, &built.archives)?;
+    package::check_rust_target(call.env)?;
+    let context = &amd::context::Context::new(call)?;
+    let built = match has_code {
+        true => compile_and_link(
+            context,
+            Vendor::Amd(&amd::compile::compiler::Compiler::new(context)?),
+        )?,
+        false => Built::default(),
+    };
+    libraries::tell_cargo(context, &built.archives, || amd::link::host_link::runtime(context))?;
     Ok(built)
 }
 
-fn compile_and_link(context: &Context) -> Result<Built> {
-    let compiler = Compiler::new(context)?;
-    let compile_commands = compiler.write_database()?;
-    let linker = Linker::new(context, &compiler);
+fn compile_and_link(context: &Context, vendor: Vendor) -> Result<Built> {
+    let (host_sources, failed) = (HostSources::new(context)?, AtomicBool::new(false));
+    let commands = vendor.commands().into_iter().chain(host_sources.commands());
+    let compile_commands = database::write(context, commands)?;
 
-    // Host code is compiled in the gaps of this work, which rarely has to wait for it.
-    let ((device, (emitted, modules, linked), described), mut host) =
-        compiler.with_host_passes(|| {
-            let device = compiler.device_code()?;
-            let (linked, described) = jobs::both(
-                || {
-                    Ok((
-                        linker.emit(&device)?,
-                        linker.modules(&device)?,
-                        linker.plan_and_link(&device)?,
-                    ))
-                },
-                || bindings::describe(context, &compiler, &device),
-            )?;
-            Ok((device, linked, described))
-        })?;
+    let link_and_describe = |device: DeviceCode| {
+        let link = || {
+            Ok((
+                link::emit(context, vendor, &device)?,
+                link::link_modules(context, vendor, &device.modules)?,
+                link::plan_and_link(context, vendor, &device)?,
+            ))
+        };
+        let (linked, described) = both(link, || bindings::describe(context, vendor, &device))?;
+        Ok((device, linked, described))
+    };
+    let (((device, (emitted, modules, linked), described), mut host), plain_objects) = both(
+        || vendor.compile(link_and_describe).inspect_err(|_| failed.store(true, Ordering::Relaxed)),
+        || host_sources.compile_all(context, &failed),
+    )?;
+    host.objects.extend(plain_objects);
 
     let bindings = bindings::write(context, &described, &modules, &mut host)?;
-    link::verify(context, &linked, &host)?;
-    let archives = Archives::write(context, &linked, &host)?;
+    link::verify(context, vendor, &linked, &host)?;
+    let archives = Archives::write(context, &linked.carriers, &host)?;
     let contents = Contents {
-        toolchain: context.toolchain_name.clone(),
+        toolchain: context.tools.name.clone(),
         targets: context.targets.clone(),
         ordinary_sources: device.ordinary_paths(),
         units: host.add_registrations(device.units),

@@ -10,8 +10,9 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 /// The root file of each crate that users get.
 const CRATES: [&str; 3] = ["src/lib.rs", "src/bin/cargo-hip/main.rs", "hip-launch/src/lib.rs"];
-/// In the order in which they run.
-const STAGES: [&str; 5] = ["toolchain", "compile", "plan", "link", "bindings"];
+/// In the order in which they run, for `src` and for folders in it.
+const STAGES: [(&str, &[&str]); 2] =
+    [("", &["sources", "plan", "link", "bindings"]), ("amd", &["toolchain", "compile", "link"])];
 
 /// For each module of one folder, the others there that it names.
 type Imports = BTreeMap<String, BTreeSet<String>>;
@@ -27,12 +28,17 @@ fn no_modules_import_each_other() {
 
 #[test]
 fn no_stage_imports_a_later_one() {
-    let imports = imports(&in_project(CRATES[0]), &[]);
-    assert!(imports["link"].contains("plan"), "{imports:?}");
-    for (position, stage) in STAGES.iter().enumerate() {
-        for later in &STAGES[position + 1..] {
-            let is_used = imports.get(*stage).is_some_and(|used| used.contains(*later));
-            assert!(!is_used, "`{stage}` imports `{later}`");
+    for (folder, stages) in STAGES {
+        let imports = match folder {
+            "" => imports(&in_project(CRATES[0]), &[]),
+            _ => imports(&in_project(&format!("src/{folder}/mod.rs")), &[folder]),
+        };
+        assert!(stages.iter().any(|it| imports["link"].contains(*it)), "{imports:?}");
+        for (position, stage) in stages.iter().enumerate() {
+            for later in &stages[position + 1..] {
+                let is_used = imports.get(*stage).is_some_and(|used| used.contains(*later));
+                assert!(!is_used, "`{stage}` imports `{later}` in src/{folder}");
+            }
         }
     }
 }

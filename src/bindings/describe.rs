@@ -5,14 +5,18 @@ use std::path::{Component, Path, PathBuf};
 
 use super::model::{Body, Definition, Interface, Kind};
 use super::{compare, read};
-use crate::compile::{Compiler, DebugPass, DeviceCode, HOST, Subject};
+use crate::amd::compile::compiler::Compiler;
+use crate::amd::compile::debug_ir::{DebugPass, Subject};
 use crate::context::Context;
+use crate::device::code::DeviceCode;
 use crate::error::{ErrorKind, Result};
 use crate::formats::digest::Digest;
 use crate::formats::elf::{Editor, Exports};
 use crate::formats::json;
 use crate::formats::target::Target;
+use crate::sources::source::HOST;
 use crate::sys::paths;
+use crate::vendor::Vendor;
 
 /// What the passes found in one source.
 pub(crate) struct Described {
@@ -40,13 +44,14 @@ pub(super) struct Host {
 
 pub(crate) fn describe(
     context: &Context,
-    compiler: &Compiler,
+    vendor: Vendor,
     device: &DeviceCode,
 ) -> Result<Vec<Described>> {
+    let Vendor::Amd(compiler) = vendor;
     if !context.request.bindings.wanted {
         return Ok(Vec::new());
     }
-    let system = system_folders(context);
+    let system = system_folders(compiler.context);
     context.jobs.map(&compiler.subjects(), |subject| {
         let object = compiler.host_object(subject.id())?;
         let host = object.map(|object| export(context, subject, object)).transpose()?;
@@ -215,7 +220,7 @@ fn can_differ(first: &Interface, exports: &Exports) -> bool {
 }
 
 /// Where the headers of the system and of ROCm's libraries lie.
-fn system_folders(context: &Context) -> Vec<PathBuf> {
+fn system_folders(context: &crate::amd::context::Context) -> Vec<PathBuf> {
     let mut folders =
         Vec::from(["/usr/include", "/usr/local/include", "/usr/lib"].map(PathBuf::from));
     folders.push(context.toolchain.include_dir().to_owned());

@@ -7,13 +7,14 @@ use super::describe::Described;
 use super::model::{Interface, Kind, PRIVATE};
 use super::publish;
 use super::write::{self, Embedded, Library, Unit};
-use crate::compile::{HOST, HostCode};
 use crate::context::Context;
 use crate::error::{BindingsCause, Error, Result};
 use crate::formats::digest::Digest;
 use crate::formats::elf::Exports;
+use crate::host::code::HostCode;
 use crate::link::ModuleFile;
 use crate::settings::bindings::Bound;
+use crate::sources::source::HOST;
 use crate::sys::paths;
 
 /// Also gives the host objects the symbols that the bindings refer to.

@@ -13,7 +13,7 @@ pub(super) fn archs_file(library: &str) -> String {
 }
 
 pub(super) fn generated(context: &Context, text: Digest) -> Result<PathBuf> {
-    if let Some(copy) = checked_in(**context)? {
+    if let Some(copy) = checked_in(context.call)? {
         let (new, old) =
             (context.store.read_text(text)?, fs::read_to_string(&copy).unwrap_or_default());
         if context.env.switch("HIP_BUILD_UPDATE_BINDINGS")?.unwrap_or(false) {
@@ -31,7 +31,7 @@ pub(super) fn generated(context: &Context, text: Digest) -> Result<PathBuf> {
         }
     }
     let archs: Vec<_> = context.targets.iter().map(ToString::to_string).collect();
-    publish(**context, text, &archs.join(", "))
+    publish(context.call, text, &archs.join(", "))
 }
 
 /// Git and editors may change a copy's line endings.

@@ -124,7 +124,7 @@ pub enum LinkCause {
          help: install the library's development package, and name it without `lib` and `.so`",
         file.display()
     )]
-    NoRocmLibrary { name: String, file: PathBuf },
+    NoToolchainLibrary { name: String, file: PathBuf },
 }
 
 impl LinkCause {
@@ -134,7 +134,7 @@ impl LinkCause {
             Self::OtherToolchain { .. } | Self::Compression { .. } | Self::NoCodeObject { .. } => {
                 ErrorKind::Toolchain
             }
-            Self::NothingToEmit(_) | Self::NoRocmLibrary { .. } => ErrorKind::Input,
+            Self::NothingToEmit(_) | Self::NoToolchainLibrary { .. } => ErrorKind::Input,
             _ => ErrorKind::Link,
         }
     }

@@ -7,6 +7,25 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// A maker of GPUs, and so a toolchain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Platform {
+    /// Built with clang and ROCm.
+    Amd,
+    /// Built with nvcc and CUDA.
+    Nvidia,
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Amd => "AMD",
+            Self::Nvidia => "NVIDIA",
+        })
+    }
+}
+
 /// A target id in clang's canonical spelling: lower case, features in alphabetical order.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -32,6 +51,13 @@ impl Target {
 
     pub fn processor(&self) -> &str {
         self.0.split(':').next().unwrap_or_default()
+    }
+
+    pub fn platform(&self) -> Platform {
+        match self.0.starts_with("sm_") || self.0.starts_with("compute_") {
+            true => Platform::Nvidia,
+            false => Platform::Amd,
+        }
     }
 
     fn features(&self) -> impl Iterator<Item = &str> {

@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 
-use super::codegen::{Attempt, Codegen, Rejection};
-use super::linked::CodeObject;
-use super::refusal::refusal;
-use super::{bundle, visible};
-use crate::compile::DeviceCode;
 use crate::context::{Call, Context};
+use crate::device::code::DeviceCode;
+use crate::device::machine_code::{Attempt, CodeObject, Job, Rejection};
+use crate::device::refusal::refusal;
+use crate::device::visible;
 use crate::error::{Error, LinkCause, Result};
 use crate::formats::digest::Digest;
 use crate::formats::symbol_name::demangle;
 use crate::formats::target::Target;
 use crate::plan::{self, Slice, Unit};
 use crate::settings::request::Output;
+use crate::vendor::Vendor;
 
 #[derive(Default)]
 pub(crate) struct Emitted {
@@ -48,42 +48,46 @@ pub(crate) fn emit_placeholders(call: Call, targets: &[Target]) -> Result<Emitte
     publish(call, targets, &blobs, || Ok(empty))
 }
 
-pub(super) fn all(context: &Context, codegen: &Codegen, device: &DeviceCode) -> Result<Emitted> {
+/// Writes the files that `emit` asked for.
+pub(crate) fn emit(context: &Context, vendor: Vendor, device: &DeviceCode) -> Result<Emitted> {
     let wanted = |output| context.request.emits(output);
     let own = || device.units.iter().chain(&device.for_outputs);
-    let (mut blobs, mut code_objects) = (PerTarget::default(), Vec::new());
+    let (mut blobs, mut linked) = (PerTarget::default(), Vec::new());
     if wanted(Output::Bitcode) {
-        let units = visible::own_units(context, own(), codegen.ir)?;
+        let units = visible::own_units(context, own(), &vendor.summariser())?;
         blobs.bitcode =
-            context.jobs.map(&context.targets, |target| codegen.bitcode(&units, target))?;
+            context.jobs.map(&context.targets, |target| vendor.bitcode(&units, target))?;
     }
     if wanted(Output::Fatbin) || wanted(Output::CodeObjects) {
-        let units = visible::with_received(context, own(), codegen.ir)?;
-        let link = |target| code_object(context, codegen, &units, target);
-        code_objects = context.jobs.map(&context.targets, link)?;
+        let units = visible::with_received(context, own(), &vendor.summariser())?;
+        let link = |target| code_objects(context, vendor, &units, target);
+        linked = context.jobs.map(&context.targets, link)?;
     }
     if wanted(Output::Assembly) {
-        let units = visible::with_received(context, own(), codegen.ir)?;
+        let units = visible::with_received(context, own(), &vendor.summariser())?;
         blobs.assembly = context.jobs.map(&context.targets, |target| {
-            Ok(standalone(context, &units, target, |slice| codegen.assembly(slice, target))?.0)
+            Ok(standalone(context, &units, target, |slice| vendor.assembly(slice, target))?.0)
         })?;
     }
-    blobs.code_objects = code_objects.iter().map(|code_object| code_object.blob).collect();
-    let fatbin = || context.store.put(bundle::bundle(context, &code_objects)?);
-    publish(**context, &context.targets, &blobs, fatbin)
+    blobs.code_objects = linked.iter().map(|of_target| of_target[0].blob).collect();
+    let fatbin = || context.store.put(vendor.bundle(&linked.concat())?);
+    publish(context.call, &context.targets, &blobs, fatbin)
 }
 
 /// The kernels of the library's own `units` with all that they reach, to be loaded at run time.
-pub(super) fn code_object(
+pub(super) fn code_objects(
     context: &Context,
-    codegen: &Codegen,
+    vendor: Vendor,
     units: &[Unit],
     target: &Target,
-) -> Result<CodeObject> {
-    let compile = |slice: &Slice| codegen.compile(slice, target, true);
+) -> Result<Vec<CodeObject>> {
+    let compile = |slice: &Slice| {
+        let job = Job { serves: &slice.serves, target, slices: std::slice::from_ref(slice) };
+        vendor.link_one(&job)
+    };
     let (compiled, shared) = standalone(context, units, target, compile)?;
     shared.inspect(|variable| warn_of_own_copy(context, variable));
-    Ok(CodeObject { target: target.clone(), blob: compiled.blob })
+    Ok(compiled.code_objects)
 }
 
 /// Calls `make` on the library's own kernels with all that they reach, and again with the code uncut

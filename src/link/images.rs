@@ -3,21 +3,21 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use super::bundle;
-use super::codegen::{Codegen, Rejection};
-use super::linked::{CodeObject, MachineCode, Member};
-use super::machine_code::{self, Job, Joined};
-use super::wrapper::Wrapper;
+use super::linked::MachineCode;
 use crate::cache::Step;
 use crate::cargo::manifest;
-use crate::compile::OrdinaryCode;
 use crate::context::Context;
+use crate::device::code::OrdinaryCode;
+use crate::device::machine_code::{CodeObject, Job, Joined, Rejection};
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::host_symbols;
 use crate::formats::target::Target;
+use crate::host::code::Member;
+use crate::host::wrapper::Wrapper;
 use crate::plan::{self, Image, Reason, Unit};
 use crate::sys::paths;
+use crate::vendor::Vendor;
 
 /// A host object, with the image that is in it.
 pub(super) struct Carrier {
@@ -34,13 +34,14 @@ pub(super) enum Outcome {
 
 pub(super) fn ordinary(
     context: &Context,
+    vendor: Vendor,
     sources: &[OrdinaryCode],
-    code_objects: Vec<Vec<CodeObject>>,
 ) -> Result<Vec<Carrier>> {
+    let code_objects = vendor.link_ordinary(sources)?;
     context.jobs.map(&Vec::from_iter(sources.iter().zip(code_objects)), |(source, code_objects)| {
         let wrapper =
             || Wrapper { image_symbols: vec![source.symbol.clone()], ..Wrapper::default() };
-        let blob = wrap(context, Digest::of(&source.symbol), code_objects, wrapper)?;
+        let blob = wrap(context, vendor, Digest::of(&source.symbol), code_objects, wrapper)?;
         Ok(Carrier {
             object: Member::new(
                 paths::file_name(&source.path),
@@ -57,7 +58,11 @@ pub(super) fn ordinary(
 
 /// The object that claims the strong definitions of the library's own `units`. It makes the host
 /// link fail if a crate that cannot see them defines the same names, or relies on weak definitions.
-pub(super) fn definitions<'a>(context: &Context, units: &'a [Unit<'a>]) -> Result<Option<Member>> {
+pub(super) fn definitions<'a>(
+    context: &Context,
+    vendor: Vendor,
+    units: &'a [Unit<'a>],
+) -> Result<Option<Member>> {
     let linked = || units.iter().filter(|unit| unit.record.host.is_some());
     if linked().next().is_none() {
         return Ok(None);
@@ -69,7 +74,7 @@ pub(super) fn definitions<'a>(context: &Context, units: &'a [Unit<'a>]) -> Resul
         .collect();
     let names = (claims.iter())
         .flat_map(|(target, claims)| claims.keys().map(String::as_str).chain([target.as_str()]));
-    let blob = wrap(context, Digest::of_all(names), &[], || {
+    let blob = wrap(context, vendor, Digest::of_all(names), &[], || {
         let provides = Some(host_symbols::definitions(&context.library.id));
         let mut wrapper = Wrapper { provides, ..Wrapper::default() };
         claims.iter().for_each(|(target, claims)| wrapper.claims.add(target, claims));
@@ -80,13 +85,13 @@ pub(super) fn definitions<'a>(context: &Context, units: &'a [Unit<'a>]) -> Resul
 
 pub(super) fn relocatable(
     context: &Context,
-    codegen: &Codegen,
+    vendor: Vendor,
     images: &[Image],
     has_definitions: bool,
 ) -> Result<Outcome> {
     let jobs: Vec<_> = images.iter().flat_map(jobs_of).collect();
     let (mut joined, mut rejected) = (Vec::new(), Vec::new());
-    for (job, attempt) in jobs.iter().zip(machine_code::generate(context, codegen, &jobs)?) {
+    for (job, attempt) in jobs.iter().zip(vendor.link(&jobs)?) {
         match attempt {
             Ok(code) => joined.push((job.target, code)),
             Err(Rejection(message)) => rejected
@@ -102,15 +107,12 @@ pub(super) fn relocatable(
         let targets: Vec<_> = joined.by_ref().take(jobs_of(image).count()).collect();
         let reasons = image.reasons.iter().map(|reason| describe(context, reason)).collect();
         let record = image.record(name(image, &targets), reasons);
-        let code_object = |(target, code): (&Target, Joined)| CodeObject {
-            target: target.clone(),
-            blob: code.code_object,
-        };
-        finished.push((image, record, Vec::from_iter(targets.into_iter().map(code_object))));
+        let code_objects = targets.into_iter().flat_map(|(_, code)| code.code_objects);
+        finished.push((image, record, Vec::from_iter(code_objects)));
     }
     let with_code: Vec<_> = finished.iter().filter(|(_, record, _)| record.has_code).collect();
     let carriers = context.jobs.map(&with_code, |(image, record, code_objects)| {
-        let object = object(context, image, record, code_objects, has_definitions)?;
+        let object = object(context, vendor, image, record, code_objects, has_definitions)?;
         let code = MachineCode { serves: record.units.clone(), code_objects: code_objects.clone() };
         Ok(Carrier { object, code })
     })?;
@@ -147,6 +149,7 @@ fn name(image: &Image, targets: &[(&Target, Joined)]) -> Digest {
 
 fn object(
     context: &Context,
+    vendor: Vendor,
     image: &Image,
     record: &manifest::Image,
     code_objects: &[CodeObject],
@@ -163,7 +166,7 @@ fn object(
 
     let names = image_symbols.iter().chain(&needs).map(String::as_bytes);
     let groups = replaces.iter().chain([&record.name]).map(Digest::as_ref);
-    let blob = wrap(context, Digest::of_all(names.chain(groups)), code_objects, || {
+    let blob = wrap(context, vendor, Digest::of_all(names.chain(groups)), code_objects, || {
         let (name, replaces) = (Some(record.name), replaces.into_iter().collect());
         let mut wrapper = Wrapper { name, image_symbols, replaces, needs, ..Wrapper::default() };
         image.code.iter().for_each(|code| wrapper.claims.add(&code.target, &code.claims));
@@ -176,6 +179,7 @@ fn object(
 /// `contents` is a hash of all that goes into `wrapper`, which is made only if it is new.
 fn wrap(
     context: &Context,
+    vendor: Vendor,
     contents: Digest,
     code_objects: &[CodeObject],
     wrapper: impl FnOnce() -> Wrapper,
@@ -188,7 +192,7 @@ fn wrap(
     context.store.file(&step, |path| {
         let bundle = match code_objects {
             [] => Vec::new(),
-            _ => bundle::bundle(context, code_objects)?,
+            _ => vendor.bundle(code_objects)?,
         };
         fs::write(path, Wrapper { bundle, ..wrapper() }.write()?).cannot("write", path)
     })

@@ -2,36 +2,39 @@
 
 use std::path::PathBuf;
 
-use super::codegen::Codegen;
-use super::{bundle, emit, visible};
+use super::emit;
 use crate::cargo::package::check_name;
-use crate::compile::ModuleCode;
 use crate::context::{Call, Context};
+use crate::device::code::ModuleCode;
+use crate::device::visible;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::target::Target;
+use crate::vendor::Vendor;
 
 pub(crate) struct ModuleFile {
     pub name: String,
     pub path: PathBuf,
 }
 
-pub(super) fn link_all(
+/// Writes the fat binary of each module.
+pub(crate) fn link_modules(
     context: &Context,
-    codegen: &Codegen,
+    vendor: Vendor,
     modules: &[ModuleCode],
 ) -> Result<Vec<ModuleFile>> {
     let link = |&(module, target): &(&ModuleCode, &Target)| {
         let own =
             module.units.iter().filter(|unit| unit.variants.iter().any(|it| it.target == *target));
-        emit::code_object(context, codegen, &visible::for_module(context, own, codegen.ir)?, target)
+        let units = visible::for_module(context, own, &vendor.summariser())?;
+        emit::code_objects(context, vendor, &units, target)
     };
     let work: Vec<Vec<_>> = modules
         .iter()
         .map(|module| context.targets.iter().map(|it| (module, it)).collect())
         .collect();
     let linked = context.jobs.map_groups(&work, |_| 0, link)?;
-    let linked: Vec<_> = modules.iter().zip(linked).collect();
+    let linked: Vec<_> = modules.iter().zip(linked.iter().map(|it| it.concat())).collect();
     context.jobs.map(&linked, |(module, code_objects)| {
         let code = Digest::of_all(
             code_objects.iter().flat_map(|it| [Digest::of(it.target.as_str()), it.blob]),
@@ -39,10 +42,8 @@ pub(super) fn link_all(
         let step =
             context.step(format!("bundled the module {}", module.name)).input("its code", code);
         let step = step.input("its compression", Digest::of([u8::from(context.request.compress)]));
-        let blob = context
-            .store
-            .blob(&step, || context.store.put(bundle::bundle(context, code_objects)?))?;
-        publish(**context, &module.name, blob)
+        let blob = context.store.blob(&step, || context.store.put(vendor.bundle(code_objects)?))?;
+        publish(context.call, &module.name, blob)
     })
 }
 

@@ -1,27 +1,22 @@
 //! Checks that each image defines all that its host objects register.
 //!
 //! The check looks only at finished host objects and finished code objects. So it also holds for a
-//! compiler whose IR we misread, where the HIP runtime would otherwise abort the user's program.
+//! compiler whose IR we misread, where the runtime would otherwise abort the user's program.
 
 use std::collections::HashMap;
 
-use object::read::elf::ElfFile64;
-use object::{LittleEndian as LE, Object, ObjectSymbol};
-
-use super::linked::{CodeObject, Linked};
+use super::linked::Linked;
 use crate::cache::{self, Step};
 use crate::cargo::manifest::Identity;
-use crate::compile::HostCode;
 use crate::context::Context;
+use crate::device::machine_code::{CodeObject, Mismatch};
 use crate::error::{Error, LinkCause, Place, Result};
 use crate::formats::digest::Digest;
-use crate::formats::elf::{MANAGED_SUFFIX, Registered, Registrations};
-use crate::formats::ir::name_of;
+use crate::formats::elf::Registrations;
 use crate::formats::symbol_name::demangle;
 use crate::formats::target::Target;
-
-/// Ends the name of the descriptor through which the runtime starts a kernel.
-const KERNEL_SUFFIX: &str = ".kd";
+use crate::host::code::HostCode;
+use crate::vendor::Vendor;
 
 /// What one source's host object registers.
 struct Registrant<'a> {
@@ -59,7 +54,12 @@ fn registrants<'a>(context: &'a Context, host: &'a HostCode) -> HashMap<&'a str,
     own.chain(received).collect()
 }
 
-pub(crate) fn verify(context: &Context, linked: &Linked, host: &HostCode) -> Result<()> {
+pub(crate) fn verify(
+    context: &Context,
+    vendor: Vendor,
+    linked: &Linked,
+    host: &HostCode,
+) -> Result<()> {
     let registrants = registrants(context, host);
     context.jobs.map(&linked.images, |image| {
         let served: Vec<_> = image.serves.iter().filter_map(|id| registrants.get(&**id)).collect();
@@ -70,7 +70,7 @@ pub(crate) fn verify(context: &Context, linked: &Linked, host: &HostCode) -> Res
             for CodeObject { target, blob } in &image.code_objects {
                 let has_target = |it: &&Registrant| it.targets.iter().any(|own| own.fits(target));
                 let served: Vec<_> = served.iter().copied().filter(has_target).collect();
-                verify_code_object(context, &served, target, &context.store.read(*blob)?)?;
+                verify_code_object(context, vendor, &served, target, &context.store.read(*blob)?)?;
             }
             Ok(Digest::default())
         })
@@ -80,29 +80,20 @@ pub(crate) fn verify(context: &Context, linked: &Linked, host: &HostCode) -> Res
 
 fn verify_code_object(
     context: &Context,
+    vendor: Vendor,
     served: &[&Registrant],
     target: &Target,
     code_object: &[u8],
 ) -> Result<()> {
-    let (toolchain, target) = (context.toolchain_name.clone(), target.to_string());
-    let file = match ElfFile64::<LE>::parse(code_object) {
-        Ok(file) => file,
-        Err(problem) => {
-            let problem = problem.to_string();
-            return Err(Error::of(LinkCause::NoCodeObject { toolchain, target, problem }));
-        }
-    };
-    let defined = file.dynamic_symbols().filter(|symbol| !symbol.is_undefined());
-    let sizes: HashMap<_, _> = defined
-        .filter_map(|symbol| Some((name_of(symbol.name_bytes().ok()?), symbol.size())))
-        .collect();
+    let (toolchain, target) = (context.tools.name.clone(), target.to_string());
+    let check = vendor.check(code_object).map_err(|problem| {
+        let (toolchain, target) = (toolchain.clone(), target.clone());
+        Error::of(LinkCause::NoCodeObject { toolchain, target, problem })
+    })?;
     for Registrant { source, library, registrations, .. } in served {
         let registrations: Registrations = cache::read_json(&library.blob(*registrations))?;
         for (name, registered) in &registrations {
-            let Some(mismatch) = mismatch(name, registered, &sizes) else { continue };
-            if registered.unused && keeps_to_itself(&file, name) {
-                continue;
-            }
+            let Some(mismatch) = check(name, registered) else { continue };
             let name = demangle(name);
             let host = Place { file: source.to_string(), library: library.label().to_owned() };
             return Err(Error::of(match mismatch {
@@ -122,30 +113,4 @@ fn verify_code_object(
         }
     }
     Ok(())
-}
-
-/// clang registers a `static` variable that is marked `used`, but shows it to the runtime only if
-/// host code uses it. It is then a local symbol, whose name a link may have made longer.
-fn keeps_to_itself(file: &ElfFile64<LE>, name: &str) -> bool {
-    let locals = file.symbols().filter(|symbol| symbol.is_local());
-    locals.filter_map(|symbol| symbol.name_bytes().ok()).any(|local| {
-        name_of(local).strip_prefix(name).is_some_and(|end| end.is_empty() || end.starts_with('.'))
-    })
-}
-
-enum Mismatch {
-    Missing,
-    Size { host: u64, device: u64 },
-}
-
-/// `sizes` has the symbols that the code object shows to the runtime.
-fn mismatch(name: &str, registered: &Registered, sizes: &HashMap<String, u64>) -> Option<Mismatch> {
-    let size_of = |suffix: &str| sizes.get(&*format!("{name}{suffix}")).copied();
-    if size_of(KERNEL_SUFFIX).is_some() {
-        return None;
-    }
-    let Some(own_size) = size_of("") else { return Some(Mismatch::Missing) };
-    // Under its own name, a managed variable is only a pointer that the runtime fills in.
-    let device = if registered.managed { size_of(MANAGED_SUFFIX)? } else { own_size };
-    registered.size.filter(|&host| host != device).map(|host| Mismatch::Size { host, device })
 }

@@ -5,6 +5,7 @@ pub(crate) mod define;
 pub(crate) mod env;
 pub(crate) mod flag;
 pub(crate) mod request;
+pub(crate) mod targets;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -14,9 +15,6 @@ use request::{Output, Request};
 
 use crate::error::Result;
 use crate::sys::paths;
-
-/// Variables of flags that people set for hipcc and for CMake, in the order that they apply.
-pub(crate) const HIPCC_VARIABLES: [&str; 2] = ["HIPFLAGS", "HIPCC_COMPILE_FLAGS_APPEND"];
 
 /// The choices on which both the script and the environment have a say, decided once.
 pub(crate) struct Settings {

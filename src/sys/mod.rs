@@ -3,6 +3,7 @@
 pub(crate) mod command;
 pub(crate) mod draft;
 pub(crate) mod jobs;
+pub(crate) mod once;
 pub(crate) mod os;
 pub(crate) mod paths;
 pub(crate) mod progress;

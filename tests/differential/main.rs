@@ -130,7 +130,7 @@ fn difference_is_found_when_merging_is_switched_off() {
     let broken = workspace.copy_hip_build("9.0.0");
     disable_function(&broken.join("src/plan/ties.rs"), "fn by_state(");
     // Otherwise the markers would make the host link fail on the second copy of a variable.
-    disable_function(&broken.join("src/link/wrapper.rs"), "fn add(");
+    disable_function(&broken.join("src/host/wrapper.rs"), "fn add(");
     let verdict = compare(&generate(DEFAULT_SEEDS.start), &mut workspace, &broken);
     assert!(matches!(verdict, Verdict::Different { .. }), "{verdict:?}");
 }

@@ -1,0 +1,128 @@
+//! Learns from `clang -###` how it would link device code, so that our links match its own.
+
+use std::sync::Mutex;
+
+use super::dry_run;
+use super::flags;
+use crate::amd::context::Context;
+use crate::amd::toolchain::driver_jobs;
+use crate::error::{CompileCause, Error, Result};
+use crate::formats::target::Target;
+
+/// The linker's options that take their value as a separate argument.
+const WITH_VALUE: [&str; 4] = ["-flavor", "-m", "-mllvm", "-z"];
+
+pub(crate) struct DriverPlan {
+    pub link_flags: Vec<String>,
+    /// ROCm's bitcode libraries for this target and these flags.
+    pub device_libs: Vec<String>,
+}
+
+/// Gives `lld`'s arguments for any target, also one that only a dependency was built for.
+pub(crate) struct LinkFlags {
+    device_flags: Vec<String>,
+    known: Mutex<Vec<(Target, Vec<String>)>>,
+}
+
+impl LinkFlags {
+    pub(crate) fn new(device_flags: &[String]) -> Self {
+        Self { device_flags: device_flags.to_vec(), known: Mutex::default() }
+    }
+
+    pub fn saves_temporaries(&self) -> bool {
+        self.device_flags.iter().any(|flag| flags::is_save_temps(flag))
+    }
+
+    pub fn for_target(&self, context: &Context, target: &Target) -> Result<Vec<String>> {
+        let mut known = crate::sys::lock(&self.known);
+        if let Some((_, flags)) = known.iter().find(|(other, _)| other == target) {
+            return Ok(flags.clone());
+        }
+        let own = flags::for_target(context, &self.device_flags, target)?;
+        let flags = ask(context, &own, target)?.link_flags;
+        known.push((target.clone(), flags.clone()));
+        Ok(flags)
+    }
+}
+
+/// Also the place where clang refuses a target or a flag, before any source is compiled.
+pub(crate) fn ask(
+    context: &Context,
+    device_flags: &[String],
+    target: &Target,
+) -> Result<DriverPlan> {
+    let step = context.step(format!("asked clang about {target}"));
+    let step = step.input("a flag", flags::digest(context, device_flags)?);
+    let printed = context.store.text(&step, || plan_for(context, device_flags, target))?;
+    let job = |marker| driver_jobs(&printed).find(|job| job.iter().any(|arg| arg == marker));
+    let (Some(compile), Some(link)) = (job("-cc1"), job("-shared")) else {
+        let toolchain = context.tools.name.clone();
+        return Err(Error::of(CompileCause::UnknownDeviceLink { toolchain, printed }));
+    };
+
+    let is_option =
+        |pair: &&[String]| pair[1].starts_with('-') || WITH_VALUE.contains(&pair[0].as_str());
+    // Partitions are clang's way to use more cores. Ours is more links.
+    let ours = |arg: &String| {
+        arg == "-o" || arg.ends_with("-whole-archive") || arg.starts_with("--lto-partitions")
+    };
+    let mut link_flags: Vec<_> = link
+        .windows(2)
+        .filter(is_option)
+        .map(|pair| pair[1].clone())
+        .filter(|arg| !ours(arg))
+        .collect();
+    if !link_flags.starts_with(&["-flavor".to_owned()]) {
+        link_flags.splice(0..0, ["-flavor", "gnu"].map(String::from));
+    }
+    // clang 15 tells the version to the compiler alone, which under RDC generates no code.
+    let version = compile.iter().find(|arg| arg.starts_with("--amdhsa-code-object-version="));
+    link_flags.extend(
+        version.map(|option| format!("-plugin-opt={option}")).filter(|flag| !link.contains(flag)),
+    );
+    let device_libs = compile
+        .windows(2)
+        .filter(|pair| pair[0] == "-mlink-builtin-bitcode")
+        .map(|pair| pair[1].clone());
+    Ok(DriverPlan { link_flags, device_libs: device_libs.collect() })
+}
+
+/// The flags with which a device pass over an ordinary source gives the same machine code as a
+/// plain call of clang, which compiles for the host too. `flags` are those of the device pass.
+///
+/// clang's new offload driver optimises such code a second time as it links it, but not when it is
+/// asked for device code alone.
+pub(crate) fn like_a_plain_call(
+    context: &Context,
+    flags: &[String],
+) -> Result<&'static [&'static str]> {
+    const WITH_HOST: [&str; 5] = ["--cuda-compile-host-device", "-c", "-x", "hip", "/dev/null"];
+    let flags = Vec::from_iter(flags::without_save_temps(flags).into_iter().cloned());
+    let step = context.step("asked clang about a plain call");
+    let step = step.input("a flag", flags::digest(context, &flags)?);
+    let printed = context.store.text(&step, || dry_run::run(context, &flags, &WITH_HOST))?;
+    let optimises_in_link = |job: Vec<String>| {
+        job[0].ends_with("clang-linker-wrapper")
+            && job.iter().any(|arg| arg.ends_with("-flto=full"))
+    };
+    Ok(match driver_jobs(&printed).any(optimises_in_link) {
+        true => &["-foffload-lto", "-Xoffload-linker", "-plugin-opt=-amdgpu-internalize-symbols=0"],
+        false => &[],
+    })
+}
+
+fn plan_for(context: &Context, device_flags: &[String], target: &Target) -> Result<String> {
+    let command = (context.toolchain.command(context.toolchain.clang()))
+        .args(flags::without_save_temps(device_flags))
+        .args([&format!("--offload-arch={target}"), "--cuda-device-only", "--no-gpu-bundle-output"])
+        .args(["-###", "-c", "-x", "hip", "/dev/null"]);
+    let (outcome, target) = (command.try_run()?, target.to_string());
+    let printed = outcome.as_ref().map_or_else(|failure| &failure.printed, |it| &it.stderr);
+    match (dry_run::errors_in(printed), outcome) {
+        (errors, _) if !errors.is_empty() => {
+            Err(Error::of(CompileCause::FlagsRefused { target, errors }))
+        }
+        (_, Err(failure)) => Err(Error::of(CompileCause::DriverFailed { target, failure })),
+        (_, Ok(printed)) => Ok(printed.stderr),
+    }
+}

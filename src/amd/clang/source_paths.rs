@@ -1,0 +1,106 @@
+//! Decides what the compiler's output calls the source files.
+//!
+//! Two wishes conflict. Output that does not name the checkout's folder is reproducible and can be
+//! shared through a cache, but a debugger finds a source only by its real path. `__FILE__` is always
+//! `<package>/hip/fill.hip`; the rest depends on the [`Naming`].
+
+use std::path::{Path, PathBuf};
+
+use crate::amd::context::Context;
+use crate::cache::Step;
+use crate::error::Result;
+use crate::formats::digest::Digest;
+use crate::formats::elf::Editor;
+use crate::sys::paths::Root;
+
+/// Asks for debug information that [`localize`] can correct: from DWARF 5 on, all paths are in tables
+/// of strings. `--debug` means `-g`. No flag of a user's reaches clang in this spelling.
+pub(crate) const CORRECTABLE_DEBUG: [&str; 2] = ["--debug", "-fdebug-default-version=5"];
+
+/// How the flags begin with which clang, or a later tool, goes back to the source file, or with which
+/// the user maps paths.
+const NEED_REAL_PATHS: [&str; 6] = [
+    "-Rpass",
+    "-coverage",
+    "-ftest-coverage",
+    "-fcoverage-mapping",
+    "-ffile-prefix-map",
+    "-fdebug-prefix-map",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Naming {
+    /// Like `__FILE__`.
+    Portable,
+    /// By a placeholder for each folder, which [`localize`] replaces after the cache.
+    Placeholders,
+    /// By their real paths, so the output is of use only in this checkout.
+    Real,
+}
+
+/// Whether the program is meant for a debugger. Outside Cargo, only the flags can say.
+pub(crate) fn is_debug_build(context: &Context) -> bool {
+    !context.package.in_build_script() || context.env.unwatched("DEBUG") != Some("false")
+}
+
+impl Naming {
+    pub fn of<'f>(context: &Context, flags: impl IntoIterator<Item = &'f String>) -> Self {
+        let mut naming = Self::Portable;
+        for flag in flags {
+            let is_debug = flag.starts_with("-g") && flag != "-g0" && is_debug_build(context);
+            if is_debug || NEED_REAL_PATHS.iter().any(|start| flag.starts_with(start)) {
+                return Self::Real;
+            } else if flag == CORRECTABLE_DEBUG[0] {
+                naming = Self::Placeholders;
+            }
+        }
+        naming
+    }
+
+    /// The flags that make clang name files this way. Of two maps that match, the later wins.
+    pub fn flags(self, context: &Context) -> Vec<String> {
+        let mut flags = Vec::new();
+        for root in context.roots.iter().rev() {
+            let Root { folder, name } = root;
+            let kind = if self == Self::Portable { "file" } else { "macro" };
+            flags.push(format!("-f{kind}-prefix-map={folder}={name}"));
+            if self == Self::Placeholders {
+                flags.push(format!("-fdebug-prefix-map={folder}={}", placeholder(root)));
+            }
+        }
+        // A debugger puts this folder before each relative path, which has the package's name already.
+        flags.extend((self == Self::Portable).then(|| "-fdebug-compilation-dir=.".to_owned()));
+        flags
+    }
+}
+
+/// An absolute path of one component. clang would split two paths after any components they share.
+fn placeholder(root: &Root) -> String {
+    format!("/hip-build@{}@", root.name.replace('/', ":"))
+}
+
+/// `path` as [`Naming::Portable`] has it, whichever naming it was written in.
+pub(crate) fn portable(context: &Context, path: &Path) -> PathBuf {
+    let renamed = context.roots.iter().find_map(|root| {
+        let rest =
+            path.strip_prefix(&root.folder).or_else(|_| path.strip_prefix(placeholder(root)));
+        Some(Path::new(&root.name).join(rest.ok()?))
+    });
+    renamed.unwrap_or_else(|| path.to_owned())
+}
+
+/// A host object in whose debug information the placeholders are this checkout's folders.
+pub(crate) fn localize(context: &Context, object: Digest) -> Result<Digest> {
+    let folders: Vec<_> = context.roots.iter().map(|it| (placeholder(it), &it.folder)).collect();
+    let step = Step::new("debug paths")
+        .input("the object", object)
+        .input("a folder", Digest::of_all(folders.iter().map(|(_, folder)| folder)));
+    context.store.blob(&step, || {
+        let bytes = context.store.read(object)?;
+        let Some(mut editor) = Editor::parse(&bytes) else { return Ok(object) };
+        for (placeholder, folder) in &folders {
+            editor.replace_debug_prefix(placeholder, folder);
+        }
+        context.store.put(editor.finish())
+    })
+}

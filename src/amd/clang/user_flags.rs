@@ -1,0 +1,60 @@
+//! Gathers the flags that the build script and the environment add to ours.
+
+use super::flag_reader;
+use crate::amd::context::Context;
+use crate::amd::toolchain::syntax::HIPCC_VARIABLES;
+use crate::error::Result;
+use crate::formats::digest::Digest;
+use crate::settings::flag::UserFlags;
+use crate::settings::request::CommonFlag;
+
+impl Context<'_> {
+    pub fn user_flags(&self) -> Result<&UserFlags> {
+        self.user_flags.get_or_init(|| read(self)).as_ref().map_err(Clone::clone)
+    }
+}
+
+fn read(context: &Context) -> Result<UserFlags> {
+    let request = context.request;
+    let mut common = Vec::new();
+    for CommonFlag { text, if_supported } in &request.flags {
+        if !if_supported || is_supported(context, text)? {
+            common.push(text.clone());
+        }
+    }
+    let mut environment = Vec::new();
+    for variable in HIPCC_VARIABLES {
+        let words = context.env.words(variable)?;
+        environment.extend(flag_reader::read_but_architectures(context, &words, variable)?);
+    }
+    let own_variable = context.env.words("HIP_BUILD_FLAGS")?;
+    environment.extend(flag_reader::read(context, &own_variable, "HIP_BUILD_FLAGS")?);
+    Ok(UserFlags {
+        common: flag_reader::read(context, &common, "`flag`")?,
+        host: flag_reader::read(context, &request.host_flags, "`host_flag`")?,
+        device: flag_reader::read(context, &request.device_flags, "`device_flag`")?,
+        environment,
+    })
+}
+
+/// Whether clang compiles an empty source with `flag`, for every target, and has nothing to say.
+fn is_supported(context: &Context, flag: &str) -> Result<bool> {
+    let flags = flag_reader::read(context, &[flag.to_owned()], "`flag_if_supported`")?;
+    let mut arguments: Vec<_> = flags.into_iter().flat_map(|flag| flag.words).collect();
+    // It would write files, and every clang knows it.
+    arguments.retain(|word| !word.starts_with("-save-temps"));
+    arguments.extend(context.targets.iter().map(|target| format!("--offload-arch={target}")));
+    arguments.extend(context.targets.is_empty().then(|| "--cuda-host-only".to_owned()));
+    let step = context.step(format!("tried {flag}")).input("a flag", Digest::of_all(&arguments));
+    let (yes, no) = (Digest::of("yes"), Digest::of("no"));
+    let answer = context.store.value(&step, || {
+        let outcome = (context.toolchain.command(context.toolchain.clang()))
+            .args(context.toolchain.clang_flags())
+            .args(["-Wno-unused-command-line-argument", "-nogpuinc", "-nogpulib"])
+            .args(&arguments)
+            .args(["-fsyntax-only", "-x", "hip", "/dev/null"])
+            .try_run()?;
+        Ok(if outcome.is_ok_and(|it| !it.stderr.contains("warning: ")) { yes } else { no })
+    })?;
+    Ok(answer == yes)
+}

@@ -1,0 +1,95 @@
+//! Bitcode libraries that clang links into each source.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::ir_store::{IrForm, IrStore, NewIr};
+use crate::amd::context::Context;
+use crate::error::{CompileCause, Error, Result};
+use crate::formats::ir::{Binding, Kind};
+use crate::formats::symbol_name::demangle;
+use crate::formats::target::Target;
+use crate::settings::request::DeviceLib;
+use crate::sources::assembler_files::AssemblerFiles;
+use crate::sys::paths;
+
+const BITCODE_MAGIC: [u8; 4] = *b"BC\xc0\xde";
+
+/// The flags that link the user's libraries for `target`. `defaults` are ROCm's own.
+pub(super) fn flags(
+    context: &Context,
+    ir: &IrStore,
+    target: &Target,
+    defaults: &[String],
+) -> Result<Vec<String>> {
+    let mut files = Vec::new();
+    for DeviceLib { arch, path: given } in &context.request.device_libs {
+        let only_for = arch.as_deref().map(|arch| {
+            Target::parse(arch.trim())
+                .ok_or_else(|| Error::of(CompileCause::DeviceLibForNoTarget(arch.to_owned())))
+        });
+        if only_for.transpose()?.is_none_or(|only| only.fits(target)) {
+            let path = find(context, given)?;
+            refuse_state(context, ir, target, &path)?;
+            files.push(paths::text(&path));
+        }
+    }
+    // clang takes from each library only what is needed by then, and ours may call ROCm's.
+    if !files.is_empty() {
+        files.extend_from_slice(defaults);
+    }
+    let link =
+        |file: String| ["-Xclang".into(), "-mlink-builtin-bitcode".into(), "-Xclang".into(), file];
+    Ok(files.into_iter().flat_map(link).collect())
+}
+
+fn find(context: &Context, given: &Path) -> Result<PathBuf> {
+    let mut places =
+        vec![paths::absolute(given)?, context.toolchain.device_library_dir().join(given)];
+    places.dedup();
+    let found = places.iter().find(|path| path.is_file()).cloned();
+    found.ok_or_else(|| Error::of(CompileCause::NoDeviceLib { given: given.to_owned(), places }))
+}
+
+/// clang would silently give every source its own copy of a library's variable.
+fn refuse_state(context: &Context, ir: &IrStore, target: &Target, path: &Path) -> Result<()> {
+    if path.starts_with(context.toolchain.device_library_dir()) {
+        return Ok(());
+    }
+    let shown = context.package.show(path);
+    let step = context.step(format!("checked {shown}")).input("the library", context.input(path)?);
+    let variable = context.store.text(&step, || {
+        // `llvm-link` would also accept text, and an empty file, but clang does not.
+        let mut magic = [0; BITCODE_MAGIC.len()];
+        if File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_err()
+            || magic != BITCODE_MAGIC
+        {
+            return Err(Error::of(CompileCause::DeviceLibIsNoBitcode(shown.clone())));
+        }
+        let form = IrForm::Bitcode(path);
+        let (unoptimised, assembler_files) = (false, &AssemblerFiles::default());
+        let blobs = ir.keep(NewIr {
+            unit_id: "",
+            shown: &shown,
+            target,
+            form,
+            unoptimised,
+            assembler_files,
+        })?;
+        let summary = ir.own_summary(&context.store.read_json(blobs[0])?)?;
+        let mut symbols = summary.symbols.iter().filter(|symbol| symbol.binding.is_defined());
+        let mutable = symbols.find(|symbol| {
+            symbol.kind == Kind::Variable
+                || symbol.needs_host() && symbol.binding == Binding::Strong
+        });
+        Ok(mutable.map(|symbol| symbol.name.clone()).unwrap_or_default())
+    })?;
+    if variable.is_empty() {
+        return Ok(());
+    }
+    Err(Error::of(CompileCause::DeviceLibWithVariable {
+        file: shown,
+        variable: demangle(&variable),
+    }))
+}

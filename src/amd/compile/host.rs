@@ -1,0 +1,121 @@
+//! Makes a host object refer to its image by names that are its own.
+//!
+//! Compilers emit three kinds, told apart by looking and not by version:
+//! - a constructor that uses `__hip_fatbin` and a weak `__hip_gpubin_handle` (to clang 18);
+//! - the same with a hash on both names, both undefined (clang 19 to 22);
+//! - no constructor, only a table in `llvm_offload_entries` (the new offload driver).
+
+use std::fs;
+use std::path::Path;
+
+use crate::formats::json;
+
+use crate::amd::context::Context;
+use crate::error::{CompileCause, Error, IoContext, Result};
+use crate::formats::digest::Digest;
+use crate::formats::elf::{self, ENTRIES, ENTRY_SIZE, Editor, Place};
+use crate::formats::host_symbols;
+use crate::host::compiler::{HostCompiler, quiet_build};
+use crate::sources::source::Source;
+
+const REGISTRATION: &str = include_str!("register.c");
+
+pub(super) struct Adapted {
+    pub blob: Digest,
+    /// A blob that holds its [`elf::Registrations`], if it registers an image.
+    pub registrations: Option<Digest>,
+}
+
+impl Adapted {
+    /// From the blobs that [`adapt`] gave.
+    pub fn new(blobs: &[Digest]) -> Self {
+        Self { blob: blobs[0], registrations: blobs.get(1).copied() }
+    }
+}
+
+pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<Vec<Digest>> {
+    let unrecognised = || {
+        Error::of(CompileCause::UnknownHostObject {
+            file: source.shown.clone(),
+            toolchain: context.tools.name.clone(),
+            clang: context.toolchain.clang().to_owned(),
+        })
+    };
+    let mut bytes = fs::read(path).cannot("read", path)?;
+    if !Editor::parse(&bytes).ok_or_else(unrecognised)?.sections_named(ENTRIES).is_empty() {
+        bytes = with_registration(context, path)?;
+    }
+    let mut object = Editor::parse(&bytes).ok_or_else(unrecognised)?;
+    // Another build system's object still holds its device code, which we have read already.
+    object.empty_sections(elf::holds_bitcode);
+
+    if let [(section, size)] = object.sections_named(ENTRIES)[..] {
+        for (bound, offset) in [("hip_build_entries_begin", 0), ("hip_build_entries_end", size)] {
+            let symbol = object
+                .globals(bound)
+                .pop()
+                .filter(|_| size % ENTRY_SIZE as u64 == 0)
+                .ok_or_else(unrecognised)?;
+            object.define(symbol, &format!("{bound}_{}", source.id), Place::In { section, offset });
+        }
+    }
+    let leftovers =
+        object.globals("hip_build_entries_").iter().any(|&symbol| !object.is_defined(symbol))
+            || !object.sections_named("hip_offloading_entries").is_empty();
+    let handles = object.globals("__hip_gpubin_handle");
+    // An ordinary source shares its image with no other, so its handle may be a local symbol.
+    let handle_fits = handles.len() == 1 || handles.is_empty() && !source.relocatable;
+    let registers = match object.globals("__hip_fatbin")[..] {
+        _ if leftovers => return Err(unrecognised()),
+        [fatbin] if handle_fits && !object.is_defined(fatbin) => {
+            object.rename(fatbin, &source.symbol);
+            for handle in handles {
+                object.rename(handle, &host_symbols::handle(&source.symbol));
+            }
+            true
+        }
+        [] if handles.is_empty() && !has_something_to_register(&object) => false,
+        _ => return Err(unrecognised()),
+    };
+    object.add(&host_symbols::host(&source.symbol), Place::Absolute);
+    if source.relocatable {
+        // From a `staticlib`, the claims would otherwise be linked only with an image.
+        object.add(&source.definitions, Place::Undefined);
+    }
+    let registrations = registers.then(|| context.store.put(json(&object.registrations())));
+    [context.store.put(object.finish())].into_iter().chain(registrations).collect()
+}
+
+fn has_something_to_register(object: &Editor) -> bool {
+    !object.globals("__hipRegister").is_empty() || object.defines_any("__device_stub__")
+}
+
+/// The object joined with a constructor that registers its table, which makes it like the others.
+fn with_registration(context: &Context, object: &Path) -> Result<Vec<u8>> {
+    let scratch = context.store.scratch()?;
+    let step =
+        context.step("built the registration code").input("its source", Digest::of(REGISTRATION));
+    let registration = context.store.blob(&step, || {
+        scratch.write("register.c", REGISTRATION)?;
+        // clang serves where there is no host compiler.
+        // Not the user's CFLAGS: with one such as `-flto`, the result would be no machine code.
+        let compiler = HostCompiler::of(&quiet_build(context.env, &scratch), context.env);
+        let compiler = compiler.map_or(context.toolchain.clang().to_owned(), |it| it.program);
+        let command = context.toolchain.command(compiler).in_folder(&scratch);
+        context.run(
+            &step,
+            &command.args(["-x", "c", "-O2", "-fPIC", "-c", "register.c"]),
+            CompileCause::RegistrationCode,
+        )?;
+        context.store.put_file(&scratch.join("register.o"))
+    })?;
+    let joined = scratch.join("joined.o");
+    let command = context
+        .toolchain
+        .tool("lld")
+        .args(["-flavor", "gnu", "-r", "-o"])
+        .path(&joined)
+        .path(object);
+    command.path(&context.store.path(registration)).run(CompileCause::RegistrationCode)?;
+    fs::read(&joined).cannot("read", &joined)
+}

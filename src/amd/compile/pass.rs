@@ -1,0 +1,279 @@
+//! The passes over one source: one for the host, and one for each target.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::device_libs;
+use super::host::{self, Adapted};
+use super::host_optimiser;
+use super::incremental;
+use super::ir_store::{IrForm, IrStore, NewIr};
+use super::prebuilt;
+use super::temporaries;
+use crate::amd::clang::driver::{self, LinkFlags};
+use crate::amd::clang::flags::{self, Flags};
+use crate::amd::clang::run::{Clang, Job, Recipe, Recipes};
+use crate::amd::clang::source_paths::{self, Naming};
+use crate::amd::context::Context;
+use crate::amd::precompiled::choice::Precompiled;
+use crate::amd::precompiled::pch::Compile;
+use crate::cache::Step;
+use crate::cargo::manifest::Variant;
+use crate::error::Result;
+use crate::formats::digest::Digest;
+use crate::formats::target::Target;
+use crate::sources::assembler_files::AssemblerFiles;
+use crate::sources::headers::{Lookup, Read};
+use crate::sources::search::Search;
+use crate::sources::source::HOST;
+use crate::sources::source::{Origin, Source};
+use crate::sys::jobs::Priority;
+use crate::sys::paths;
+
+pub(super) struct Passes<'a> {
+    clang: Clang<'a>,
+    pub host: Recipes,
+    /// One for each target.
+    pub device: Vec<DeviceRecipes>,
+    pub link_flags: Arc<LinkFlags>,
+    pub ir: IrStore<'a>,
+    precompiled: Precompiled,
+}
+
+pub(super) struct DeviceRecipes {
+    pub target: Target,
+    pub recipes: Recipes,
+}
+
+pub(super) struct Pass<'a> {
+    pub source: &'a Source,
+    pub recipe: &'a Recipe,
+    pub priority: Priority,
+    pub output_flags: &'a [&'a str],
+    /// Makes blobs of clang's output.
+    pub keep: &'a dyn Fn(&Output) -> Result<Vec<Digest>>,
+}
+
+pub(super) struct Output<'a> {
+    pub file: &'a Path,
+    /// The files that the source's assembly reads. IR only names them.
+    assembler_files: &'a AssemblerFiles,
+}
+
+impl<'a> Passes<'a> {
+    pub fn new(context: &'a Context<'a>, sources: &[Source]) -> Result<Self> {
+        let (clang, flags) = (Clang::new(context)?, Flags::new(context)?);
+        let host =
+            Recipes::new(context, HOST, &[&flags.host[..], &["--cuda-host-only".into()]].concat())?;
+        let link_flags = Arc::new(LinkFlags::new(&flags.device));
+        let ir = IrStore::new(context, Arc::clone(&link_flags));
+        let targets = &context.targets;
+        let device = context.jobs.map(targets, |target| {
+            let own = flags::for_target(context, &flags.device, target)?;
+            let mut all = own.clone();
+            all.push(format!("--offload-arch={target}"));
+            all.extend(["--cuda-device-only", "--no-gpu-bundle-output"].map(String::from));
+            let defaults = driver::ask(context, &own, target)?.device_libs;
+            all.extend(device_libs::flags(context, &ir, target, &defaults)?);
+            Ok(DeviceRecipes {
+                target: target.clone(),
+                recipes: Recipes::new(context, target.as_str(), &all)?,
+            })
+        })?;
+        let precompiled = Precompiled::new(sources);
+        Ok(Self { clang, host, device, link_flags, ir, precompiled })
+    }
+
+    pub fn for_target(&self, target: &Target) -> &DeviceRecipes {
+        self.device.iter().find(|it| it.target == *target).expect("a target of this build")
+    }
+
+    pub fn host(&self, source: &Source, priority: Priority) -> Result<Adapted> {
+        let context = self.clang.context;
+        let recipe = self.host.for_source(source);
+        let mut adapted = Adapted::new(&match &source.origin {
+            Origin::Prebuilt { object, .. } => {
+                let adapt = |object: &Path| host::adapt(context, source, object);
+                prebuilt::host_object(context, source, *object, adapt)?
+            }
+            _ => self.host_blobs(source, recipe, priority)?,
+        });
+        if Naming::of(context, recipe.flags.iter().chain(&source.flags)) == Naming::Placeholders {
+            adapted.blob = source_paths::localize(context, adapted.blob)?;
+        }
+        Ok(adapted)
+    }
+
+    fn host_blobs(
+        &self,
+        source: &Source,
+        recipe: &Recipe,
+        priority: Priority,
+    ) -> Result<Vec<Digest>> {
+        let context = self.clang.context;
+        let in_one_step = || {
+            let keep = &|output: &Output| host::adapt(context, source, output.file);
+            self.blobs(&Pass { source, recipe, priority, output_flags: &[], keep })
+        };
+        // A failure leaves no result to reuse, so without this note every build would try again.
+        let has_no_bitcode = (context.step(format!("gave up on the bitcode of {}", source.shown)))
+            .input("a flag", recipe.digest);
+        if !host_optimiser::suits(&self.clang, recipe, source)
+            || context.store.lookup(&has_no_bitcode)?.is_some()
+        {
+            return in_one_step();
+        }
+        let keep = &|output: &Output| match output.assembler_files.is_empty() {
+            true => host_optimiser::compile(&self.clang, recipe, source, output.file, priority),
+            false => Ok(Vec::new()),
+        };
+        let output_flags = &[&["-emit-llvm"][..], &incremental::FRONT_END_ONLY].concat();
+        match self.blobs(&Pass { source, recipe, priority, output_flags, keep }) {
+            Ok(blobs) if blobs.is_empty() => in_one_step(),
+            Err(error) if host_optimiser::is_about_assembly(&error) => {
+                context.explain(|| {
+                    format!("{} has assembly that clang cannot keep in bitcode", source.shown)
+                });
+                let blobs = in_one_step()?;
+                context.store.record(&has_no_bitcode, &[])?;
+                Ok(blobs)
+            }
+            result => result,
+        }
+    }
+
+    /// An ordinary source's linked code for one target.
+    pub fn code_object(&self, source: &Source, device: &DeviceRecipes) -> Result<Digest> {
+        let context = self.clang.context;
+        let keep = &|output: &Output| Ok(vec![context.store.put_file(output.file)?]);
+        let (recipe, priority) = (&device.recipes.ordinary, Priority::Critical);
+        let output_flags =
+            driver::like_a_plain_call(context, &[&recipe.flags[..], &source.flags].concat())?;
+        Ok(self.blobs(&Pass { source, recipe, priority, output_flags, keep })?[0])
+    }
+
+    /// Whether clang leaves the optimisation of this source to its slices.
+    pub fn is_incremental(&self, source: &Source) -> bool {
+        let suits = |device: &DeviceRecipes| {
+            incremental::suits(device.recipes.for_source(source).flags.iter().chain(&source.flags))
+        };
+        self.clang.context.settings.incremental && self.device.iter().all(suits)
+    }
+
+    /// An ordinary source's IR for one target, before any optimisation.
+    pub fn self_contained(&self, source: &Source, device: &DeviceRecipes) -> Result<Variant> {
+        let keep = &|output: &Output| {
+            self.keep(source, device, IrForm::SelfContainedText(output.file), output, true)
+        };
+        let output_flags = &[&["-S", "-emit-llvm"][..], &incremental::FRONT_END_ONLY].concat();
+        let (recipe, priority) = (&device.recipes.ordinary, Priority::Critical);
+        let blobs = self.blobs(&Pass { source, recipe, priority, output_flags, keep })?;
+        self.variant(source, blobs[0])
+    }
+
+    pub fn relocatable(&self, source: &Source, device: &DeviceRecipes) -> Result<Variant> {
+        let context = self.clang.context;
+        let keep = |output: &Output, unoptimised| {
+            self.keep(source, device, IrForm::Bitcode(output.file), output, unoptimised)
+        };
+        let blobs = if let Origin::Prebuilt { bitcode, .. } = &source.origin {
+            prebuilt::device_code(context, source, bitcode, &device.target, |file| {
+                keep(&Output { file, assembler_files: &AssemblerFiles::default() }, false)
+            })?
+        } else {
+            let unoptimised = self.is_incremental(source);
+            let output_flags = if unoptimised { &incremental::FRONT_END_ONLY[..] } else { &[] };
+            let (recipe, priority) = (&device.recipes.relocatable, Priority::Critical);
+            self.blobs(&Pass {
+                source,
+                recipe,
+                priority,
+                output_flags,
+                keep: &|output| keep(output, unoptimised),
+            })?
+        };
+        self.variant(source, blobs[0])
+    }
+
+    fn variant(&self, source: &Source, blob: Digest) -> Result<Variant> {
+        let variant = self.clang.context.store.read_json(blob)?;
+        self.ir.keep_known(&source.id, &variant)?;
+        Ok(variant)
+    }
+
+    fn keep(
+        &self,
+        source: &Source,
+        device: &DeviceRecipes,
+        form: IrForm,
+        output: &Output,
+        unoptimised: bool,
+    ) -> Result<Vec<Digest>> {
+        self.ir.keep(NewIr {
+            unit_id: &source.id,
+            shown: &source.shown,
+            target: &device.target,
+            form,
+            unoptimised,
+            assembler_files: output.assembler_files,
+        })
+    }
+
+    /// The pass's result, compiled only if it is not fresh. Its warnings are shown either way.
+    pub fn blobs(&self, pass: &Pass) -> Result<Vec<Digest>> {
+        let (context, tracker, source) = (self.clang.context, &self.clang.tracker, pass.source);
+        let (text, file) = match &source.origin {
+            Origin::Unity { text, .. } => (*text, None),
+            Origin::Described { text, file, .. } => (*text, file.clone()),
+            _ => (context.input(&source.path)?, Some(source.path.clone())),
+        };
+        let own_flags = (!source.flags.is_empty()).then(|| flags::digest(context, &source.flags));
+        let own_flags = own_flags.transpose()?.unwrap_or_default();
+        let output = Digest::of_all(pass.output_flags.iter().chain([&&*source.id]));
+        let flags = Digest::of_all([pass.recipe.digest, own_flags, output]);
+        let step = context.step(format!("compiled {} for {}", source.shown, pass.recipe.side));
+        let step = step.shared().input("a flag", flags).input("the source", text);
+        let search = &self.clang.search(pass.recipe, &source.flags)?;
+        let tracked = match tracker.lookup(context, &step, search)? {
+            Lookup::Fresh(tracked) => tracked,
+            Lookup::Stale(explained) => {
+                let (mut read, blobs) = self.compile(pass, &explained, search)?;
+                // A pass for bindings may include the source, for which `text` stands already.
+                read.headers.retain(|header| Some(header) != file.as_ref());
+                tracker.record(context, &step, search, Read { source: file, ..read }, blobs)?
+            }
+        };
+        if !matches!(source.origin, Origin::Described { .. }) {
+            temporaries::save(&self.clang, source, pass.recipe, &step, &tracked.headers.paths)?;
+        }
+        let mut blobs = tracked.blobs;
+        context.replay_warnings(blobs.pop().unwrap_or_default())?;
+        Ok(blobs)
+    }
+
+    /// The last blob holds the warnings.
+    fn compile(&self, pass: &Pass, step: &Step, search: &Search) -> Result<(Read, Vec<Digest>)> {
+        let (context, &Pass { source, recipe, priority, .. }) = (self.clang.context, pass);
+        let mut command = self.clang.command_with(recipe, &source.flags);
+        let preprocess = command.clone().args(["-x", "hip"]);
+        // Older drivers drop `-cuid` from a host pass. sccache would not cache it after `-Xclang`.
+        let cuid = &format!("-cuid={}", source.id);
+        command = command.args([cuid, "-Xpreprocessor", cuid, "-c"]).args(pass.output_flags);
+        if let Origin::Described { stand_in: Some(stand_in), .. } = &source.origin {
+            let files = format!("{};{}", paths::text(&source.path), paths::text(stand_in));
+            command = command.args(["-Xclang", "-remap-file", "-Xclang", &files]);
+        }
+        let scratch = context.store.scratch()?;
+        let (input, output) = (&source.path, &scratch.join("output.o"));
+        let (shown, side, is_unity) = (&source.shown, &recipe.side, !source.members().is_empty());
+        let job = Job { step, priority, command, input, output, shown, side, is_unity };
+        let compile = Compile { clang: &self.clang, source, recipe, search };
+        let (mut read, warnings) = self.precompiled.run(&compile, job)?;
+        let assembler_files =
+            AssemblerFiles::of_preprocessed(context, search, input, &read.headers, preprocess)?;
+        let mut blobs = (pass.keep)(&Output { file: output, assembler_files: &assembler_files })?;
+        read.add(assembler_files);
+        blobs.push(context.store.put(context.roots.portable(&warnings))?);
+        Ok((read, blobs))
+    }
+}

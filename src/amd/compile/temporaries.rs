@@ -1,0 +1,73 @@
+//! Obeys `-save-temps`: keeps what each stage of the compiler made of a source, for a person to read.
+//!
+//! With that flag clang works differently, and can even give other code. So the program is built
+//! without it, and clang runs once more for these files alone.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::amd::clang::flags;
+use crate::amd::clang::run::{Clang, Job, Recipe};
+use crate::amd::context::Context;
+use crate::cache::Step;
+use crate::error::{IoContext, Result};
+use crate::formats::digest::Digest;
+use crate::sources::source::Source;
+use crate::sys::jobs::Priority;
+use crate::sys::paths;
+
+const OUTPUT: &str = "output";
+
+/// `<OUT_DIR>/<library>-temps/<source>`, which is made if need be.
+pub(crate) fn folder(context: &Context, source: &str) -> Result<PathBuf> {
+    let name = source.replace(['/', '$'], "_");
+    let folder = context.package.out_dir.join(format!("{}-temps", context.library.name)).join(name);
+    fs::create_dir_all(&folder).cannot("create", &folder)?;
+    Ok(folder)
+}
+
+/// Does nothing unless the flags ask for it. `pass` is the step that compiled the source, and
+/// `headers` are those that it read.
+pub(super) fn save(
+    clang: &Clang,
+    source: &Source,
+    recipe: &Recipe,
+    pass: &Step,
+    headers: &[PathBuf],
+) -> Result<()> {
+    if !recipe.flags.iter().chain(&source.flags).any(|flag| flags::is_save_temps(flag)) {
+        return Ok(());
+    }
+    let (context, store) = (clang.context, clang.context.store);
+    let headers = headers.iter().map(|path| context.input(path)).collect::<Result<Vec<_>>>()?;
+    let step =
+        context.step(format!("saved the temporaries of {} for {}", source.shown, recipe.side));
+    let step =
+        step.input("the source or a flag", pass.key()).input("a header", Digest::of_all(headers));
+    // The first blob lists the names of the others.
+    let blobs = store.blobs(&step, || {
+        let scratch = store.scratch()?;
+        let cuid = format!("-cuid={}", source.id);
+        let command =
+            clang.command_with(recipe, &source.flags).args([&cuid, "-save-temps=obj", "-w", "-c"]);
+        clang.run(Job {
+            step: &step,
+            priority: Priority::Spare,
+            command,
+            input: &source.path,
+            output: &scratch.join(OUTPUT),
+            shown: &source.shown,
+            side: &recipe.side,
+            is_unity: false,
+        })?;
+        let mut files = paths::entries(&scratch);
+        files.retain(|file| file.with_extension("") != scratch.join(OUTPUT));
+        let names = Vec::from_iter(files.iter().map(|file| paths::file_name(file))).join("\n");
+        [store.put(names)].into_iter().chain(files.iter().map(|it| store.put_file(it))).collect()
+    })?;
+    let (folder, names) = (folder(context, &source.shown)?, store.read_text(blobs[0])?);
+    names
+        .lines()
+        .zip(&blobs[1..])
+        .try_for_each(|(name, &blob)| store.publish(blob, &folder.join(name)))
+}

@@ -1,0 +1,51 @@
+//! What every stage of a build for AMD needs at hand.
+
+use std::sync::OnceLock;
+
+use crate::amd::toolchain::Toolchain;
+use crate::context::{self, Call, Tools};
+use crate::error::Result;
+use crate::formats::target::Platform;
+use crate::settings::flag::UserFlags;
+use crate::settings::targets;
+
+pub(crate) struct Context<'a> {
+    shared: context::Context<'a>,
+    pub toolchain: Toolchain,
+    /// Read when they are first needed.
+    pub user_flags: OnceLock<Result<UserFlags>>,
+}
+
+impl<'a> std::ops::Deref for Context<'a> {
+    type Target = context::Context<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.shared
+    }
+}
+
+impl<'a> Context<'a> {
+    pub fn new(call: Call<'a>) -> Result<Self> {
+        let toolchain =
+            Toolchain::locate(call.env, call.request.compiler.as_deref(), Some(call.store))?;
+        toolchain.watched_paths().iter().for_each(|path| call.watch(path));
+        let targets = match call.has_device_code() {
+            true => targets::choose(
+                call.env,
+                call.request,
+                call.inherited_targets(),
+                &toolchain.architectures(),
+            )?,
+            false => Vec::new(),
+        };
+        let tools = Tools {
+            platform: Platform::Amd,
+            name: toolchain.description(),
+            identity: toolchain.identity(call.store)?,
+            include_dirs: vec![toolchain.include_dir().to_owned()],
+            library_dir: toolchain.library_dir().to_owned(),
+        };
+        let shared = context::Context::new(call, tools, targets)?;
+        Ok(Self { shared, toolchain, user_flags: OnceLock::new() })
+    }
+}

@@ -1,0 +1,185 @@
+//! Compiles a source with the best precompiled header that it can have. Parsing headers is most of a
+//! small compile, and of any edit.
+//!
+//! There are three kinds. A *prelude* holds HIP's own headers and serves many sources and crates.
+//! A *common header* is one of the user's with which several sources begin. A source's [`Preamble`]
+//! holds all the headers with which that source begins. None may change whether a source builds, so
+//! after any failure the source is compiled without them.
+//!
+//! A preamble does not continue a prelude, although clang allows that. When the second header
+//! instantiates a static member of the first, such as `threadIdx.x`, clang forgets that the device
+//! may use it.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+use super::pch::{self, Compile, Pch, Status};
+use super::preamble::{self, Preamble};
+use super::preamble_check;
+use super::shared_headers::{Shared, SharedHeaders};
+use crate::amd::clang::run::Job;
+use crate::amd::context::Context;
+use crate::cache::Step;
+use crate::error::Result;
+use crate::formats::digest::Digest;
+use crate::sources::headers::Read;
+use crate::sources::source::Source;
+use crate::sys::jobs::Priority;
+use crate::sys::{lock, paths};
+
+/// With these, the output describes the preprocessing, of which a precompiled header keeps too little.
+const FLAGS_THAT_PREVENT: [&str; 2] = ["-fcoverage-mapping", "-fdebug-macro"];
+const INCLUDED_FROM: &str = "In file included from ";
+
+pub(crate) struct Precompiled {
+    shared: SharedHeaders,
+    /// The names of the headers with which a good source failed in this build.
+    given_up: Mutex<BTreeSet<Digest>>,
+}
+
+/// What a compile starts from.
+#[derive(Default)]
+struct Choice {
+    header: Option<Pch>,
+    /// How many of the source's bytes the header stands for.
+    skipped: usize,
+    /// The steps of the headers that could not be made.
+    failures: Vec<Step>,
+}
+
+impl Precompiled {
+    pub fn new(sources: &[Source]) -> Self {
+        Self { shared: SharedHeaders::new(sources), given_up: Mutex::default() }
+    }
+
+    /// Like `Clang::run`, only faster.
+    pub fn run(&self, compile: &Compile, job: Job) -> Result<(Read, String)> {
+        let (clang, context) = (compile.clang, compile.clang.context);
+        let choice = self.choose(compile, &job)?;
+        let with_header = choice.header.as_ref().and_then(|header| {
+            let mut command = header.add_to(job.command.clone());
+            if choice.skipped > 0 {
+                command =
+                    command.args(["-Xclang", &format!("-preamble-bytes={},1", choice.skipped)]);
+            }
+            let (mut read, warnings) = clang.run(Job { command, ..job }).ok()?;
+            header.add_headers(&mut read);
+            Some((read, warnings))
+        });
+        let result = match with_header {
+            Some((read, warnings)) => match as_without_header(&warnings, context) {
+                Some(warnings) => (read, warnings),
+                None => clang.run(job)?,
+            },
+            None => {
+                let result = clang.run(job)?;
+                if let Some(header) = &choice.header {
+                    context
+                        .explain(|| format!("a precompiled header broke {}", compile.source.shown));
+                    lock(&self.given_up).insert(header.name);
+                    header.give_up(context)?;
+                }
+                result
+            }
+        };
+        for step in &choice.failures {
+            pch::give_up_making(clang, step, compile.search)?;
+        }
+        Ok(result)
+    }
+
+    fn choose(&self, compile: &Compile, job: &Job) -> Result<Choice> {
+        let mut choice = Choice::default();
+        // A wrapper such as sccache would not find a compile again that names our header's file.
+        let is_wrapped = compile.clang.is_wrapped();
+        if is_wrapped || compile.search.has_forced_header || compile.has_flag(&FLAGS_THAT_PREVENT) {
+            return Ok(choice);
+        }
+        // Whoever edits a file once will edit it again, so then any header is worth making.
+        let changed = compile.clang.context.store.changed_input(job.step);
+        let is_edit = matches!(changed, Some("the source" | "a header"));
+
+        let preamble = compile.allows_users_headers().then(|| Preamble::of(&compile.source.path));
+        if let Some(preamble) = preamble.flatten() {
+            let is_edited = changed == Some("the source") || is_edit && preamble.inner.is_some();
+            let status = self.preamble(compile, &preamble, is_edited.then_some(job.priority))?;
+            if self.accept(status, &mut choice) {
+                return Ok(Choice { skipped: preamble.length, ..choice });
+            }
+        }
+        for shared in &Shared::all_for(compile) {
+            let status = self.shared.find_or_make(compile, shared, is_edit, job.priority)?;
+            if self.accept(status, &mut choice) {
+                break;
+            }
+        }
+        Ok(choice)
+    }
+
+    /// Finds the source's own header. With a `priority`, it is made if it is missing.
+    fn preamble(
+        &self,
+        compile: &Compile,
+        preamble: &Preamble,
+        priority: Option<Priority>,
+    ) -> Result<Status> {
+        let Some(texts) = texts_of(preamble, compile.clang.context) else {
+            return Ok(Status::Useless);
+        };
+        let wanted =
+            compile.wanted(&format!("the preamble of {}", compile.source.shown), &texts)?;
+        let (explained, priority) = match (wanted.status()?, priority) {
+            (Status::Missing(explained), Some(priority)) => (explained, priority),
+            (status, _) => return Ok(status),
+        };
+        let mut rival = None;
+        for shared in &Shared::all_for(compile) {
+            if let Status::Ready(header) = self.shared.find(compile, shared)? {
+                rival.get_or_insert(header);
+            }
+        }
+        let met_again = preamble.inner.as_ref().map_or("", |inner| &inner.text);
+        let obstacle =
+            &|read: &Read| preamble_check::of_preamble(compile, preamble, rival.as_ref(), read);
+        preamble_check::make_if_safe(compile, &wanted, &explained, met_again, priority, obstacle)
+    }
+
+    fn accept(&self, status: Status, choice: &mut Choice) -> bool {
+        match status {
+            Status::Ready(header) if !lock(&self.given_up).contains(&header.name) => {
+                choice.header = Some(header);
+                return true;
+            }
+            Status::Failed(step) => choice.failures.push(step),
+            _ => {}
+        }
+        false
+    }
+}
+
+/// The warnings as a compile without a precompiled header gives them, if that can be told.
+///
+/// When clang lists the includes that lead into such a header, it starts with the source's line 1.
+/// For a preamble the true line follows. For a prelude, clang does not know the true line.
+fn as_without_header(warnings: &str, context: &Context) -> Option<String> {
+    let generated = [paths::text(context.store.in_place_folder()), format!("{INCLUDED_FROM}<")];
+    if generated.iter().any(|text| warnings.contains(text)) {
+        return None;
+    }
+    let lines: Vec<_> = warnings.lines().collect();
+    let is_added = |at: usize| {
+        let file = lines[at].strip_suffix(":1:").filter(|line| line.starts_with(INCLUDED_FROM));
+        file.zip(lines.get(at + 1))
+            .is_some_and(|(file, next)| next.starts_with(&format!("{file}:")))
+    };
+    Some(
+        Vec::from_iter((0..lines.len()).filter(|&at| !is_added(at)).map(|at| lines[at])).join("\n"),
+    )
+}
+
+/// The code to precompile, then any generated file that it includes.
+fn texts_of(preamble: &Preamble, context: &Context) -> Option<Vec<String>> {
+    let Some(inner) = &preamble.inner else { return Some(vec![preamble.text.clone()]) };
+    let path = preamble::quotable(&pch::text_path(context, &inner.text))?;
+    Some(vec![format!("{}#include \"{path}\"\n", preamble.text), inner.text.clone()])
+}

@@ -1,0 +1,251 @@
+//! Makes one precompiled header, or finds it again.
+//!
+//! It holds absolute paths, so it is shared no further than the target folder. That a header is of
+//! no use is remembered like the header itself, so that the attempt is not paid for in every build.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use crate::amd::clang::run::{Clang, Job, Recipe};
+use crate::amd::context::Context;
+use crate::cache::Step;
+use crate::error::Result;
+use crate::formats::digest::Digest;
+use crate::sources::headers::{Lookup, Read, Tracked};
+use crate::sources::options;
+use crate::sources::search::Search;
+use crate::sources::source::Source;
+use crate::sys::command::Command;
+use crate::sys::jobs::{self, Priority};
+use crate::sys::paths;
+
+const EXTENSION: &str = "pch";
+const TEXT_EXTENSION: &str = "h";
+/// The cause may have been a passing one, such as a lack of memory.
+const RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Without this, every compile instantiates again the templates that the headers use themselves,
+/// which can be half of its time. With it, they do not see what the source declares. The toolchain's
+/// headers do not mind, but a user's may count on an overload that comes later.
+pub(crate) const INSTANTIATE_TEMPLATES: &str = "-fpch-instantiate-templates";
+
+/// The words of clang's warning about a variable that is initialised before `main`. They end in
+/// "constructor" or "destructor". The module `initialisers` says why such a variable matters.
+pub(crate) const INITIALISER_WARNING: &str = "requires a global ";
+pub(crate) const HAS_INITIALISER: &str =
+    "it defines a variable that is initialised when the program starts";
+
+/// What is remembered of an attempt.
+#[derive(serde::Serialize, serde::Deserialize)]
+enum Record {
+    Made { name: Digest },
+    Useless { since: SystemTime },
+}
+
+#[derive(Clone)]
+pub(crate) struct Pch {
+    /// Differs each time that the header is made.
+    pub name: Digest,
+    path: PathBuf,
+    pub tracked: Tracked,
+}
+
+#[derive(Clone)]
+pub(crate) enum Status {
+    Ready(Pch),
+    Useless,
+    /// With the step, to explain why it runs.
+    Missing(Step),
+    /// clang refused it just now, perhaps for a mistake that the source's own compile will show.
+    Failed(Step),
+}
+
+/// A precompiled header that a compile would like to use.
+pub(crate) struct Wanted<'a> {
+    pub clang: &'a Clang<'a>,
+    pub search: &'a Search,
+    /// Its name in the log, with its side.
+    pub what: String,
+    pub step: Step,
+    /// The code to compile, then any generated file that it includes.
+    pub texts: &'a [String],
+}
+
+/// One pass that has to run.
+pub(crate) struct Compile<'a> {
+    pub clang: &'a Clang<'a>,
+    pub source: &'a Source,
+    pub recipe: &'a Recipe,
+    pub search: &'a Search,
+}
+
+impl Compile<'_> {
+    fn flags(&self) -> impl Iterator<Item = &String> {
+        self.recipe.flags.iter().chain(&self.source.flags)
+    }
+
+    pub fn has_flag(&self, prefixes: &[&str]) -> bool {
+        self.flags().any(|flag| prefixes.iter().any(|prefix| flag.starts_with(prefix)))
+    }
+
+    pub fn command(&self) -> Command {
+        self.clang.command_with(self.recipe, &self.source.flags)
+    }
+
+    /// The folders searched first, in order, if the flags show them plainly.
+    pub fn include_folders(&self) -> Vec<PathBuf> {
+        let folders = self.flags().filter_map(|flag| flag.strip_prefix("-I")).map(PathBuf::from);
+        let folders: Vec<_> = folders.collect();
+        let is_plain = !folders.contains(&PathBuf::new()) && !self.has_flag(&["-iquote"]);
+        if is_plain { folders } else { Vec::new() }
+    }
+
+    /// In a precompiled header, a relative path would become absolute, also in `__FILE__`.
+    pub fn allows_users_headers(&self) -> bool {
+        self.source.is_users_file() && !self.search.has_relative_folder
+    }
+
+    pub fn wanted<'s>(&'s self, what: &str, texts: &'s [String]) -> Result<Wanted<'s>> {
+        let context = self.clang.context;
+        // Crates differ in their include folders, which matter only if a header is found in one.
+        // The tracker sees to that.
+        let flags: Vec<_> = self.flags().filter(|it| !it.starts_with("-I/")).cloned().collect();
+        let place = paths::text(context.store.in_place_folder());
+        let what = format!("{what} for {}", self.recipe.side);
+        let step = (context.step(format!("precompiled {what}")))
+            .shared_in_target_folder()
+            .input("a flag", options::digest_in_place(context, &flags)?)
+            .input("a folder", Digest::of(place))
+            .input("its text", Digest::of_all(texts));
+        Ok(Wanted { clang: self.clang, search: self.search, what, step, texts })
+    }
+}
+
+impl Wanted<'_> {
+    pub fn status(&self) -> Result<Status> {
+        let (context, store) = (self.clang.context, self.clang.context.store);
+        let tracked = match self.clang.tracker.lookup(context, &self.step, self.search)? {
+            Lookup::Fresh(tracked) => tracked,
+            Lookup::Stale(explained) => return Ok(Status::Missing(explained)),
+        };
+        let status = match store.read_json(tracked.blobs[0])? {
+            Record::Made { name } => (store.kept_in_place(name, EXTENSION))
+                // clang opens these again, to check the header.
+                .filter(|_| self.write_texts().is_some())
+                .map(|path| Status::Ready(Pch { name, path, tracked })),
+            Record::Useless { since } => {
+                since.elapsed().is_ok_and(|age| age < RETRY_AFTER).then_some(Status::Useless)
+            }
+        };
+        Ok(status.unwrap_or_else(|| Status::Missing(self.step.clone())))
+    }
+
+    /// `command` is clang with the flags of the compiles that will use the header.
+    /// `find_obstacle` is a slow check that runs meanwhile, and may give a reason to reject it.
+    pub fn make(
+        &self,
+        explained: &Step,
+        command: Command,
+        priority: Priority,
+        find_obstacle: impl FnOnce() -> Result<Option<&'static str>> + Send,
+    ) -> Result<Status> {
+        let (context, store) = (self.clang.context, self.clang.context.store);
+        let Some(files) = self.write_texts() else { return Ok(Status::Useless) };
+        let command = (command.args(["-S", "-emit-llvm", "-Xclang", "-emit-pch"]))
+            // We judge the headers by content. clang would also refuse one that was merely touched.
+            .args(["-Xclang", "-fno-pch-timestamp"]);
+        let scratch = store.scratch()?;
+        let output = &scratch.join("header.pch");
+        let job = Job::unreported(explained, priority, command, &files[0], output);
+        let (made, obstacle) = jobs::both(|| Ok(self.clang.run(job)), find_obstacle)?;
+        let Ok((read, warnings)) = made else {
+            return Ok(Status::Failed(self.step.clone()));
+        };
+
+        if let Some(reason) = obstacle {
+            return self.reject(reason, read);
+        }
+        // A compile that used the header would not show its warnings. Those about flags it would.
+        let is_about_flags = |line: &str| line.starts_with("clang") || line.starts_with("warning:");
+        if !warnings.lines().all(is_about_flags) {
+            let has_initialiser = warnings.contains(INITIALISER_WARNING);
+            let reason = if has_initialiser { HAS_INITIALISER } else { "it gives a warning" };
+            return self.reject(reason, read);
+        }
+        let name = Digest::of(format!("{:?} {output:?}", read.start));
+        let path = store.keep_in_place(output, name, EXTENSION);
+        let record = if path.is_some() { Record::Made { name } } else { useless() };
+        let blobs = vec![put(context, &record)?];
+        let tracked = self.clang.tracker.record(context, &self.step, self.search, read, blobs)?;
+        Ok(match path.filter(|_| tracked.recorded_as.is_some()) {
+            Some(path) => Status::Ready(Pch { name, path, tracked }),
+            None => Status::Useless,
+        })
+    }
+
+    /// Remembers that the header is of no use for as long as what was `read` stays the same.
+    pub fn reject(&self, reason: &str, read: Read) -> Result<Status> {
+        let context = self.clang.context;
+        context.explain(|| format!("not using {}: {reason}", self.what));
+        let blobs = vec![put(context, &useless())?];
+        self.clang.tracker.record(context, &self.step, self.search, read, blobs)?;
+        Ok(Status::Useless)
+    }
+
+    /// The files of [`Self::texts`], unless one cannot be written.
+    pub fn write_texts(&self) -> Option<Vec<PathBuf>> {
+        self.texts.iter().map(|text| keep_text(self.clang.context, text)).collect()
+    }
+}
+
+impl Pch {
+    pub fn add_to(&self, command: Command) -> Command {
+        command.args(["-Xclang", "-include-pch", "-Xclang"]).path(&self.path)
+    }
+
+    /// What went into this header is an input of whatever uses it.
+    pub fn add_headers(&self, read: &mut Read) {
+        read.headers.extend(self.tracked.headers.paths.iter().cloned());
+        read.headers.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        read.headers.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+    }
+
+    /// Remembers that a compile failed with this header and succeeded without.
+    pub fn give_up(&self, context: &Context) -> Result<()> {
+        // One that was pruned under our feet is not to blame.
+        match self.tracked.recorded_as.as_ref().filter(|_| self.path.is_file()) {
+            Some(step) => context.store.record(step, &[put(context, &useless())?]),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Remembers that the header of `step` could not be made, although the source itself compiles.
+pub(crate) fn give_up_making(clang: &Clang, step: &Step, search: &Search) -> Result<()> {
+    let read = Read::since(SystemTime::now());
+    let blobs = vec![put(clang.context, &useless())?];
+    clang.tracker.record(clang.context, step, search, read, blobs).map(drop)
+}
+
+/// Where a generated file with this text is kept. It is the same for every crate.
+pub(crate) fn text_path(context: &Context, text: &str) -> PathBuf {
+    context.store.in_place_path(Digest::of(text), TEXT_EXTENSION)
+}
+
+fn keep_text(context: &Context, text: &str) -> Option<PathBuf> {
+    let (store, name) = (context.store, Digest::of(text));
+    let is_intact = |path: &Path| fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes());
+    store.kept_in_place(name, TEXT_EXTENSION).filter(|path| is_intact(path)).or_else(|| {
+        let scratch = store.scratch().ok()?;
+        store.keep_in_place(&scratch.write("text", text).ok()?, name, TEXT_EXTENSION)
+    })
+}
+
+fn useless() -> Record {
+    Record::Useless { since: SystemTime::now() }
+}
+
+fn put(context: &Context, record: &Record) -> Result<Digest> {
+    context.store.put(crate::formats::json(record))
+}

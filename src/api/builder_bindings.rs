@@ -1,0 +1,55 @@
+//! The builder's methods for calling kernels from Rust.
+
+use std::path::Path;
+
+use super::builder::HipBuild;
+use crate::settings::bindings::{Bound, ForArch, Module};
+
+/// Bindings and modules. See [`Output::Bindings`](crate::Output::Bindings).
+impl HipBuild {
+    /// Has the bindings use an existing Rust type for a C++ struct, enum or typedef, and assert
+    /// its size and alignment. This is also how two crates share one struct.
+    ///
+    /// ```
+    /// hip_build::HipBuild::new().bind_type("float3", "glam::Vec3").bind_type("geo::Ray", "geo::Ray");
+    /// ```
+    pub fn bind_type(&mut self, cpp: &str, rust: &str) -> &mut Self {
+        let bound = Bound { cpp: cpp.trim().into(), rust: rust.trim().into() };
+        self.set(|request| request.bindings.bound.push(bound))
+    }
+
+    /// Emits bindings, and names a copy of them in the package for builds without a compiler:
+    /// docs.rs and `HIP_BUILD_SKIP`. A real build warns if the copy is out of date, and rewrites it
+    /// under `HIP_BUILD_UPDATE_BINDINGS=1`.
+    pub fn checked_in_bindings(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.set(|request| {
+            request.bindings.wanted = true;
+            request.bindings.checked_in = Some(path.as_ref().into());
+        })
+    }
+
+    /// Adds a module.
+    pub fn module(&mut self, module: Module) -> &mut Self {
+        self.set(|request| request.modules.push(module))
+    }
+
+    /// Adds a module for each file, named after it up to the first dot: `hip/add.hip` is `add`.
+    pub fn modules(&mut self, paths: impl IntoIterator<Item: AsRef<Path>>) -> &mut Self {
+        paths.into_iter().fold(self, |build, path| {
+            let file = path.as_ref().file_name().unwrap_or_default().to_string_lossy();
+            let name = file.split('.').next().unwrap_or_default();
+            let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+            build.module(Module::new(&name).source(path))
+        })
+    }
+
+    /// Adds one compiler argument for the device code of the architectures that match `pattern`,
+    /// in which `*` stands for any text.
+    ///
+    /// ```
+    /// hip_build::HipBuild::new().arch_flag("gfx11*", "-DUSE_WMMA");
+    /// ```
+    pub fn arch_flag(&mut self, pattern: &str, flag: impl AsRef<str>) -> &mut Self {
+        self.set(|request| request.arch_flags.push(ForArch::new(pattern, flag.as_ref().into())))
+    }
+}

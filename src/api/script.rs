@@ -1,0 +1,187 @@
+//! One call of `compile` as Cargo sees it: what it receives, and what it publishes.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use super::artifacts::Artifacts;
+use crate::cache::{Caches, Store};
+use crate::cargo::manifest::{self, Identity, Library, Manifest};
+use crate::cargo::package::{Package, check_name};
+use crate::cargo::report::{Directive, Report};
+use crate::context::Call;
+use crate::error::{Error, ErrorKind, Result, ScriptCause, SystemCause};
+use crate::formats::json;
+use crate::pipeline::{self, Built};
+use crate::settings::env::Env;
+use crate::settings::request::Request;
+use crate::sources::options;
+use crate::sys::{lock, os, paths};
+use crate::{bindings, link, settings, vendor};
+
+/// No such library exists, so a skipped build passes `cargo check` and fails any link.
+const SKIPPED_LIBRARY: &str =
+    "hip_build_did_not_compile_the_kernels__unset_HIP_BUILD_SKIP_and_DOCS_RS";
+
+/// A failed tool removes its output, so a disk that was full has about that much room again.
+const LOW_DISK_SPACE: u64 = 64 << 20;
+
+/// What this process has built so far, by output folder. A later call of `compile` may use the code
+/// of an earlier one. The manifest on disk would not do: it may be left from the script's last run.
+static EARLIER_CALLS: Mutex<BTreeMap<PathBuf, Vec<Library>>> = Mutex::new(BTreeMap::new());
+
+pub(crate) fn run(request: &Request, name: &str, env: &Env, report: &Report) -> Result<Artifacts> {
+    let result = receive_build_publish(request, name, env, report);
+    env.watched().into_iter().for_each(|name| report.add(Directive::WatchVariable(name)));
+    result
+}
+
+fn receive_build_publish(
+    request: &Request,
+    name: &str,
+    env: &Env,
+    report: &Report,
+) -> Result<Artifacts> {
+    let name = name.strip_prefix("lib").and_then(|name| name.strip_suffix(".a")).unwrap_or(name);
+    check_name("a library's name", name)?;
+    let package = &Package::current(env, request)?;
+    // What we publish holds absolute paths. Cargo runs a script again in a copied or moved workspace
+    // only if the script watches such a path too.
+    let cargo_toml = env.unwatched("CARGO_MANIFEST_DIR").map(|it| Path::new(it).join("Cargo.toml"));
+    if let Some(path) = cargo_toml.filter(|path| package.in_build_script() && path.is_file()) {
+        report.add(Directive::WatchPath(paths::absolute(&path)?));
+    }
+    let dependencies = manifest::receive(env, &package.name)?;
+    let mut earlier = earlier_calls(package, request, name)?;
+    let store_folder = package.work_dir().join("store").join(name);
+    let caches = Caches::new(env, package.in_build_script(), &package.work_dir())?;
+    let store = &Store::open(&store_folder, caches)?;
+    let identity = Identity {
+        depth: dependencies.iter().map(|dependency| dependency.depth + 1).max().unwrap_or(0),
+        call: earlier.len() as u32,
+        blobs: paths::text(store.folder()),
+        ..identify(package, request, name)?
+    };
+    let received = &[&earlier[..], &dependencies].concat();
+    let call = Call { env, request, package, report, store, library: &identity, received };
+
+    let include_dirs = options::include_dirs(call)?;
+    let disabled = settings::is_skipped(env)? || request.disabled;
+    let built = match (disabled, request.disabled) {
+        (false, _) => pipeline::build(call).map_err(|error| after_failure(call, error))?,
+        (true, false) => skip(call)?,
+        (true, true) => Built::default(),
+    };
+
+    let library = Library { identity: identity.clone(), disabled, contents: built.contents };
+    let artifacts = Artifacts {
+        manifest: publish(call, &library)?,
+        is_interface: !request.has_code()
+            && built.modules.is_empty()
+            && built.archives.for_linker.is_empty(),
+        archs: library.contents.targets.iter().map(ToString::to_string).collect(),
+        archives: built.archives.for_linker,
+        host_archive: built.archives.host,
+        device_archive: built.archives.device,
+        fatbin: built.emitted.fatbin,
+        code_objects: built.emitted.code_objects,
+        bitcode: built.emitted.bitcode,
+        assembly: built.emitted.assembly,
+        bindings: built.bindings,
+        modules: built.modules.into_iter().map(|module| (module.name, module.path)).collect(),
+        compile_commands: built.compile_commands,
+        include_dirs,
+    };
+    // A skipped `cargo check` shares its folder with the real build, whose work must stay.
+    if !disabled {
+        store.finish()?.into_iter().for_each(|warning| report.warn(warning));
+    }
+    earlier.push(library);
+    lock(&EARLIER_CALLS).insert(package.out_dir.clone(), earlier);
+    Ok(artifacts)
+}
+
+fn after_failure(call: Call, error: Error) -> Error {
+    // The script may catch the error and succeed, and we do not know every file that could mend it.
+    if !matches!(error.kind(), ErrorKind::Toolchain | ErrorKind::Architecture) {
+        call.rerun_next_time();
+    }
+    blame_full_disk(error, &call.package.out_dir)
+}
+
+fn blame_full_disk(error: Error, folder: &Path) -> Error {
+    match os::free_space(folder).filter(|&free| free < LOW_DISK_SPACE) {
+        Some(free_bytes) => {
+            Error::of(SystemCause::OnFullDisk { error, folder: folder.into(), free_bytes })
+        }
+        None => error,
+    }
+}
+
+fn earlier_calls(package: &Package, request: &Request, name: &str) -> Result<Vec<Library>> {
+    let mut earlier = lock(&EARLIER_CALLS).get(&package.out_dir).cloned().unwrap_or_default();
+    if let Some(same) = earlier.iter().position(|library| library.name == name) {
+        if package.in_build_script() && !request.quiet {
+            return Err(Error::of(ScriptCause::SameNameTwice(name.to_owned())));
+        }
+        // Outside Cargo this is a rebuild, which starts again from here.
+        earlier.truncate(same);
+    }
+    Ok(earlier)
+}
+
+/// The library's names and exports.
+fn identify(package: &Package, request: &Request, name: &str) -> Result<Identity> {
+    let exports = !request.exported_includes.is_empty() || !request.exported_defines.is_empty();
+    if exports && package.in_build_script() && !package.has_links {
+        return Err(Error::of(ScriptCause::ExportsWithoutLinks(package.name.clone())));
+    }
+    let folder = |path: &PathBuf| match paths::absolute(path)? {
+        folder if folder.is_dir() => Ok(paths::text(&folder)),
+        folder => Err(Error::of(ScriptCause::NoExportedFolder(folder))),
+    };
+    Ok(Identity {
+        id: package.library_id(name),
+        package: package.name.clone(),
+        version: package.version.clone(),
+        name: name.to_owned(),
+        chosen_label: request.label.clone(),
+        root: paths::text(&package.root),
+        out_dir: paths::text(package.cargo_out_dir.as_ref().unwrap_or(&package.out_dir)),
+        includes: request.exported_includes.iter().map(folder).collect::<Result<_>>()?,
+        defines: request.exported_defines.iter().map(options::definition).collect::<Result<_>>()?,
+        ..Identity::default()
+    })
+}
+
+fn skip(call: Call) -> Result<Built> {
+    if call.has_device_code() || call.request.has_host_sources() || call.receives_units() {
+        call.report.add(Directive::LinkShared(SKIPPED_LIBRARY.to_owned()));
+    }
+    let mut built = Built::default();
+    built.contents.targets = vendor::targets_without_toolchain(call);
+    built.emitted = link::emit_placeholders(call, &built.contents.targets)?;
+    built.modules = link::module_placeholders(call)?;
+    built.bindings = bindings::without_compiler(call)?;
+    Ok(built)
+}
+
+fn publish(call: Call, library: &Library) -> Result<PathBuf> {
+    let libraries = [library].into_iter().chain(call.received).cloned().collect();
+    let manifest = Manifest::new(&call.package.name, libraries);
+    let path = call.package.work_dir().join("manifest.json");
+    call.store.publish(call.store.put(json(&manifest))?, &path)?;
+
+    let includes = manifest.libraries.iter().flat_map(|library| library.includes.iter().cloned());
+    let archives = manifest.libraries.iter().flat_map(|library| &library.contents.device_archive);
+    let metadata = [
+        (manifest::METADATA_KEY, paths::text(&path)),
+        ("root", paths::text(&call.package.out_dir)),
+        ("include", Vec::from_iter(includes).join(":")),
+        ("device_archives", Vec::from_iter(archives.map(|path| paths::text(path))).join(":")),
+    ];
+    for (key, value) in metadata.into_iter().filter(|_| call.package.has_links) {
+        call.report.add(Directive::Metadata(key, value));
+    }
+    Ok(path)
+}

@@ -1,0 +1,135 @@
+//! Turns the planner's refusals into errors. Some advice takes a look at files, which the planner
+//! may not do.
+
+use std::fs;
+use std::path::Path;
+
+use crate::cargo::manifest::Identity;
+use crate::context::Context;
+use crate::error::{Choice, Error, LinkCause, Place, Searched, SymbolSort, UndefinedAdvice};
+use crate::formats::ir::{Kind, Symbol};
+use crate::formats::symbol_name::demangle;
+use crate::plan::{Problem, Uncut, Undefined, Unit};
+use crate::settings::request::Caller;
+use crate::sys::paths;
+
+pub(crate) fn refusal(context: &Context, problem: &Problem) -> Error {
+    let choice = |library: &Identity, value: &str| Choice {
+        library: library.label().to_owned(),
+        value: value.to_owned(),
+    };
+    Error::of(match problem {
+        Problem::Duplicate { symbol, first, second } => LinkCause::DefinedTwice {
+            name: demangle(&symbol.name),
+            sort: sort_of(symbol),
+            first: first.place(),
+            second: second.place(),
+        },
+        Problem::MissingTarget { unit, wanted_by, target } => LinkCause::MissingTarget {
+            user: wanted_by.label().to_owned(),
+            target: target.to_string(),
+            code: unit.place(),
+            built_for: unit.record.variants.iter().map(|it| it.target.to_string()).collect(),
+        },
+        Problem::ConflictingTargets([(first, first_target), (second, second_target)]) => {
+            let first = choice(first, first_target.as_str());
+            LinkCause::ConflictingTargets(first, choice(second, second_target.as_str()))
+        }
+        Problem::OtherToolchain(unit) => LinkCause::OtherToolchain {
+            own: choice(context.library, &context.tools.name),
+            other: choice(unit.library, unit.toolchain),
+        },
+        &Problem::OtherSetting {
+            setting,
+            values: [(first, first_value), (second, second_value)],
+        } => {
+            let (first, second) = (first.place(), second.place());
+            LinkCause::OtherSetting { setting, first, first_value, second, second_value }
+        }
+        Problem::EarlierCall { earlier, reason } => LinkCause::EarlierCall {
+            earlier: earlier.name.clone(),
+            later: context.library.name.clone(),
+            reason: reason.as_ref().map(|reason| reason.describe()),
+        },
+    })
+}
+
+fn sort_of(symbol: &Symbol) -> SymbolSort {
+    match symbol.kind {
+        Kind::Kernel => SymbolSort::Kernel,
+        Kind::Function => SymbolSort::Function,
+        _ => SymbolSort::Variable,
+    }
+}
+
+/// The error for a link that failed on a symbol that nothing defines, if it did. `names` are those
+/// that the linker complained of.
+pub(crate) fn undefined(context: &Context, uncut: &Uncut, names: &[&str]) -> Option<LinkCause> {
+    // lld prints C++ names, and spaces them in its own way.
+    let unspaced = |name: &str| name.split(" (.").next().unwrap_or(name).replace(' ', "");
+    let is_named = |it: &&Undefined| {
+        let demangled = unspaced(&demangle(&it.symbol.name));
+        names.iter().any(|name| *name == it.symbol.name || unspaced(name) == demangled)
+    };
+    let &Undefined { symbol, user } = uncut.undefined.iter().find(is_named)?;
+    let name = demangle(&symbol.name);
+    // `lerp`, from `float geo::lerp<float>(float)`.
+    let qualified = name.split(['(', '<']).next().unwrap_or(&name);
+    let identifier = qualified.rsplit([':', ' ']).next().unwrap_or(qualified);
+    let mentions = |source: &&String| {
+        fs::read(source).is_ok_and(|text| String::from_utf8_lossy(&text).contains(identifier))
+    };
+    let members = user.record.members.iter().filter(mentions);
+    let by_library = uncut.searched.chunk_by(|a, b| a.library.id == b.library.id);
+    let searched = by_library
+        .map(|units| Searched { library: units[0].library.label().to_owned(), units: units.len() });
+    Some(LinkCause::Undefined {
+        sort: sort_of(symbol),
+        user: user.place(),
+        mentioned_in: members.map(|member| within(user.library, member)).collect(),
+        searched: searched.collect(),
+        advice: advice(context, symbol, user, &mentions),
+        name,
+    })
+}
+
+/// `mentions` tells whether a source has the symbol's name in its text.
+fn advice(
+    context: &Context,
+    symbol: &Symbol,
+    user: &Unit,
+    mentions: &dyn Fn(&&String) -> bool,
+) -> UndefinedAdvice {
+    let request = context.request;
+    let own_ordinary: Vec<_> = (request.sources.iter())
+        .filter(|source| !request.is_relocatable(source))
+        .map(|source| paths::text(&source.path))
+        .collect();
+    let received = context.received.iter().map(|it| (&it.identity, &it.contents.ordinary_sources));
+    let ordinary = [(context.library, &own_ordinary)].into_iter().chain(received).find_map(
+        |(library, sources)| {
+            let file = within(library, sources.iter().find(mentions)?);
+            Some(Place { file, library: library.label().to_owned() })
+        },
+    );
+    let disabled = context.received.iter().find(|library| library.disabled);
+    if symbol.name.contains(".static.") {
+        UndefinedAdvice::LostStatic
+    } else if let Some(place) = ordinary {
+        UndefinedAdvice::OrdinarySource(place)
+    } else if let Some(library) = disabled {
+        UndefinedAdvice::DisabledLibrary(library.label().to_owned())
+    } else if request.no_default_device_libs && symbol.name.starts_with("__oc") {
+        UndefinedAdvice::DefaultDeviceLibs
+    } else if request.caller == Caller::LinkCommand {
+        UndefinedAdvice::AddArchive
+    } else if context.package.has_links || !user.library.same_script(context.library) {
+        UndefinedAdvice::AddSourceOrDefer(context.library.label().to_owned())
+    } else {
+        UndefinedAdvice::AddSource
+    }
+}
+
+fn within(library: &Identity, source: &str) -> String {
+    paths::text(Path::new(source).strip_prefix(&library.root).unwrap_or(Path::new(source)))
+}

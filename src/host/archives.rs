@@ -1,0 +1,111 @@
+//! Puts objects into static archives. A library that links its own relocatable code has up to three,
+//! and one that leaves the link to a dependent has one.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::code::{Carriers, HostCode, Member};
+use crate::cargo::package::check_name;
+use crate::context::{Call, Context};
+use crate::error::Result;
+use crate::formats::archive;
+use crate::formats::digest::Digest;
+use crate::sys::jobs::Priority;
+use crate::sys::paths;
+
+/// The archives that a build wrote. One that would be empty is left out.
+#[derive(Default)]
+pub(crate) struct Archives {
+    pub for_linker: Vec<PathBuf>,
+    pub host: Option<PathBuf>,
+    pub device: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// Ordinary code, and relocatable code that a dependent will link.
+    Base,
+    /// The host objects of code that was linked here. It is for other build systems.
+    Host,
+    /// Those objects again, with their images.
+    Device,
+}
+
+impl Kind {
+    const ALL: [Self; 3] = [Self::Base, Self::Host, Self::Device];
+
+    fn path(self, call: Call) -> Result<PathBuf> {
+        let suffix = call.request.suffix.as_deref().unwrap_or("_earlyrdc");
+        if !suffix.is_empty() {
+            check_name("the suffix of an archive", suffix)?;
+        }
+        let ending = match self {
+            Self::Base => String::new(),
+            Self::Host => format!("{suffix}_host"),
+            Self::Device => format!("{suffix}_device"),
+        };
+        Ok(call.package.out_dir.join(format!("lib{}{ending}.a", call.library.id)))
+    }
+}
+
+impl Archives {
+    /// Removes what an earlier build left.
+    pub fn remove_old(call: Call) -> Result<()> {
+        for kind in Kind::ALL {
+            fs::remove_file(kind.path(call)?).ok();
+        }
+        Ok(())
+    }
+
+    pub fn write(context: &Context, carriers: &Carriers, host: &HostCode) -> Result<Self> {
+        Self::remove_old(context.call)?;
+        let paths = context.jobs.map(&Kind::ALL, |&kind| {
+            let (path, members) =
+                (kind.path(context.call)?, members(context, kind, carriers, host));
+            (!members.is_empty())
+                .then(|| write(context, &path, &members).map(|()| path))
+                .transpose()
+        })?;
+        let path = |kind: Kind| paths[kind as usize].clone();
+        Ok(Self {
+            for_linker: [Kind::Base, Kind::Device].into_iter().filter_map(path).collect(),
+            host: path(Kind::Host),
+            device: path(Kind::Device),
+        })
+    }
+}
+
+/// Images come first. A linker that takes only the members it needs, as from a `staticlib`, then
+/// meets a replacing image before the one that it replaces.
+fn members(context: &Context, kind: Kind, carriers: &Carriers, host: &HostCode) -> Vec<Member> {
+    let (mut ordinary_hosts, mut relocatable_hosts) = (Vec::new(), Vec::new());
+    for object in &host.objects {
+        let hosts = if object.relocatable { &mut relocatable_hosts } else { &mut ordinary_hosts };
+        hosts.push(Member::new(&object.shown, &object.id, object.blob));
+    }
+    let ordinary_images = &carriers.ordinary[..];
+    let relocatable_images = &carriers.relocatable[..];
+    match kind {
+        Kind::Base if context.links_now() => [ordinary_images, &ordinary_hosts].concat(),
+        Kind::Host if context.links_now() => relocatable_hosts,
+        Kind::Device if context.links_now() => [relocatable_images, &relocatable_hosts].concat(),
+        Kind::Base => {
+            [ordinary_images, relocatable_images, &ordinary_hosts, &relocatable_hosts].concat()
+        }
+        Kind::Host | Kind::Device => Vec::new(),
+    }
+}
+
+fn write(context: &Context, path: &Path, members: &[Member]) -> Result<()> {
+    let contents = members.iter().flat_map(|member| [member.name.as_bytes(), member.blob.as_ref()]);
+    let step = context
+        .step(format!("archived {}", paths::file_name(path)))
+        .input("an object", Digest::of_all(contents));
+    let blob = context.store.explained_file(&step, |draft| {
+        context.perform(&step, Priority::Critical, || {
+            let read = |it: &Member| Ok((it.name.clone(), context.store.read(it.blob)?));
+            archive::write_archive(draft, members.iter().map(read).collect::<Result<_>>()?)
+        })
+    })?;
+    context.store.publish(blob, path)
+}

@@ -1,0 +1,64 @@
+//! Writes `compile_commands.json`, so that clangd understands the sources.
+
+use std::path::{Path, PathBuf};
+
+use super::source::{Origin, Source};
+use crate::cargo::manifest::Library;
+use crate::context::Context;
+use crate::error::Result;
+use crate::formats::json;
+use crate::sys::paths;
+
+/// How one file is compiled, as JSON.
+pub(crate) struct Entry(String);
+
+impl Entry {
+    /// The first arguments of a command. Most sources share theirs, so this is done once for all.
+    pub fn start(arguments: &[String]) -> String {
+        arguments.iter().map(|argument| json(argument) + ",").collect()
+    }
+
+    pub fn new(start: &str, own_arguments: &[String], file: &Path) -> Self {
+        let (own, file) = (Self::start(own_arguments), json(&paths::text(file)));
+        Self(format!(r#""arguments":[{start}{own}{file}],"file":{file}"#))
+    }
+}
+
+/// The files that a person edits, among `sources` and within them.
+pub(crate) fn users_files<'s>(
+    sources: impl Iterator<Item = &'s Source>,
+) -> impl Iterator<Item = &'s Source> {
+    sources.flat_map(|source| match &source.origin {
+        Origin::File => std::slice::from_ref(source),
+        Origin::Unity { members, .. } => members,
+        Origin::Prebuilt { .. } | Origin::Described { .. } => &[],
+    })
+}
+
+pub(crate) fn write(
+    context: &Context,
+    entries: impl Iterator<Item = Entry>,
+) -> Result<Option<PathBuf>> {
+    let package = context.package;
+    let folder = json(&paths::text(&package.root));
+    let line = |Entry(entry)| format!(r#"{{"directory":{folder},{entry}}}"#);
+    let mut entries: Vec<_> = entries.map(line).collect();
+
+    // Earlier calls of this script have written their entries there, one to a line.
+    let path = package.out_dir.join("compile_commands.json");
+    let wrote_one = |earlier: &Library| {
+        earlier.same_script(context.library)
+            && !earlier.disabled
+            && !(earlier.contents.targets.is_empty() && earlier.contents.archives.is_empty())
+    };
+    if context.received.iter().any(wrote_one) {
+        let earlier = std::fs::read_to_string(&path).unwrap_or_default();
+        let lines = earlier
+            .lines()
+            .filter(|line| line.starts_with('{'))
+            .map(|line| line.trim_end_matches(',').to_owned());
+        entries.splice(0..0, lines);
+    }
+    context.store.publish(context.store.put(format!("[\n{}\n]\n", entries.join(",\n")))?, &path)?;
+    Ok((!entries.is_empty()).then_some(path))
+}

@@ -1,0 +1,15 @@
+//! What a source is and what it reads, whichever compiler builds it.
+
+pub(crate) mod assembler_files;
+mod candidates;
+pub(crate) mod database;
+pub(crate) mod flag_files;
+pub(crate) mod has_include;
+pub(crate) mod headers;
+pub(crate) mod language;
+pub(crate) mod modules;
+pub(crate) mod options;
+pub(crate) mod prebuilt;
+pub(crate) mod search;
+pub(crate) mod source;
+pub(crate) mod unity;

@@ -1,0 +1,84 @@
+//! Objects and archives that another build system compiled with relocatable device code.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::source::{Origin, Source, existing_file};
+use crate::context::Context;
+use crate::error::{CompileCause, Error, Problem, Result};
+use crate::formats::archive::{self, Object};
+use crate::formats::digest::Digest;
+use crate::formats::target::Target;
+use crate::sys::paths;
+
+/// All objects and archive members, in order and without repeats.
+#[derive(Default)]
+pub(crate) struct Prebuilt {
+    /// Those with relocatable device code.
+    pub sources: Vec<Source>,
+    pub plain_objects: Vec<PlainObject>,
+    contents: HashSet<Digest>,
+    names: HashSet<String>,
+}
+
+/// An object without relocatable device code, which is linked as it is.
+#[derive(Clone)]
+pub(crate) struct PlainObject {
+    pub id: String,
+    pub shown: String,
+    pub blob: Digest,
+}
+
+/// Finds an object's relocatable device code for each target. A plain object has none.
+pub(crate) type Finder = fn(&[u8]) -> std::result::Result<Vec<(Target, &[u8])>, Problem>;
+
+pub(crate) fn read_all(context: &Context, find: Finder) -> Result<Prebuilt> {
+    let mut prebuilt = Prebuilt::default();
+    for given in &context.request.prebuilt {
+        let path = existing_file(context, given, "object or archive")?;
+        context.watch(&path);
+        let mut add = |object: Object| prebuilt.add(context, &path, object, find);
+        archive::for_each(&path, &context.package.show(&path), &mut add)?;
+    }
+    Ok(prebuilt)
+}
+
+impl Prebuilt {
+    fn add(&mut self, context: &Context, path: &Path, found: Object, find: Finder) -> Result<()> {
+        context.watch(&paths::absolute(found.file)?);
+        let bitcode = find(found.bytes).map_err(|problem| {
+            let file = found.name.to_owned();
+            Error::of(CompileCause::NoPrebuiltObject { file, problem })
+        })?;
+        let object = context.store.put(found.bytes)?;
+        if !self.contents.insert(object) {
+            return Ok(());
+        }
+        let store = |(target, bytes)| Ok((target, context.store.put(bytes)?));
+        let bitcode = bitcode.into_iter().map(store).collect::<Result<Vec<_>>>()?;
+        let (is_plain, shown) = (bitcode.is_empty(), self.unused_name(found.name));
+        let source = Source::new(
+            context.library,
+            path.to_owned(),
+            shown,
+            Origin::Prebuilt { object, bitcode },
+        );
+        if is_plain {
+            self.plain_objects.push(PlainObject {
+                id: source.id,
+                shown: source.shown,
+                blob: object,
+            });
+        } else {
+            self.sources.push(source);
+        }
+        Ok(())
+    }
+
+    /// An archive may have several members of one name, and a source's id comes from its name.
+    fn unused_name(&mut self, name: &str) -> String {
+        let numbered = (2..).map(|number| format!("{name} #{number}"));
+        let mut names = [name.to_owned()].into_iter().chain(numbered);
+        names.find(|name| self.names.insert(name.clone())).unwrap_or_default()
+    }
+}

@@ -1,0 +1,117 @@
+//! Where the vendors meet: all that the rest of a build may ask of a compiler and its linker.
+
+use std::sync::Arc;
+
+use crate::amd::{self, link::codegen::Codegen};
+use crate::cargo::manifest::{self, Identity, Variant};
+use crate::context::Call;
+use crate::device::code::{DeviceCode, OrdinaryCode};
+use crate::device::machine_code::{Attempt, Check, CodeObject, Job, Joined};
+use crate::error::Result;
+use crate::formats::digest::Digest;
+use crate::formats::ir::Summary;
+use crate::formats::target::Target;
+use crate::host::code::HostCode;
+use crate::plan::{Image, Slice, Unit};
+use crate::settings::targets;
+use crate::sources::database::Entry;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Vendor<'a> {
+    Amd(&'a amd::compile::compiler::Compiler<'a>),
+}
+
+/// The targets of a skipped build, as far as they can be known.
+pub(crate) fn targets_without_toolchain(call: Call) -> Vec<Target> {
+    let any = amd::toolchain::architectures::Processors::default();
+    targets::choose(call.env, call.request, Vec::new(), &any).unwrap_or_default()
+}
+
+impl<'a> Vendor<'a> {
+    /// How each source is compiled, for an editor.
+    pub fn commands(self) -> Vec<Entry> {
+        match self {
+            Self::Amd(compiler) => compiler.commands(),
+        }
+    }
+
+    /// Compiles every source, and gives the device code to `link`. Host code that is still to be
+    /// compiled then fills the gaps in that work.
+    pub fn compile<T>(self, link: impl FnOnce(DeviceCode) -> Result<T>) -> Result<(T, HostCode)> {
+        match self {
+            Self::Amd(compiler) => compiler.with_host_passes(|| link(compiler.device_code()?)),
+        }
+    }
+
+    pub fn summariser(
+        self,
+    ) -> impl Fn(&Identity, &manifest::Unit, &Variant) -> Result<Arc<Summary>> + Sync + use<'a>
+    {
+        move |library, unit, variant| match self {
+            Self::Amd(compiler) => compiler.ir().summary(library, unit, variant),
+        }
+    }
+
+    /// Makes the machine code of many images at once.
+    pub fn link(self, jobs: &[Job]) -> Result<Vec<Attempt<Joined>>> {
+        match self {
+            Self::Amd(it) => amd::link::machine_code::generate(it.context, &Codegen::of(it), jobs),
+        }
+    }
+
+    /// The same for a job of one slice, as a part of other work.
+    pub fn link_one(self, job: &Job) -> Result<Attempt<Joined>> {
+        match self {
+            Self::Amd(compiler) => {
+                let compiled = Codegen::of(compiler).compile(&job.slices[0], job.target, true)?;
+                Ok(compiled.map(|it| Joined::of(job.target, it.blob, it.ir)))
+            }
+        }
+    }
+
+    /// The machine code of each ordinary source.
+    pub fn link_ordinary(self, sources: &[OrdinaryCode]) -> Result<Vec<Vec<CodeObject>>> {
+        match self {
+            Self::Amd(it) => {
+                amd::link::ordinary::code_objects(it.context, it, &Codegen::of(it), sources)
+            }
+        }
+    }
+
+    /// A slice's linked code as text.
+    pub fn assembly(self, slice: &Slice, target: &Target) -> Result<Attempt<Digest>> {
+        match self {
+            Self::Amd(compiler) => Codegen::of(compiler).assembly(slice, target),
+        }
+    }
+
+    /// All the code of `units` as one file of IR.
+    pub fn bitcode(self, units: &[Unit], target: &Target) -> Result<Digest> {
+        match self {
+            Self::Amd(compiler) => Codegen::of(compiler).bitcode(units, target),
+        }
+    }
+
+    /// Adds what the link made to the files of `-save-temps`.
+    pub fn save_temporaries(self, images: &[Image]) -> Result<()> {
+        match self {
+            Self::Amd(it) => {
+                amd::link::assembly::save_temporaries(it.context, &Codegen::of(it), images)
+            }
+        }
+    }
+
+    /// One fat binary.
+    pub fn bundle(self, code_objects: &[CodeObject]) -> Result<Vec<u8>> {
+        match self {
+            Self::Amd(compiler) => amd::link::bundle::bundle(compiler.context, code_objects),
+        }
+    }
+
+    /// Reads what a code object defines. An error says why it is none.
+    pub fn check(self, code_object: &[u8]) -> std::result::Result<Check<'_>, String> {
+        match self {
+            Self::Amd(_) => amd::link::symbols::check(code_object),
+        }
+    }
+}
