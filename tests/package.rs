@@ -44,7 +44,7 @@ fn package_holds_what_users_need_and_nothing_else() {
     let needed = ["Cargo.toml", "README.md", "CHANGELOG.md", "LICENSE-APACHE", "LICENSE-MIT"];
     let from_cargo = ["Cargo.lock", "Cargo.toml.orig", ".cargo_vcs_info.json"];
     let is_expected = |file: &&str| {
-        let in_folder = file.starts_with("src/") || file.starts_with("docs/");
+        let in_folder = ["src/", "include/", "docs/"].iter().any(|it| file.starts_with(it));
         in_folder || needed.contains(file) || from_cargo.contains(file)
     };
     assert_eq!(listing.lines().find(|file| !is_expected(file)), None);

@@ -11,5 +11,6 @@ pub(crate) mod modules;
 pub(crate) mod options;
 pub(crate) mod prebuilt;
 pub(crate) mod search;
+pub(crate) mod shipped;
 pub(crate) mod source;
 pub(crate) mod unity;

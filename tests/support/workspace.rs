@@ -246,7 +246,7 @@ impl Workspace {
         let text = text.replacen(&versioned(env!("CARGO_PKG_VERSION")), &versioned(version), 1);
         self.write(&format!("{name}/Cargo.toml"), text);
         let mut command = Command::new("cp");
-        command.arg("-r").arg(project.join("src"));
+        command.arg("-r").args(["src", "include"].map(|folder| project.join(folder)));
         command.args(Some(project.join("README.md")).filter(|readme| readme.exists()));
         Outcome::of(command.arg(&copy)).succeeds();
         copy

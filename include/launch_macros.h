@@ -1,0 +1,23 @@
+// HIP's macros for launches and for a thread's place, on either vendor.
+#pragma once
+
+#define HIP_KERNEL_NAME(...) __VA_ARGS__
+#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
+
+#define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...)  \
+    do {                                                                    \
+        kernel<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__); \
+    } while (0)
+
+#define hipThreadIdx_x threadIdx.x
+#define hipThreadIdx_y threadIdx.y
+#define hipThreadIdx_z threadIdx.z
+#define hipBlockIdx_x blockIdx.x
+#define hipBlockIdx_y blockIdx.y
+#define hipBlockIdx_z blockIdx.z
+#define hipBlockDim_x blockDim.x
+#define hipBlockDim_y blockDim.y
+#define hipBlockDim_z blockDim.z
+#define hipGridDim_x gridDim.x
+#define hipGridDim_y gridDim.y
+#define hipGridDim_z gridDim.z
