@@ -40,3 +40,16 @@ __global__ void measure(int* out, int (*convert)(int)) {
 #ifdef ALONE
 __device__ int elsewhere(const Shape& shape, const char* name) { return shape.area() + *name; }
 #endif
+
+namespace grid {
+enum class Side : short { Left = -1, Right };
+struct Cell {
+  Side side;
+  union {
+    float weights[2][3];
+    Cell* next;
+  };
+};
+}  // namespace grid
+
+extern "C" int side_of(grid::Cell cell, const Shape*) { return static_cast<int>(cell.side); }

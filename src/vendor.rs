@@ -15,6 +15,8 @@ use crate::host::code::HostCode;
 use crate::plan::{Image, Slice, Unit};
 use crate::settings::targets;
 use crate::sources::database::Entry;
+use crate::sources::described::{DebugPass, Subject};
+use crate::sources::source::Source;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Vendor<'a> {
@@ -40,6 +42,27 @@ impl<'a> Vendor<'a> {
     pub fn compile<T>(self, link: impl FnOnce(DeviceCode) -> Result<T>) -> Result<(T, HostCode)> {
         match self {
             Self::Amd(compiler) => compiler.with_host_passes(|| link(compiler.device_code()?)),
+        }
+    }
+
+    /// The sources that bindings are made of.
+    pub fn subjects(self) -> Vec<Subject<'a>> {
+        match self {
+            Self::Amd(compiler) => compiler.subjects(),
+        }
+    }
+
+    /// The host object of the source with this id, unless the program gets none.
+    pub fn host_object(self, id: &str) -> Result<Option<Digest>> {
+        match self {
+            Self::Amd(compiler) => compiler.host_object(id),
+        }
+    }
+
+    /// Runs one pass with debug information, unless its blobs are fresh.
+    pub fn describe(self, source: &Source, pass: &DebugPass) -> Result<Vec<Digest>> {
+        match self {
+            Self::Amd(compiler) => compiler.describe(source, pass),
         }
     }
 

@@ -136,6 +136,20 @@ mod with_clang {
     }
 
     #[test]
+    fn damaged_debug_information_is_refused_or_read() {
+        for flags in ["-g -fgpu-rdc --cuda-device-only -S -emit-llvm", "-g -fgpu-rdc -c"] {
+            let input = sample(flags);
+            assert!(check("debug-info", &input), "{flags}");
+            assert!(accepted_when_damaged("debug-info", &input, 150) > 0, "{flags}");
+        }
+        let cycle = "define amdgpu_kernel void @k() !dbg !0 {\n\
+                     !0 = distinct !DISubprogram(name: \"k\", scope: !1)\n\
+                     !1 = !DINamespace(name: \"n\", scope: !1)\n";
+        assert!(check("debug-info", cycle.replace("\"n\", scope: !1", "\"n\"").as_bytes()));
+        assert!(!check("debug-info", cycle.as_bytes()));
+    }
+
+    #[test]
     fn damaged_binary_files_are_refused_or_read() {
         let (scratch, host_object) = (Scratch::new(), sample("-c -O1 -g -fgpu-rdc"));
         let members = vec![("sample.o".to_owned(), b"odd".to_vec()); 2];

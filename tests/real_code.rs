@@ -101,10 +101,7 @@ fn mwa_hyperbeam_gets_bindings() {
     let items =
         ["fn fee_kernel(", "fn analytic_kernel(", "fn gpu_fee_calc_jones(", "struct FEECoeffs"];
     assert_mentions(&text, items);
-    let comments = text.lines().filter_map(|line| line.strip_prefix("// Left out: `"));
-    let left_out: Vec<_> = comments.map(|rest| rest.split('`').next().unwrap()).collect();
-    // Constants that are private to their source.
-    assert_eq!(left_out, ["FACTORIAL", "MWA_DPL_SEP", "M_2PI", "VEL_C"]);
+    assert!(!text.contains("// Left out"), "{text}");
     rust_program::compile(&scratch, &artifacts, &rust_program::main_source("")).succeeds();
 }
 

@@ -14,13 +14,14 @@ pub struct Target {
 }
 
 /// `scripts/fuzz` reads the names from these lines.
-pub const TARGETS: [Target; 8] = [
+pub const TARGETS: [Target; 9] = [
     Target { name: "cut", check: cut },
     Target { name: "ir", check: ir },
     Target { name: "host-object", check: host_object },
     Target { name: "code-object", check: code_object },
     Target { name: "bundle", check: bundle },
     Target { name: "archive", check: archive },
+    Target { name: "debug-info", check: debug_info },
     Target { name: "source", check: source },
     Target { name: "text", check: text },
 ];
@@ -73,6 +74,11 @@ fn archive(input: &[u8]) -> bool {
     }
     let sizes = fuzzing::member_sizes(input);
     sizes.inspect(|sizes| assert!(sizes.iter().sum::<usize>() <= input.len())).is_ok()
+}
+
+/// Any IR or DWARF is refused or read, and each type that is read is defined.
+fn debug_info(input: &[u8]) -> bool {
+    fuzzing::describes_anything(input)
 }
 
 /// A source's beginning reads the same without the rest, as its preamble must.

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::amd::precompiled::{directives, lost_state};
 use crate::amd::toolchain::syntax::CLANG;
 use crate::error::Result;
-use crate::formats::elf::{Editor, Place};
+use crate::formats::elf::{Editor, Place, Prefixes};
 use crate::formats::ir::{self, Module, Role};
 use crate::formats::{archive, arguments, depfile, diagnostics, kernel_bodies, symbol_name};
 use crate::sources::has_include;
@@ -29,6 +29,7 @@ pub fn has_outline(object: &[u8]) -> bool {
 pub fn edit_host_object(object: &[u8]) -> Option<Vec<u8>> {
     let mut editor = Editor::parse(object)?;
     editor.registrations();
+    editor.export(&Prefixes { library: "library_", source: "source_" }, true);
     if let Some(&symbol) = editor.globals("__hip_fatbin").first() {
         editor.rename(symbol, "renamed");
     }
@@ -83,5 +84,12 @@ pub fn scan_source(code: &[u8]) -> (Vec<usize>, String) {
     has_include::Questions::of(code);
     lost_state::obstacle(&text);
     let ends = directives::leading(code).0.iter().map(|directive| directive.end).collect();
-    (ends, kernel_bodies::remove(&text))
+    let bodies = kernel_bodies::Bodies::of(&text);
+    _ = (bodies.declared(), bodies.shared_names(), bodies.moved(&bodies.shape()));
+    (ends, bodies.outline())
+}
+
+/// Whether this debug information describes any kernel, variable or host function.
+pub fn describes_anything(output: &[u8]) -> bool {
+    crate::bindings::fuzzing::read_and_compare(output)
 }

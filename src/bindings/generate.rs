@@ -1,20 +1,19 @@
 //! From the described sources to the file of bindings.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::compare::{self, View};
 use super::describe::Described;
-use super::model::{Interface, Kind, PRIVATE};
-use super::publish;
+use super::model::Interface;
 use super::write::{self, Embedded, Library, Unit};
+use super::{merge, publish, twins, user_files};
 use crate::context::Context;
 use crate::error::{BindingsCause, Error, Result};
 use crate::formats::digest::Digest;
-use crate::formats::elf::Exports;
 use crate::host::code::HostCode;
 use crate::link::ModuleFile;
 use crate::settings::bindings::Bound;
-use crate::sources::source::HOST;
 use crate::sys::paths;
 
 /// Also gives the host objects the symbols that the bindings refer to.
@@ -33,6 +32,8 @@ pub(crate) fn write(
         object.blob =
             source.and_then(|source| source.host.as_ref()).map_or(object.blob, |it| it.object);
     }
+    let hosts: Vec<_> = sources.iter().filter_map(|source| source.host.as_ref()).collect();
+    twins::follow_renames(context, &hosts, &mut host.objects)?;
     let bound = &request.bindings.bound;
     check_bound(bound)?;
     let own = || Embedded { module: None, name: name.clone(), file: format!("{name}.hipfb") };
@@ -104,15 +105,18 @@ fn units(context: &Context, sources: &[Described]) -> Result<Vec<Unit>> {
     check_agreement(sources, &interfaces)?;
     let mut units = Vec::new();
     for (source, interfaces) in sources.iter().zip(interfaces) {
-        let mut interface = Interface::default();
-        interfaces.into_iter().for_each(|other| interface.absorb(other));
+        let mut interface = merge::merge(interfaces, source.host.is_some());
         if let Some(host) = &source.host {
-            name_host_symbols(&mut interface, &context.store.read_json(host.exports)?);
+            twins::name_host_symbols(&mut interface, &context.store.read_json(host.exports)?);
         }
         units.push((
             source,
             Unit { stem: source.stem.clone(), module: source.module.clone(), interface },
         ));
+    }
+    for module in BTreeSet::from_iter(sources.iter().map(|source| &source.module)) {
+        let own = units.iter_mut().filter(|(_, unit)| unit.module == *module);
+        user_files::forget_instantiated(own.map(|(_, unit)| &mut unit.interface).collect());
     }
     // So the order of the build script's calls does not show in the file.
     units.sort_by_key(|(source, _)| &source.shown);
@@ -132,23 +136,8 @@ fn check_agreement(sources: &[Described], interfaces: &[Vec<Interface>]) -> Resu
             for (_, other) in earlier.iter().filter(is_rival) {
                 compare::check(*other, view)?;
             }
-            earlier.extend((pass.side != HOST).then_some((source, view)));
+            earlier.push((source, view));
         }
     }
     Ok(())
-}
-
-/// Linked code is reached through the symbols that the host object registers.
-fn name_host_symbols(interface: &mut Interface, exports: &Exports) {
-    const UNREGISTERED: &str = "clang does not tell the runtime of a variable that the host does \
-        not see, or whose definition is `extern` or `inline`";
-    for item in &mut interface.items {
-        match (&item.kind, exports.registered.get(&item.symbol)) {
-            (Kind::HostFunction(_) | Kind::LeftOut(_), _) | (_, Some(None)) => {}
-            (Kind::Variable { .. }, Some(Some(twin))) => item.symbol = twin.clone(),
-            (Kind::Kernel { .. }, Some(Some(_))) => item.kind = Kind::LeftOut(PRIVATE.into()),
-            (Kind::Variable { .. }, None) => item.kind = Kind::LeftOut(UNREGISTERED.into()),
-            (_, None) => item.kind = Kind::LeftOut("host code does not define it".into()),
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! What a source offers to Rust: kernels, functions and variables, and the types that they reach.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,19 @@ pub(super) struct Interface {
     pub items: Vec<Item>,
     /// By a key that is the same in every pass, which is the mangled name where there is one.
     pub types: BTreeMap<String, Definition>,
+    /// The keys of the types whose alignment the compiler stated. The others' is deduced from
+    /// their members, and is too large if packing has moved none of them.
+    pub exact_aligns: BTreeSet<String>,
+    /// The doc comments of types by their key, and of members and enumerators by [`member_key`].
+    /// They stand apart so that a comment never makes two types of one.
+    pub comments: BTreeMap<String, String>,
+    /// It is nvcc's view of device code, which has been translated to C by then. Layouts hold, but
+    /// types have lost their namespaces and enums their signs.
+    pub is_lowered: bool,
+}
+
+pub(super) fn member_key(type_key: &str, member: &str) -> String {
+    format!("{type_key} {member}")
 }
 
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
@@ -28,6 +41,8 @@ pub(super) struct Item {
     pub declaration: String,
     /// Its file. With a line too, most edits would change the bindings.
     pub place: String,
+    /// Its doc comment, without the markers.
+    pub comment: String,
     pub kind: Kind,
 }
 
@@ -52,6 +67,9 @@ pub(super) struct Signature {
     pub parameters: Vec<Parameter>,
     pub result: Type,
     pub is_variadic: bool,
+    /// The host compiler passes its values in another way than their types suggest, as it does
+    /// for `ms_abi`.
+    pub is_unusual: bool,
 }
 
 #[derive(Hash, Serialize, Deserialize)]
@@ -112,6 +130,7 @@ pub(super) enum Body {
     Incomplete,
     Record(Record),
     Enum {
+        /// Its Rust name. Empty where the compiler has given only the size.
         integer: String,
         constants: Vec<Constant>,
     },
@@ -151,12 +170,25 @@ impl Name {
 }
 
 impl Signature {
+    /// As C++ would declare a function of this name.
+    pub fn declare(&self, name: &str) -> String {
+        let named = self.parameters.iter().map(|it| format!("{} {}", it.of.spelling, it.name));
+        let mut parameters: Vec<_> = named.map(|text| text.trim_end().to_owned()).collect();
+        parameters.extend(self.is_variadic.then(|| "...".to_owned()));
+        format!("{} {name}({})", self.result.spelling, parameters.join(", "))
+    }
+
     pub fn types(&self) -> Vec<&Type> {
         self.parameters.iter().map(|parameter| &parameter.of).chain([&self.result]).collect()
     }
 }
 
 impl Item {
+    pub fn left_out(name: Name, place: String, reason: &str) -> Self {
+        let (symbol, kind) = (name.qualified(), Kind::LeftOut(reason.into()));
+        Self { name, symbol, declaration: String::new(), place, comment: String::new(), kind }
+    }
+
     pub fn types(&self) -> Vec<&Type> {
         match &self.kind {
             Kind::Kernel { signature, .. } | Kind::HostFunction(signature) => signature.types(),
@@ -189,17 +221,13 @@ impl Definition {
     pub fn fields(&self) -> &[Field] {
         if let Body::Record(record) = &self.body { &record.fields } else { &[] }
     }
-}
 
-impl Interface {
-    /// Adds what another pass over the same source found besides.
-    pub fn absorb(&mut self, other: Interface) {
-        let known: Vec<_> = self.items.iter().map(|item| item.symbol.clone()).collect();
-        self.items.extend(other.items.into_iter().filter(|item| !known.contains(&item.symbol)));
-        for (key, definition) in other.types {
-            if self.types.get(&key).is_none_or(|own| matches!(own.body, Body::Incomplete)) {
-                self.types.insert(key, definition);
-            }
+    /// How much it tells: of two passes' views of one type, the bindings follow the higher.
+    pub fn knowledge(&self) -> u8 {
+        match &self.body {
+            Body::Incomplete => 0,
+            Body::Record(Record { is_non_trivial: true, .. }) => 2,
+            _ => 1,
         }
     }
 }

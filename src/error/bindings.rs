@@ -15,6 +15,13 @@ pub enum BindingsCause {
     LayoutDiffers { what: String, sides: [String; 2] },
 
     #[error(
+        "cannot read the debug information from which the bindings of {0} are made\n\
+         help: remove any flag that changes its format; if there is none, report this with the \
+         compiler's version"
+    )]
+    Unreadable(String),
+
+    #[error(
         "`bind_type` cannot use {0:?} as a Rust type\n\
          help: give a type such as `glam::Vec2`, `crate::Pixel` or `[f32; 2]`"
     )]

@@ -1,39 +1,148 @@
-//! Finds the bodies of the kernels in a C++ source, by matching braces.
+//! Finds the kernels in a C++ source and their bodies, by matching braces.
 //!
-//! Nothing outside a kernel can depend on its body: a kernel returns `void` and cannot run at
-//! compile time. So an edit there changes no signature and no layout, though it may instantiate
-//! templates. Wherever the preprocessor could make the braces mean something else, the body is left
-//! in, which costs only time.
+//! A kernel returns `void` and cannot run at compile time. So an edit in its body changes no
+//! signature and no layout, though it may instantiate templates, and move `__LINE__` and
+//! `__COUNTER__` for the text that follows. Wherever the preprocessor could make the braces mean
+//! something else, the body is left in, which costs only time.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::digest::Digest;
 
 /// These reach beyond the body, or show that a macro has ended it before the brace that we found.
 const TELLING_WORDS: &str = "__COUNTER__ _Pragma __global__ __device__ __constant__ __managed__ \
     struct class union enum namespace requires";
 
-/// `text` with nothing between the braces of each function that is marked `__global__`.
-pub(crate) fn remove(text: &str) -> String {
-    let (mut kept, mut end) = (String::new(), 0);
-    for body in bodies(text) {
-        kept += &text[end..body.start];
-        end = body.end;
-    }
-    kept + &text[end..]
+/// A source, and what lies between the braces of each function that is marked `__global__`.
+pub(crate) struct Bodies<'a> {
+    text: &'a str,
+    tokens: Vec<Range<usize>>,
+    bodies: Vec<Range<usize>>,
 }
 
-fn bodies(text: &str) -> Vec<Range<usize>> {
-    let Some(tokens) = tokens(text) else { return Vec::new() };
-    let (mut bodies, mut parentheses) = (Vec::new(), 0);
-    for (at, token) in tokens.iter().enumerate() {
-        match &text[token.clone()] {
-            "(" => parentheses += 1,
-            ")" => parentheses -= 1,
-            // Within parentheses it is a macro's argument, which may be put to any use.
-            "__global__" if parentheses == 0 => bodies.extend(body(text, &tokens[at + 1..])),
-            _ => {}
-        }
+/// What the text after the bodies could notice of them. It stays the same when a number is edited.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(crate) struct Shape {
+    lines: Vec<usize>,
+    /// A hash of the names in them, any of which may be a macro that counts.
+    names: Digest,
+}
+
+/// A kernel's declaration or definition.
+pub(crate) struct Declared<'a> {
+    pub name: &'a str,
+    pub line: u64,
+    pub is_template: bool,
+}
+
+fn is_name(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_alphabetic() || c == '_')
+}
+
+impl<'a> Bodies<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let mut found = Self { text, tokens: tokens(text).unwrap_or_default(), bodies: Vec::new() };
+        found.bodies = found.marks().filter_map(|at| body(text, &found.tokens[at + 1..])).collect();
+        found
     }
-    bodies
+
+    fn word(&self, token: usize) -> &'a str {
+        self.tokens.get(token).map_or("", |token| &self.text[token.clone()])
+    }
+
+    /// The tokens that stand in no parentheses.
+    fn outermost(&self) -> impl Iterator<Item = usize> {
+        let mut depth = 0;
+        (0..self.tokens.len()).filter(move |&at| {
+            depth += i64::from(self.word(at) == "(") - i64::from(self.word(at) == ")");
+            depth == 0
+        })
+    }
+
+    /// Within parentheses `__global__` is a macro's argument, which may be put to any use.
+    fn marks(&self) -> impl Iterator<Item = usize> {
+        self.outermost().filter(|&at| self.word(at) == "__global__")
+    }
+
+    fn is_in_body(&self, token: usize) -> bool {
+        let start = self.tokens[token].start;
+        let next = self.bodies.partition_point(|body| body.end <= start);
+        self.bodies.get(next).is_some_and(|body| body.contains(&start))
+    }
+
+    fn names_in_bodies(&self) -> impl Iterator<Item = &'a str> {
+        let within = (0..self.tokens.len()).filter(|&at| self.is_in_body(at));
+        within.map(|at| self.word(at)).filter(|word| is_name(word))
+    }
+
+    fn replace(&self, mut new: impl FnMut(usize, &str) -> String) -> String {
+        let (mut text, mut end) = (String::new(), 0);
+        for (index, body) in self.bodies.iter().enumerate() {
+            text += &self.text[end..body.start];
+            text += &new(index, &self.text[body.clone()]);
+            end = body.end;
+        }
+        text + &self.text[end..]
+    }
+
+    /// The text with empty bodies.
+    pub fn outline(&self) -> String {
+        self.replace(|_, _| String::new())
+    }
+
+    /// The names that the bodies share with the rest of the source. The compiler emits a private
+    /// variable only if something uses it.
+    pub fn shared_names(&self) -> BTreeSet<&'a str> {
+        let outside = self.outermost().filter(|&at| !self.is_in_body(at));
+        // A directive is one token.
+        let words =
+            outside.flat_map(|at| self.word(at).split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let words: BTreeSet<_> = words.collect();
+        self.names_in_bodies().filter(|name| words.contains(name)).collect()
+    }
+
+    pub fn shape(&self) -> Shape {
+        let lines = self.bodies.iter().map(|body| self.text[body.clone()].matches('\n').count());
+        Shape { lines: lines.collect(), names: Digest::of_all(self.names_in_bodies()) }
+    }
+
+    /// The text with bodies that have more lines than in `earlier`, and that count further.
+    /// Everything after the first moves by a large prime, so that a remainder changes too.
+    pub fn moved(&self, earlier: &Shape) -> String {
+        self.replace(|index, body| {
+            let (lines, counts) = if index == 0 { (10_007, 101) } else { (210, 30) };
+            let lines = lines + earlier.lines.get(index).unwrap_or(&0);
+            let padding = "\n".repeat(lines.saturating_sub(body.matches('\n').count()));
+            "(void)__COUNTER__;".repeat(counts) + body + &padding
+        })
+    }
+
+    /// A guess, which is fit only for comments.
+    pub fn declared(&self) -> Vec<Declared<'a>> {
+        let ends =
+            |at: &usize| matches!(self.word(*at).as_bytes(), [] | b";" | b"{" | b"}" | [b'#', ..]);
+        let declared = |mark: usize| {
+            // Attributes have parentheses too, but those of the parameters come last.
+            let (mut name, mut depth) = (None, 0);
+            for at in (mark..).take_while(|at| !ends(at)) {
+                name = if self.word(at) == "(" && depth == 0 { Some(at - 1) } else { name };
+                depth += i64::from(self.word(at) == "(") - i64::from(self.word(at) == ")");
+            }
+            let name = name.filter(|&at| is_name(self.word(at)))?;
+            let opens_template = |at| {
+                (self.word(at), self.word(at + 1)) == ("template", "<") && self.word(at + 2) != ">"
+            };
+            Some(Declared {
+                name: self.word(name),
+                line: 1 + self.text[..self.tokens[name].start].matches('\n').count() as u64,
+                is_template: (0..mark).rev().take_while(|at| !ends(at)).any(opens_template),
+            })
+        };
+        self.marks().filter_map(declared).collect()
+    }
 }
 
 /// `tokens` are all those after a `__global__`.
@@ -115,7 +224,21 @@ fn length_until(bytes: &[u8], end: u8) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use super::remove;
+    use super::Bodies;
+
+    fn remove(text: &str) -> String {
+        Bodies::of(text).outline()
+    }
+
+    #[test]
+    fn kernels_are_named_past_their_attributes() {
+        let text = "template <class T>\n__global__ __launch_bounds__(f(1)) void a(T (*)(int)) {}\n\
+                    template __global__ void a(int (*)(int));\n\
+                    template <> __global__ void a<char>(char (*)(int));";
+        let declared = Bodies::of(text).declared();
+        let found = declared.iter().map(|it| (it.name, it.line, it.is_template));
+        assert_eq!(Vec::from_iter(found), [("a", 2, true), ("a", 3, false)]);
+    }
 
     #[test]
     fn only_the_inside_of_kernels_goes() {

@@ -3,6 +3,7 @@
 pub(crate) mod assembler_files;
 mod candidates;
 pub(crate) mod database;
+pub(crate) mod described;
 pub(crate) mod flag_files;
 pub(crate) mod has_include;
 pub(crate) mod headers;

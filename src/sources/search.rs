@@ -19,6 +19,9 @@ use crate::sys::paths;
 /// The options that put a file before the source.
 const FORCING_OPTIONS: [&str; 3] = ["-include", "-imacros", "-include-pch"];
 
+/// The options that name a folder of system headers. clang turns `CPLUS_INCLUDE_PATH` into the last.
+const SYSTEM_OPTIONS: [&str; 3] = ["-isystem", "-idirafter", "-cxx-isystem"];
+
 /// The search folders for one set of flags. Those that do not exist are among them.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Search {
@@ -26,6 +29,9 @@ pub(crate) struct Search {
     pub toolchain_folders: Vec<String>,
     /// All others, as absolute paths.
     pub user_folders: Vec<String>,
+    /// Those of the user's folders that are marked as the system's, by `-isystem` or the like.
+    #[serde(default)]
+    pub system_folders: Vec<String>,
     /// Whether the compiler was given one of those as a relative path.
     pub has_relative_folder: bool,
     /// Whether a flag puts a file of the user's before the source.
@@ -122,13 +128,15 @@ impl Search {
             questions: Questions::of(definitions(arguments).as_bytes()),
             is_known: true,
             key: Digest::default(),
+            system_folders: system_folders(arguments),
             toolchain_folders,
             user_folders,
         })
     }
 
     fn rewrite_folders(&mut self, rewrite: impl Fn(&str) -> String) {
-        for folder in self.toolchain_folders.iter_mut().chain(&mut self.user_folders) {
+        let lists = [&mut self.toolchain_folders, &mut self.user_folders, &mut self.system_folders];
+        for folder in lists.into_iter().flatten() {
             *folder = rewrite(folder);
         }
     }
@@ -147,6 +155,17 @@ impl Search {
         let folders = self.toolchain_folders.iter().chain(&self.user_folders);
         folders.filter_map(move |folder| name_under(folder, header))
     }
+}
+
+fn system_folders(arguments: &[String]) -> Vec<String> {
+    let folder = |(at, argument): (usize, &String)| match SYSTEM_OPTIONS
+        .iter()
+        .find_map(|option| argument.strip_prefix(option))?
+    {
+        "" => arguments.get(at + 1).cloned(),
+        joined => Some(joined.to_owned()),
+    };
+    arguments.iter().enumerate().filter_map(folder).collect()
 }
 
 /// The folders that `-Wa,` and `-Xassembler` give to the assembler alone.

@@ -1,7 +1,7 @@
 //! A library's bindings reach its kernels and variables wherever they are linked.
 
 use crate::support::{Package, Workspace};
-use crate::{bound_library, bound_program};
+use crate::{bound_library, bound_program, with_bindings};
 
 const COUNTER: &str = "#include <counter.h>
     __device__ int count = 100;
@@ -31,6 +31,51 @@ fn kernel_and_variable_follow_their_image_into_a_dependent() {
             assert_eq!((run.values(), run.registered_images()), (vec![221], 1));
         });
     }
+}
+
+/// Each library has a plain kernel that another of its sources launches, a template's instance,
+/// and a variable, all under the same names.
+#[test]
+fn two_versions_of_a_crate_and_a_namesake_each_reach_their_own_kernels() {
+    let library = |folder: &str, mark: i32| {
+        let code = format!(
+            "__device__ int mark = {mark};
+             __global__ void plain(int* out) {{ *out = mark + 1; }}
+             template <class T> __global__ void stamp(T* out) {{ *out = {mark} + 2; }}
+             template __global__ void stamp(int*);"
+        );
+        let caller = format!(
+            "__global__ void plain(int*);
+             template <class T> __global__ void stamp(T*);
+             ON_HOST(from_{folder}, result_of(plain) + result_of(stamp<int>))"
+        );
+        let package = Package::library(folder).without_links().compiles_as("gpu");
+        let package = package.ordinary("stamp.hip", &code).ordinary("caller.hip", &caller);
+        with_bindings(package).file("src/lib.rs", "hip_launch::bindings!(\"gpu\");")
+    };
+    let calls = ["old", "new", "other"].map(|name| {
+        format!(
+            r#"{name}::plain(Launch::over(1), &mut out)?;
+               println!("plain = {{}}", out.to_vec()?[0]);
+               {name}::stamp_int(Launch::over(1), &mut out)?;
+               println!("stamp = {{}}", out.to_vec()?[0]);
+               println!("mark = {{}}\nhost = {{}}", {name}::mark.read()?, {name}::from_{name}());"#
+        )
+    });
+    let main = format!("let mut out = Buffer::zeroed(1)?; {}", calls.concat());
+    let app = bound_program(&main).ordinary("none.hip", "").depends_on(["old", "other"]);
+    let app = app.manifest("[dependencies.new]\npackage = \"old\"\npath = \"../../new\"\n");
+    let mut workspace = Workspace::of([library("old", 10), library("other", 30), app]);
+    workspace.write("../scripts-run/new", "");
+    // One workspace cannot have two versions as members.
+    for (file, text) in library("new", 20).render() {
+        workspace.write(&format!("../new/{file}"), text);
+    }
+    workspace.edit("../new/Cargo.toml", "new\"\nversion = \"0.1.0\"", "old\"\nversion = \"0.2.0\"");
+    workspace.edit("../new/Cargo.toml", "[package]", "[workspace]\n[package]");
+    workspace.under_both_linkers(|workspace| {
+        assert_eq!(workspace.run("app").values(), [11, 12, 10, 23, 21, 22, 20, 43, 31, 32, 30, 63]);
+    });
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use std::fs;
 
 use crate::support::{Outcome, Scratch, Workspace, assert_mentions};
-use crate::{bind_source, bound_program, text_of};
+use crate::vendors::VENDORS;
+use crate::{bind, bound_program, text_of};
 
 fn passes_for_bindings(build: &Outcome) -> usize {
     build.steps("compiled").iter().filter(|step| step.contains("(for its bindings)")).count()
@@ -28,7 +29,14 @@ fn only_an_edit_outside_kernels_describes_the_source_again() {
     let written = || fs::metadata(&bindings).unwrap().modified().unwrap();
     let first = written();
 
-    workspace.edit("app/hip/put.hip", "10 *", "\n20 *");
+    workspace.edit("app/hip/put.hip", "10 *", "30 *");
+    let build = workspace.build("app");
+    assert_eq!((passes_for_bindings(&build), workspace.run_built("app").values()), (0, vec![32]));
+
+    // The first edit that adds a line has the compiler show that no type depends on `__LINE__`.
+    workspace.edit("app/hip/put.hip", "30 *", "\n40 *");
+    assert_eq!(passes_for_bindings(&workspace.build("app")), 2);
+    workspace.edit("app/hip/put.hip", "40 *", "\n20 *");
     let build = workspace.build("app");
     assert_eq!((passes_for_bindings(&build), workspace.run_built("app").values()), (0, vec![22]));
 
@@ -41,14 +49,14 @@ fn only_an_edit_outside_kernels_describes_the_source_again() {
 }
 
 #[test]
-fn edit_within_a_kernel_can_give_a_template_its_members() {
-    let scratch = Scratch::new();
-    for (body, has_members) in [("", false), ("box->value = 1;", true), ("", false)] {
-        let code = format!(
-            "template <class T> struct Box {{ T value; }};
-             __global__ void put(Box<int>* box) {{ {body} }}"
-        );
-        assert_eq!(text_of(&bind_source(&scratch, &code)).contains("pub value: i32"), has_members);
+fn template_that_is_only_pointed_to_has_its_members_if_it_can() {
+    let code = "template <class T> struct Box { T value; Box<T*>* next; };
+                template <class T> struct Secret;
+                __global__ void put(Box<int>*, Secret<int>*) {}";
+    for vendor in VENDORS {
+        let scratch = Scratch::new();
+        let text = text_of(&bind(&mut vendor.source(&scratch, code)));
+        assert_mentions(text, ["pub value: i32", "`Secret<int>`, which is only declared"]);
     }
 }
 

@@ -4,14 +4,17 @@ mod calls;
 mod checked_in;
 mod crates;
 mod echo;
+mod edit_sequences;
 mod edits;
 mod failures;
 mod golden;
 mod modules;
 mod program;
 mod refusals;
+mod stated;
 #[path = "../support/mod.rs"]
 mod support;
+mod vendors;
 
 use std::fs;
 

@@ -148,7 +148,7 @@ impl Package {
     }
 
     /// Every file, by its path in the package.
-    pub(super) fn render(&self) -> BTreeMap<String, String> {
+    pub fn render(&self) -> BTreeMap<String, String> {
         let mut build_dependencies = vec![path_dependency("hip-build", &self.hip_build)];
         build_dependencies.extend(self.build_dependencies.iter().map(|it| sibling_dependency(it)));
         let cargo_side = CrateFiles {

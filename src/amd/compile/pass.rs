@@ -1,6 +1,6 @@
 //! The passes over one source: one for the host, and one for each target.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::device_libs;
@@ -56,6 +56,8 @@ pub(super) struct Pass<'a> {
 
 pub(super) struct Output<'a> {
     pub file: &'a Path,
+    pub headers: &'a [PathBuf],
+    pub search: &'a Search,
     /// The files that the source's assembly reads. IR only names them.
     assembler_files: &'a AssemblerFiles,
 }
@@ -178,7 +180,8 @@ impl<'a> Passes<'a> {
         };
         let blobs = if let Origin::Prebuilt { bitcode, .. } = &source.origin {
             prebuilt::device_code(context, source, bitcode, &device.target, |file| {
-                keep(&Output { file, assembler_files: &AssemblerFiles::default() }, false)
+                let (search, assembler_files) = (&Search::default(), &AssemblerFiles::default());
+                keep(&Output { file, headers: &[], search, assembler_files }, false)
             })?
         } else {
             let unoptimised = self.is_incremental(source);
@@ -271,7 +274,12 @@ impl<'a> Passes<'a> {
         let (mut read, warnings) = self.precompiled.run(&compile, job)?;
         let assembler_files =
             AssemblerFiles::of_preprocessed(context, search, input, &read.headers, preprocess)?;
-        let mut blobs = (pass.keep)(&Output { file: output, assembler_files: &assembler_files })?;
+        let mut blobs = (pass.keep)(&Output {
+            file: output,
+            headers: &read.headers,
+            search,
+            assembler_files: &assembler_files,
+        })?;
         read.add(assembler_files);
         blobs.push(context.store.put(context.roots.portable(&warnings))?);
         Ok((read, blobs))

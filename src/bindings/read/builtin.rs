@@ -6,13 +6,27 @@ use super::metadata::Node;
 use crate::bindings::model::{Body, Definition, Field, Form, Name, Record, Type};
 
 /// The classes that hold one 16-bit float or two, with the fields that Rust gets.
-const HALVES: [(&str, &[&str]); 5] = [
+const HALVES: [(&str, &[&str]); 7] = [
     ("__half", &["bits"]),
     ("__half2", &["x", "y"]),
     ("__hip_bfloat16", &["bits"]),
     ("__hip_bfloat162", &["x", "y"]),
+    ("__nv_bfloat16", &["bits"]),
+    ("__nv_bfloat162", &["x", "y"]),
     ("hip_bfloat16", &["bits"]),
 ];
+
+/// Some versions of these have a copy constructor, which only copies the bytes.
+pub(super) fn is_half(name: &str) -> bool {
+    HALVES.iter().any(|(half, _)| *half == name)
+}
+
+fn is_cuda_vector(name: &str) -> bool {
+    let element = name.trim_start_matches('u').strip_suffix(['1', '2', '3', '4']);
+    element.is_some_and(|it| {
+        ["char", "short", "int", "long", "longlong", "float", "double"].contains(&it)
+    })
+}
 
 fn number(rust: &str, size: u64) -> Type {
     Type { size, align: size, form: Form::Number(rust.into()), ..Type::default() }
@@ -22,7 +36,8 @@ fn number(rust: &str, size: u64) -> Type {
 fn row(names: &[&str], is_imitation: bool, mut element: impl FnMut() -> Type) -> Body {
     let field = |(index, name): (u64, &&str)| {
         let of = element();
-        Field { name: name.to_string(), bit_offset: index * of.size * 8, bits: of.size * 8, of }
+        let bits = of.size.saturating_mul(8);
+        Field { name: name.to_string(), bit_offset: index.saturating_mul(bits), bits, of }
     };
     let fields = (0..).zip(names).map(field).collect();
     Body::Record(Record { is_imitation, fields, ..Record::default() })
@@ -35,7 +50,7 @@ fn element_name(element: &Type) -> String {
 }
 
 impl<'a> Reader<'a> {
-    /// Fills in `definition` if it is one of HIP's own classes.
+    /// Fills in `definition` if it is one of the toolchain's own classes.
     pub(super) fn imitate(&mut self, node: &Node, definition: &mut Definition) -> bool {
         let name = definition.name.qualified();
         let halves = HALVES.iter().find(|(half, _)| *half == name);
@@ -43,6 +58,11 @@ impl<'a> Reader<'a> {
         let is_vector = name.starts_with("HIP_vector_type<") && name.ends_with('>');
         match (halves, &arguments[..]) {
             _ if node.has("FwdDecl") => return false,
+            // CUDA's vectors are plain structs, and the same everywhere: nothing need be asked.
+            _ if is_cuda_vector(&name) && self.file(node).is_none() => {
+                definition.path = None;
+                return false;
+            }
             (Some((_, fields)), _) => definition.body = row(fields, true, || number("u16", 2)),
             (None, [element, len]) if is_vector => {
                 let (element, len) =
@@ -83,8 +103,8 @@ impl<'a> Reader<'a> {
 
     fn invent(&mut self, name: String, size: u64, align: u64, body: Body) -> (String, Form) {
         let full_name = Name { namespaces: Vec::new(), rest: name.clone() };
-        self.types
-            .insert(name.clone(), Definition { name: full_name, path: None, size, align, body });
+        let definition = Definition { name: full_name, path: None, size, align, body };
+        self.interface.types.insert(name.clone(), definition);
         (name.clone(), Form::Defined(name))
     }
 }

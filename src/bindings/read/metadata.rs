@@ -4,9 +4,22 @@
 //! !20 = distinct !DICompositeType(tag: DW_TAG_structure_type, name: "Line", elements: !21)
 //! !21 = !{!22, !23}
 //! ```
+//!
+//! DWARF is put into the same notation, so that one reader serves both.
 
-/// Each node's text, by its number. Most are never looked at, so they are parsed on demand.
-pub(super) struct Metadata<'a>(Vec<&'a str>);
+use std::cell::Cell;
+
+/// No program nests its types or scopes this deeply, so a longer chain of references is a cycle.
+const LONGEST_CHAIN: u32 = 120;
+/// Far more than a program needs. Nodes that each refer twice to the next would take for ever.
+const LOOKUPS_PER_NODE: usize = 2000;
+
+pub(super) struct Metadata<'a> {
+    /// Each node's text, by its number. Most are never looked at, so they are parsed on demand.
+    nodes: Vec<&'a str>,
+    /// At zero, every node is missing, which ends any walk.
+    lookups_left: Cell<usize>,
+}
 
 /// A missing node, such as `null`, has no kind and no fields.
 #[derive(Clone, Default)]
@@ -15,45 +28,64 @@ pub(super) struct Node<'a> {
     /// `DICompositeType`.
     pub kind: &'a str,
     fields: Vec<&'a str>,
+    /// How many references were followed to reach it.
+    distance: u32,
 }
 
 impl<'a> Metadata<'a> {
     pub fn new(lines: &[&'a str]) -> Self {
-        let mut nodes = Vec::new();
+        let mut nodes = vec![""; lines.len()];
         for line in lines.iter().filter_map(|line| line.strip_prefix('!')) {
             let Some((number, text)) = line.split_once(' ') else { continue };
-            let Ok(number) = number.parse::<usize>() else { continue };
-            nodes.resize(nodes.len().max(number + 1), "");
-            nodes[number] = text;
+            if let Some(node) = number.parse().ok().and_then(|it: usize| nodes.get_mut(it)) {
+                *node = text;
+            }
         }
-        Self(nodes)
+        Self { lookups_left: Cell::new(1 + LOOKUPS_PER_NODE * nodes.len()), nodes }
+    }
+
+    /// Whether a walk was cut short, so that what it found is of no use.
+    pub fn is_tangled(&self) -> bool {
+        self.lookups_left.get() == 0
     }
 
     /// The node that `!20` refers to.
     pub fn node(&self, reference: &str) -> Node<'a> {
+        self.step(&Node::default(), reference)
+    }
+
+    pub fn numbered(&self, number: usize) -> Node<'a> {
+        self.node(&format!("!{number}"))
+    }
+
+    fn step(&self, from: &Node, reference: &str) -> Node<'a> {
         let parse = || {
             let number: usize = reference.strip_prefix('!')?.parse().ok()?;
-            let (_, text) = self.0.get(number)?.split_once('!')?;
+            let left = self.lookups_left.get().checked_sub(1)?;
+            self.lookups_left.set(if from.distance < LONGEST_CHAIN { left } else { 0 });
+            let (_, text) = self.nodes.get(number)?.split_once('!')?;
             let (kind, fields) = text.split_once(['(', '{'])?;
-            Some(Node { number, kind, fields: split_list(fields) })
+            Some(Node { number, kind, fields: split_list(fields), distance: from.distance + 1 })
         };
         parse().unwrap_or_default()
     }
 
     pub fn follow(&self, node: &Node, field: &str) -> Node<'a> {
-        self.node(node.word(field))
+        self.step(node, node.word(field))
     }
 
     /// The nodes of the list that a field refers to.
     pub fn list(&self, node: &Node, field: &str) -> Vec<Node<'a>> {
-        self.follow(node, field).fields.iter().map(|item| self.node(item)).collect()
+        self.follow(node, field).fields.iter().map(|item| self.step(node, item)).collect()
     }
 
-    /// Every node of one kind.
-    pub fn all(&self, kind: &str) -> Vec<Node<'a>> {
-        let start = format!("= distinct !{kind}(");
-        let numbers = (0..self.0.len()).filter(|&number| self.0[number].starts_with(&start));
-        numbers.map(|number| self.node(&format!("!{number}"))).collect()
+    /// Every node of one kind whose text has `sign` in it.
+    pub fn all(&self, kind: &str, sign: &str) -> Vec<Node<'a>> {
+        let is_wanted = |&number: &usize| {
+            let text = self.nodes[number].split_once('!').map_or("", |(_, text)| text);
+            text.strip_prefix(kind).is_some_and(|it| it.starts_with('(') && it.contains(sign))
+        };
+        (0..self.nodes.len()).filter(is_wanted).map(|number| self.numbered(number)).collect()
     }
 }
 
@@ -70,7 +102,7 @@ impl<'a> Node<'a> {
 
     /// LLVM leaves out a field that is zero.
     pub fn count(&self, field: &str) -> u64 {
-        self.word(field).parse().unwrap_or(0)
+        self.word(field).parse().map_or(0, |count: u64| count.min(1 << 56))
     }
 
     /// Without `DW_TAG_`.
@@ -106,6 +138,10 @@ pub(super) fn split_list(text: &str) -> Vec<&str> {
     items
 }
 
+pub(super) fn quote(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\5C").replace('"', "\\22"))
+}
+
 /// LLVM writes a backslash as two, and any other unusual byte as one and two hex digits.
 pub(super) fn unquote(text: &str) -> String {
     let (mut rest, mut bytes) = (text.trim_matches('"'), Vec::new());
@@ -125,7 +161,7 @@ mod tests {
     fn brackets_and_commas_in_names_are_text() {
         let line =
             r#"!7 = distinct !DIX(name: "a<(b)1, size: \22\\\C3\A9>", e: !DIE(1, 2), size: 8)"#;
-        let node = Metadata::new(&[line]).node("!7");
+        let node = Metadata::new(&[line; 8]).node("!7");
         assert_eq!((node.kind, node.count("size")), ("DIX", 8));
         assert_eq!(node.text("name"), "a<(b)1, size: \"\\é>");
     }

@@ -1,207 +1,233 @@
-//! Reads a source's [`Interface`] from the textual IR of a pass with debug information.
+//! Reads a source's [`Interface`] from the output of a pass with debug information.
+//!
+//! `llvm_ir` finds the functions and variables in what clang made, and `nvcc` those in what nvcc
+//! made. Both give them as nodes of [`Metadata`], from which all the rest is read.
 
 mod builtin;
+mod comments;
+mod dwarf;
+mod llvm_ir;
 mod metadata;
 mod names;
+mod nvcc;
 mod records;
 mod types;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
+use std::rc::Rc;
 
-use metadata::{Metadata, Node, split_list, unquote};
+pub(super) use comments::at as comment_at;
+use metadata::{Metadata, Node};
 
-use super::model::{Definition, Form, Interface, Item, Kind, PRIVATE, Signature};
-use crate::formats::elf::MANAGED_SUFFIX;
-
-/// The variable through which the host pass is made to describe the types of kernels.
-pub(super) const PROBE: &str = "hip_build_probe";
+use super::model::{Form, Interface, Item, Kind, PRIVATE};
+use super::probe;
 
 /// The largest block of a kernel without `__launch_bounds__`.
 pub(super) const MAX_THREADS: u32 = 1024;
 
+/// What a pass makes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Format {
+    /// From clang, as text.
+    HostIr,
+    DeviceIr,
+    /// From nvcc, with DWARF.
+    HostObject,
+    Cubin,
+}
+
+/// A source or a header that is not the system's.
+pub(super) struct UserFile {
+    /// The name by which the user knows it.
+    pub shown: String,
+    pub is_source: bool,
+    pub lines: Vec<String>,
+}
+
+/// Finds a file by its path in debug information.
+pub(super) type Files<'a> = &'a dyn Fn(&str) -> Option<Rc<UserFile>>;
+
+/// `None` if the output is damaged, or in a form that we do not know.
+pub(super) fn interface(output: &[u8], format: Format, files: Files) -> Option<Interface> {
+    match format {
+        Format::HostIr | Format::DeviceIr => {
+            llvm_ir::interface(&String::from_utf8_lossy(output), format == Format::HostIr, files)
+        }
+        Format::HostObject => nvcc::host_interface(output, files),
+        Format::Cubin => nvcc::device_interface(output, files),
+    }
+}
+
+/// A function or variable that the compiler has emitted.
+struct Symbol<'a> {
+    name: String,
+    node: Node<'a>,
+    role: Role,
+    is_private: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Role {
+    Kernel {
+        max_threads: u32,
+    },
+    HostFunction,
+    Variable {
+        is_managed: bool,
+    },
+    /// nvcc's host code has a pointer in the place of a `__managed__` variable.
+    PointerToManaged,
+}
+
 struct Reader<'a> {
     metadata: Metadata<'a>,
-    /// By node number.
-    aligns: HashMap<usize, u64>,
-    types: BTreeMap<String, Definition>,
-}
-
-/// The line that starts a function's definition.
-struct Function<'a> {
-    line: &'a str,
-    symbol: String,
-    parameters: Vec<&'a str>,
-    node: Node<'a>,
-}
-
-/// `shown` gives the name by which the user knows a file, and none for a system header.
-pub(super) fn interface(
-    ir: &str,
-    is_host: bool,
-    shown: &dyn Fn(&str) -> Option<String>,
-) -> Interface {
-    // The instructions, which are indented, are most of the text and say nothing about types.
-    let lines: Vec<_> = ir.lines().filter(|line| !line.starts_with(' ')).collect();
-    let metadata = Metadata::new(&lines);
-    let mut reader = Reader { metadata, aligns: HashMap::new(), types: BTreeMap::new() };
-    let wanted =
-        |line: &&&str| line.starts_with("define ") && (is_host || line.contains(" amdgpu_kernel "));
-    let functions: Vec<_> =
-        lines.iter().filter(wanted).filter_map(|it| reader.function(it)).collect();
-    functions.iter().filter(|_| !is_host).for_each(|kernel| reader.note_alignments(kernel));
-
-    let mut items = Vec::new();
-    for function in functions.iter().filter(|function| !is_host || function.is_c_export()) {
-        let Some(place) = reader.place(&function.node, shown) else { continue };
-        items.push(reader.callable(function, place, is_host, &lines));
-    }
-    for node in reader.metadata.all("DIGlobalVariable") {
-        if !is_host {
-            items.extend(reader.variable(&node, &lines, shown));
-        } else if node.text("name") == PROBE {
-            reader.type_of(&reader.metadata.follow(&node, "type"));
-        }
-    }
-    Interface { items, types: reader.types }
-}
-
-impl Function<'_> {
-    fn is_c_export(&self) -> bool {
-        let linkage = self.line.split(' ').nth(1).unwrap_or_default();
-        !self.symbol.starts_with("_Z")
-            && !["internal", "private", "linkonce_odr", "available_externally"].contains(&linkage)
-    }
-
-    /// Attributes stand on a line of their own: `attributes #5 = { "…-group-size"="1,64" }`.
-    fn max_threads(&self, lines: &[&str]) -> Option<u32> {
-        let group = self.line.rsplit(' ').find(|word| word.starts_with('#'))?;
-        let start = format!("attributes {group} ");
-        let attributes = lines.iter().find(|line| line.starts_with(&start))?;
-        let (_, range) = attributes.split_once("\"amdgpu-flat-work-group-size\"=\"")?;
-        range.split([',', '"']).nth(1)?.parse().ok()
-    }
-}
-
-/// clang exports a private kernel or variable too, so that the runtime can find it.
-fn is_private(symbol: &str) -> bool {
-    [".intern.", ".static.", "_GLOBAL__N_"].iter().any(|sign| symbol.contains(sign))
+    find_file: Files<'a>,
+    interface: Interface,
+    /// The keys and node numbers of the types whose bodies are yet to be read.
+    unread: Vec<(String, usize)>,
+    // The rest is by node number.
+    files: HashMap<usize, Option<Rc<UserFile>>>,
+    stated_aligns: HashMap<usize, u64>,
+    deduced_aligns: HashMap<usize, u64>,
+    /// The integer types of enums that are only declared.
+    underlying: HashMap<usize, Node<'a>>,
+    parameters: HashMap<usize, Vec<Node<'a>>>,
 }
 
 impl<'a> Reader<'a> {
-    fn function(&self, line: &'a str) -> Option<Function<'a>> {
-        let (symbol, rest) = line.split_once(" @")?.1.split_once('(')?;
-        let node = self.metadata.node(rest.split_once(" !dbg ")?.1.split(' ').next()?);
-        Some(Function { line, symbol: unquote(symbol), parameters: split_list(rest), node })
+    fn new(lines: &[&'a str], find_file: Files<'a>) -> Self {
+        let metadata = Metadata::new(lines);
+        let mut parameters = HashMap::<_, Vec<_>>::new();
+        for variable in metadata.all("DILocalVariable", "arg: ") {
+            let function = variable.word("scope").trim_start_matches('!').parse();
+            parameters.entry(function.unwrap_or_default()).or_default().push(variable);
+        }
+        Self {
+            metadata,
+            find_file,
+            interface: Interface::default(),
+            unread: Vec::new(),
+            files: HashMap::new(),
+            stated_aligns: HashMap::new(),
+            deduced_aligns: HashMap::new(),
+            underlying: HashMap::new(),
+            parameters,
+        }
     }
 
-    /// Debug information does not say that a struct is packed, but a by-value parameter has its
-    /// true alignment: `ptr addrspace(4) byref(%struct.Line) align 4 %0`.
-    fn note_alignments(&mut self, kernel: &Function) {
-        let types = self.metadata.list(&self.metadata.follow(&kernel.node, "type"), "types");
-        for (parameter, node) in kernel.parameters.iter().zip(types.iter().skip(1)) {
-            let words = parameter.split_once("byref(").and_then(|it| it.1.rsplit_once(" align "));
-            let align = words.and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
-            let bare = self.bare(node);
-            // A typedef may have an alignment of its own.
-            if let Some(align) = align.filter(|_| bare.typedef_align == 0) {
-                self.aligns.insert(bare.node.number, align);
+    fn read(mut self, symbols: &[Symbol<'a>]) -> Option<Interface> {
+        symbols.iter().for_each(|symbol| self.note_answers(&symbol.node));
+        for symbol in symbols {
+            let item = self.item(symbol);
+            self.interface.items.extend(item);
+        }
+        self.read_bodies();
+        (!self.metadata.is_tangled()).then_some(self.interface)
+    }
+
+    /// The types of a function's parameters.
+    fn parameter_types(&self, function: &Node) -> Vec<Node<'a>> {
+        let types = self.metadata.list(&self.metadata.follow(function, "type"), "types");
+        types.into_iter().skip(1).collect()
+    }
+
+    /// Learns what the parameters of a function from [`probe`] tell about the first one's type.
+    fn note_answers(&mut self, function: &Node) {
+        if !function.text("name").starts_with(probe::ABOUT_A_TYPE) {
+            return;
+        }
+        let pointee = |pointer: &Node<'a>| {
+            self.bare(&self.metadata.follow(&self.bare(pointer).node, "baseType")).node
+        };
+        let pointees: Vec<_> = self.parameter_types(function).iter().map(pointee).collect();
+        match &pointees[..] {
+            [about, _, integer] if about.tag() == "enumeration_type" => {
+                self.underlying.insert(about.number, integer.clone());
             }
+            [about, _, bytes] if bytes.tag() == "array_type" => {
+                self.stated_aligns.insert(about.number, (self.bits(bytes) / 8).max(1));
+            }
+            _ => {}
         }
     }
 
-    fn place(&self, node: &Node, shown: &dyn Fn(&str) -> Option<String>) -> Option<String> {
+    /// Where a node is defined, unless that is in a system header.
+    fn file(&mut self, node: &Node) -> Option<Rc<UserFile>> {
         let file = self.metadata.follow(node, "file");
-        let path = std::path::Path::new(&file.text("directory")).join(file.text("filename"));
-        shown(&path.to_string_lossy())
+        let find = || {
+            let path = std::path::Path::new(&file.text("directory")).join(file.text("filename"));
+            (self.find_file)(&path.to_string_lossy())
+        };
+        self.files.entry(file.number).or_insert_with(find).clone()
     }
 
-    fn callable(
-        &mut self,
-        function: &Function,
-        place: String,
-        is_host: bool,
-        lines: &[&str],
-    ) -> Item {
-        let (name, symbol) = (self.name(&function.node), function.symbol.clone());
-        if is_private(&symbol) {
-            let kind = Kind::LeftOut(PRIVATE.into());
-            return Item { name, symbol, declaration: String::new(), place, kind };
+    fn item(&mut self, symbol: &Symbol<'a>) -> Option<Item> {
+        let (node, file) = (&symbol.node, self.file(&symbol.node)?);
+        let is_variable = node.kind == "DIGlobalVariable";
+        let mut name = self.name(node);
+        // A string literal has no name.
+        if is_variable && (self.is_in_function(node) || node.text("name").is_empty()) {
+            return None;
         }
-        let mut signature = self.signature(&self.metadata.follow(&function.node, "type"));
-        for variable in self.metadata.list(&function.node, "retainedNodes") {
+        let arguments = self.metadata.list(node, "templateParams");
+        if is_variable && !arguments.is_empty() && !name.rest.ends_with('>') {
+            let arguments: Vec<_> = arguments.iter().map(|it| self.template_argument(it)).collect();
+            name.rest = format!("{}<{}>", name.rest, arguments.join(", "));
+        }
+        if symbol.is_private && !name.rest.starts_with(probe::PREFIX) {
+            let reason = match is_variable && self.is_const(&self.metadata.follow(node, "type")) {
+                true => {
+                    format!("{PRIVATE}, as is any constant without an earlier `extern` declaration")
+                }
+                false => PRIVATE.into(),
+            };
+            // A header's variable is emitted only if some code uses it, and no edit within a kernel
+            // may change the bindings.
+            let is_listed = !is_variable || file.is_source;
+            return is_listed.then(|| Item::left_out(name, file.shown.clone(), &reason));
+        }
+        let (declaration, kind) = match symbol.role {
+            Role::Variable { .. } | Role::PointerToManaged => {
+                self.variable(symbol, &name.qualified())
+            }
+            Role::Kernel { .. } | Role::HostFunction => self.function(symbol, &name.qualified()),
+        };
+        let (symbol, place) = (symbol.name.clone(), file.shown.clone());
+        let comment = comments::at(&file.lines, node.count("line"));
+        Some(Item { name, symbol, declaration, place, comment, kind })
+    }
+
+    fn function(&mut self, symbol: &Symbol, name: &str) -> (String, Kind) {
+        let mut signature = self.signature(&self.metadata.follow(&symbol.node, "type"));
+        for variable in self.parameters.get(&symbol.node.number).into_iter().flatten() {
             let position = (variable.count("arg") as usize).checked_sub(1);
             if let Some(parameter) = position.and_then(|at| signature.parameters.get_mut(at)) {
                 parameter.name = variable.text("name");
             }
         }
-        let declaration = declare(&name.qualified(), &signature);
-        let kind = match is_host {
-            true => Kind::HostFunction(signature),
-            false => Kind::Kernel {
-                signature,
-                max_threads: function.max_threads(lines).unwrap_or(MAX_THREADS),
-            },
-        };
-        Item { name, symbol, declaration, place, kind }
+        let declaration = signature.declare(name);
+        match symbol.role {
+            Role::Kernel { max_threads } => {
+                signature.is_unusual = false;
+                (declaration, Kind::Kernel { signature, max_threads })
+            }
+            _ => (declaration, Kind::HostFunction(signature)),
+        }
     }
 
-    fn variable(
-        &mut self,
-        node: &Node,
-        lines: &[&str],
-        shown: &dyn Fn(&str) -> Option<String>,
-    ) -> Option<Item> {
-        let in_function = self.is_in_function(node);
-        // A string literal has no name.
-        let place =
-            self.place(node, shown).filter(|_| !in_function && !node.word("name").is_empty())?;
-        let mut name = self.name(node);
-        let symbol =
-            node.text(if node.word("linkageName").is_empty() { "name" } else { "linkageName" });
-        let line_of = |symbol: &str| {
-            let defines = |line: &&&str| {
-                let global = line.strip_prefix('@').and_then(|rest| rest.split_once(" = "));
-                global.is_some_and(|(name, _)| unquote(name) == symbol)
-            };
-            lines.iter().find(defines)
-        };
-        // `__shared__` memory, in address space 3, exists only while a kernel runs.
-        if line_of(&symbol).is_some_and(|line| line.contains(" addrspace(3) global ")) {
-            return None;
+    fn variable(&mut self, symbol: &Symbol, name: &str) -> (String, Kind) {
+        let mut node = self.metadata.follow(&symbol.node, "type");
+        if matches!(symbol.role, Role::PointerToManaged) {
+            node = self.metadata.follow(&self.bare(&node).node, "baseType");
         }
-        let arguments = self.metadata.list(node, "templateParams");
-        if !arguments.is_empty() {
-            let arguments: Vec<_> = arguments.iter().map(|it| self.template_argument(it)).collect();
-            name.rest = format!("{}<{}>", name.rest, arguments.join(", "));
-        }
-        let type_node = self.metadata.follow(node, "type");
-        let is_const = self.is_const(&type_node);
-        if node.word("isLocal") == "true" || is_private(&symbol) || line_of(&symbol).is_none() {
-            // Most constants are folded into the code, and were never meant to be read.
-            let kind = Kind::LeftOut(match is_const {
-                true => {
-                    format!("{PRIVATE}, as is any constant without an earlier `extern` declaration")
-                }
-                false => PRIVATE.into(),
-            });
-            return Some(Item { name, symbol, declaration: String::new(), place, kind });
-        }
-        let of = self.type_of(&type_node);
-        let is_managed = line_of(&format!("{symbol}{MANAGED_SUFFIX}")).is_some();
+        let (of, is_const) = (self.type_of(&node), self.is_const(&node));
         let declaration = match (&of.form, of.spelling.find('[')) {
             (Form::Array { .. }, Some(at)) => {
-                format!("{} {}{}", &of.spelling[..at], name.qualified(), &of.spelling[at..])
+                format!("{} {name}{}", &of.spelling[..at], &of.spelling[at..])
             }
-            _ => format!("{} {}", of.spelling, name.qualified()),
+            _ => format!("{} {name}", of.spelling),
         };
-        let kind = Kind::Variable { of, is_const, is_managed };
-        Some(Item { name, symbol, declaration, place, kind })
+        let is_managed = !matches!(symbol.role, Role::Variable { is_managed: false });
+        (declaration, Kind::Variable { of, is_const, is_managed })
     }
-}
-
-fn declare(name: &str, signature: &Signature) -> String {
-    let named = signature.parameters.iter().map(|it| format!("{} {}", it.of.spelling, it.name));
-    let mut parameters: Vec<_> = named.map(|text| text.trim_end().to_owned()).collect();
-    parameters.extend(signature.is_variadic.then(|| "...".to_owned()));
-    format!("{} {name}({})", signature.result.spelling, parameters.join(", "))
 }

@@ -5,6 +5,10 @@ use super::metadata::Node;
 use crate::bindings::model::Name;
 use crate::formats::symbol_name::demangle;
 
+/// How clang and GCC write a template argument that has no name.
+const NAMELESS: [&str; 6] =
+    ["(anonymous ", "(lambda ", "(unnamed ", "{anonymous}", "<lambda(", "<unnamed"];
+
 impl<'a> Reader<'a> {
     /// A static member's definition leaves its scope to its declaration.
     fn scope(&self, node: &Node) -> Node<'a> {
@@ -71,8 +75,7 @@ impl<'a> Reader<'a> {
             }
             node = self.scope(&node);
         }
-        let is_described =
-            ["(anonymous ", "(lambda ", "(unnamed "].iter().any(|it| path.contains(it));
+        let is_described = NAMELESS.iter().any(|it| path.contains(it));
         (!is_described).then(|| keyword.to_owned() + &path)
     }
 

@@ -4,6 +4,9 @@ use super::Reader;
 use super::metadata::Node;
 use crate::bindings::model::{Form, Parameter, Signature, Type};
 
+/// More dimensions than any array has.
+const MOST_SIDES: usize = 32;
+
 /// A type without its qualifiers and typedefs.
 pub(super) struct Bare<'a> {
     pub node: Node<'a>,
@@ -41,9 +44,27 @@ impl<'a> Reader<'a> {
             || node.tag() == "array_type" && self.is_const(&self.metadata.follow(&node, "baseType"))
     }
 
+    /// DWARF leaves out the size of an array.
+    pub(super) fn bits(&self, node: &Node<'a>) -> u64 {
+        let node = self.bare(node).node;
+        match node.count("size") {
+            0 if node.tag() == "array_type" => {
+                let element = self.bits(&self.metadata.follow(&node, "baseType"));
+                self.lengths(&node).into_iter().fold(element, u64::saturating_mul)
+            }
+            bits => bits,
+        }
+    }
+
+    /// A flexible array has the count -1 or none, which reads as zero.
+    fn lengths(&self, array: &Node) -> Vec<u64> {
+        let sides = self.metadata.list(array, "elements");
+        sides.iter().take(MOST_SIDES).map(|side| side.count("count")).collect()
+    }
+
     pub(super) fn align(&mut self, node: &Node<'a>) -> u64 {
         let Bare { node, typedef_align, .. } = self.bare(node);
-        let size = node.count("size") / 8;
+        let size = self.bits(&node) / 8;
         let align = match node.tag() {
             _ if typedef_align > 0 => typedef_align,
             "structure_type" | "class_type" | "union_type" => self.record_align(&node),
@@ -61,6 +82,8 @@ impl<'a> Reader<'a> {
         let Bare { node, is_const, typedefs, .. } = self.bare(node);
         let (spelling, form) = self.form(&node);
         let mut names: Vec<_> = typedefs.iter().map(|it| self.name(it).qualified()).collect();
+        // nvcc's own typedefs have mangled names.
+        names.retain(|name| !name.starts_with("_Z"));
         names.push(spelling);
         let is_one_of =
             |all: &[&str]| names.iter().any(|name| all.contains(&name.trim_start_matches("std::")));
@@ -74,7 +97,7 @@ impl<'a> Reader<'a> {
         let is_pointer = typedefs.is_empty() && matches!(form, Form::Pointer { .. });
         let spelling =
             format!("{}{}", if is_const && !is_pointer { "const " } else { "" }, names[0]);
-        Type { spelling, names, size: node.count("size") / 8, align: self.align(&node), form }
+        Type { spelling, names, size: self.bits(&node) / 8, align: self.align(&node), form }
     }
 
     fn form(&mut self, node: &Node<'a>) -> (String, Form) {
@@ -84,7 +107,7 @@ impl<'a> Reader<'a> {
             ("DIBasicType", _) => self.basic(node),
             ("DISubroutineType", _) => {
                 let signature = self.signature(node);
-                (super::declare("", &signature), Form::Function(Box::new(signature)))
+                (signature.declare(""), Form::Function(Box::new(signature)))
             }
             (_, tag @ ("pointer_type" | "reference_type" | "rvalue_reference_type")) => {
                 let (to, is_const) = (Box::new(self.type_of(&base)), self.is_const(&base));
@@ -100,7 +123,7 @@ impl<'a> Reader<'a> {
             (_, "array_type") => self.array(node, &base),
             ("DICompositeType", _) => {
                 let key = self.define(node);
-                (self.types[&key].name.qualified(), Form::Defined(key))
+                (self.interface.types[&key].name.qualified(), Form::Defined(key))
             }
             _ => ("a pointer to a member".into(), Form::Unknown),
         }
@@ -124,12 +147,11 @@ impl<'a> Reader<'a> {
     }
 
     fn array(&mut self, node: &Node<'a>, element: &Node<'a>) -> (String, Form) {
-        // A flexible array has the count -1, which reads as zero.
-        let lens: Vec<_> =
-            self.metadata.list(node, "elements").iter().map(|it| it.count("count")).collect();
+        let lens = self.lengths(node);
         let mut of = self.type_of(element);
         if node.has("Vector") {
-            return self.extension_vector(of, lens.iter().product(), node.count("size") / 8);
+            let len = lens.into_iter().fold(1, u64::saturating_mul);
+            return self.extension_vector(of, len, self.bits(node) / 8);
         }
         let sides: String = lens.iter().map(|len| format!("[{len}]")).collect();
         let spelling = of.spelling.clone() + &sides;
@@ -147,13 +169,14 @@ impl<'a> Reader<'a> {
         let mut types = nodes.iter().map(|node| self.type_of(node));
         let result = types.next().unwrap_or_default();
         let parameters = types.map(|of| Parameter { name: String::new(), of }).collect();
-        Signature { parameters, result, is_variadic }
+        let is_unusual = !matches!(node.word("cc"), "" | "DW_CC_normal");
+        Signature { parameters, result, is_variadic, is_unusual }
     }
 }
 
 impl Type {
     pub(super) fn array(of: Type, len: u64) -> Self {
-        let (size, align) = (of.size * len, of.align);
+        let (size, align) = (of.size.saturating_mul(len), of.align);
         Self { size, align, form: Form::Array { of: Box::new(of), len }, ..Self::default() }
     }
 }

@@ -180,30 +180,19 @@ impl<'a> Catalog<'a> {
         signature: &'a Signature,
         on_host: bool,
     ) -> Option<String> {
-        // A host function takes a small struct in registers, which are chosen by its fields' types.
-        let changes_registers =
-            |of: &Type, inner: Option<Defined<'a>>| match inner.and_then(|it| self.layout(it)) {
-                Some((record, Ok(layout))) => {
-                    record.is_imitation || layout.gaps.iter().any(|&gap| gap > 0)
-                }
-                Some((_, Err(_))) => true,
-                None => matches!(of.form, Form::Half),
-            };
-        let is_imitation = |_: &Type, inner: Option<Defined<'a>>| {
-            inner.and_then(|it| self.layout(it)).is_some_and(|(record, _)| record.is_imitation)
-        };
+        if signature.is_unusual {
+            return Some("it is not known to have the calling convention of C".into());
+        }
         signature.types().into_iter().find_map(|of| {
             let record = match &of.form {
                 Form::Defined(key) => self.layout(self.find(unit, key)).map(|(record, _)| record),
                 _ => None,
             };
-            let test: &dyn Fn(_, _) -> _ =
-                if of.size <= 16 { &changes_registers } else { &is_imitation };
             let problem = if record.is_some_and(|record| record.is_non_trivial) {
                 "is passed by value, and copying it takes more than copying its bytes"
             } else if self.is_unknown(of) || on_host && matches!(of.form, Form::Unknown) {
                 "has no Rust type"
-            } else if on_host && self.holds(unit, of, &|of, inner| test(of, inner)) {
+            } else if on_host && !self.is_passed_alike(unit, of) {
                 "is passed by value, and Rust might not use the same registers"
             } else {
                 return None;

@@ -5,6 +5,7 @@ mod identifiers;
 mod items;
 mod layout;
 mod naming;
+mod passing;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,6 +1,10 @@
 //! What Rust code can refer to in a host object.
+//!
+//! The runtime knows a kernel or a variable by the address of its stand-in on the host. That may be
+//! a local symbol, or have a name that another crate uses too, so we give it a *twin*: a name of
+//! its own in the whole program.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use object::LittleEndian as LE;
 use object::elf;
@@ -13,36 +17,118 @@ use super::edit::{Editor, Place, Symbol};
 pub(crate) struct Exports {
     /// Whether it defines any `extern "C"` function of the user's.
     pub has_c_functions: bool,
-    /// Each kernel and variable that it registers, with its twin if it needed one.
-    pub registered: BTreeMap<String, Option<String>>,
+    /// Each kernel and variable that it registers, by its name in device code.
+    pub registered: BTreeMap<String, Export>,
+    /// The global symbols that now begin with the library's prefix.
+    pub renamed: BTreeSet<String>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Export {
+    /// The symbol by which Rust reaches it.
+    pub symbol: String,
+    /// If it is a kernel, then the source declares it `static`.
+    pub is_static: bool,
+}
+
+/// How twins begin.
+pub(crate) struct Prefixes<'a> {
+    pub library: &'a str,
+    pub source: &'a str,
+}
+
+/// In the names of the functions that launch a kernel, from either compiler.
+const STUB: &str = "__device_stub_";
+
 impl Editor<'_> {
-    /// The runtime knows a variable by the address of its stand-in on the host, which is a local
-    /// symbol in an ordinary source. This gives each such symbol a global twin that starts with
-    /// `prefix`.
-    pub(crate) fn export_variables(&mut self, prefix: &str) -> Exports {
-        let is_defined = |symbol: &&Symbol| symbol.section.is_some();
-        let defined: BTreeMap<_, _> =
-            self.symbols.iter().filter(is_defined).map(|it| (it.name, it.clone())).collect();
-        let has_c_functions = defined.values().any(|symbol| {
-            let is_generated = [&b"_Z"[..], b"__device_stub__", b"__hip_", b"__clang_"]
-                .iter()
-                .any(|start| symbol.name.starts_with(start));
-            symbol.entry.st_type() == elf::STT_FUNC && !symbol.entry.is_local() && !is_generated
-        });
-        let mut registered = BTreeMap::new();
-        for name in self.registrations().into_keys() {
-            let Some(Symbol { entry, section: Some(section), .. }) = defined.get(name.as_bytes())
-            else {
-                continue;
-            };
-            let twin = entry.is_local().then(|| format!("{prefix}{name}"));
-            if let Some(twin) = &twin {
-                self.add(twin, Place::In { section: *section, offset: entry.st_value(LE) });
-            }
-            registered.insert(name, twin);
+    /// An ordinary source shares no device code, so its kernels become its library's own. The names
+    /// of a relocatable one belong to the whole program, and only its local symbols get twins.
+    pub(crate) fn export(&mut self, prefixes: &Prefixes, is_ordinary: bool) -> Exports {
+        let text = |symbol: &Symbol| String::from_utf8_lossy(symbol.name).into_owned();
+        let defined = self.symbols.iter().enumerate().filter(|(_, it)| it.section.is_some());
+        let defined: BTreeMap<_, _> = defined.map(|(index, it)| (text(it), index)).collect();
+        let mut stand_ins: BTreeMap<_, _> =
+            self.cuda_stand_ins().into_iter().map(|it| (it.name, it.symbol)).collect();
+        let is_cuda = defined.keys().any(|name| name.contains("__cudaRegisterAll"));
+        if !is_cuda {
+            let names = self.registrations().into_keys();
+            stand_ins.extend(names.filter_map(|name| defined.get(&name).map(|&it| (name, it))));
         }
-        Exports { has_c_functions, registered }
+        let is_global = |index: usize| !self.symbols[index].entry.is_local();
+        let is_function = |index: usize| self.symbols[index].entry.st_type() == elf::STT_FUNC;
+        let has_c_functions = defined.iter().any(|(name, &index)| {
+            let is_generated =
+                ["_Z", STUB, "__hip_", "__clang_"].iter().any(|it| name.starts_with(it));
+            is_function(index) && is_global(index) && !is_generated && !stand_ins.contains_key(name)
+        });
+        let stubs = defined.iter().filter(|(name, _)| name.contains(STUB)).map(|(_, index)| index);
+        let own: BTreeSet<_> = stubs
+            .chain(stand_ins.values())
+            .copied()
+            .filter(|&it| is_ordinary && is_global(it))
+            .collect();
+
+        let mut registered = BTreeMap::new();
+        for (name, index) in stand_ins {
+            let stand_in = self.symbols[index].clone();
+            let is_local = stand_in.entry.is_local();
+            let symbol = match stand_in.entry.st_type() {
+                _ if own.contains(&index) => prefixes.library.to_owned() + &text(&stand_in),
+                _ if !is_local => text(&stand_in),
+                // nvcc gives each source its own stub for a template's instance. Any of them serves.
+                elf::STT_FUNC if is_cuda => {
+                    self.alias(&stand_in, prefixes.library.to_owned() + &name, elf::STB_WEAK)
+                }
+                _ => self.alias(&stand_in, prefixes.source.to_owned() + &name, elf::STB_GLOBAL),
+            };
+            registered.insert(name, Export { symbol, is_static: is_local && !is_cuda });
+        }
+        let mut renamed = BTreeSet::new();
+        for index in own {
+            let (before, name) = (self.symbols[index].clone(), text(&self.symbols[index]));
+            // A template's instance lies in a group, which takes the new name from the symbol.
+            self.rename(index, &format!("{}{name}", prefixes.library));
+            // Other crates' host code may launch the kernel by its old name. A template's is not
+            // kept, since another crate's instance of that name would be registered in its place.
+            if before.entry.st_bind() == elf::STB_GLOBAL {
+                self.alias(&before, name.clone(), elf::STB_WEAK);
+                self.symbols.last_mut().expect("the alias").entry.st_other = before.entry.st_other;
+            }
+            renamed.insert(name);
+        }
+        if is_ordinary && is_cuda {
+            self.cuda_placeholders().into_iter().for_each(|it| self.bind(it, elf::STB_WEAK));
+        }
+        Exports { has_c_functions, registered, renamed }
+    }
+
+    /// Has an object use what [`export`](Self::export) renamed in another of its library.
+    /// Gives whether it mentions any.
+    pub(crate) fn follow_renames(&mut self, renamed: &BTreeSet<String>, prefix: &str) -> bool {
+        let mut is_changed = false;
+        for index in self.globals("") {
+            let name = String::from_utf8_lossy(self.symbols[index].name).into_owned();
+            if !self.is_defined(index) && renamed.contains(&name) {
+                self.rename(index, &format!("{prefix}{name}"));
+                is_changed = true;
+            }
+        }
+        is_changed
+    }
+
+    fn alias(&mut self, of: &Symbol, name: String, binding: u8) -> String {
+        let (section, offset) = (of.section.unwrap_or_default(), of.entry.st_value(LE));
+        self.add(&name, Place::In { section, offset });
+        let index = self.symbols.len() - 1;
+        let entry = &mut self.symbols[index].entry;
+        (entry.st_info, entry.st_size, entry.st_shndx) =
+            (of.entry.st_info, of.entry.st_size, of.entry.st_shndx);
+        self.bind(index, binding);
+        name
+    }
+
+    fn bind(&mut self, symbol: usize, binding: u8) {
+        let entry = &mut self.symbols[symbol].entry;
+        entry.set_st_info(binding, entry.st_type());
     }
 }

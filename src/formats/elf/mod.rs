@@ -9,11 +9,13 @@ mod offload_binary;
 #[cfg(feature = "cli")]
 mod rebind;
 mod registered;
+mod stand_ins;
 #[cfg(test)]
 mod tests;
 
 pub use edit::Editor;
 pub(crate) use edit::Place;
 pub(crate) use embedded::{embedded_bitcode, holds_bitcode};
-pub(crate) use exports::Exports;
+pub(crate) use exports::{Exports, Prefixes};
 pub(crate) use registered::{ENTRIES, ENTRY_SIZE, MANAGED_SUFFIX, Registered, Registrations};
+pub(crate) use stand_ins::Entity;

@@ -62,9 +62,9 @@ pub struct Registered {
 
 /// A byte of the object.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Address {
-    section: usize,
-    offset: u64,
+pub(super) struct Address {
+    pub section: usize,
+    pub offset: u64,
 }
 
 /// By the name in the image.
@@ -197,7 +197,7 @@ impl Editor<'_> {
     }
 
     /// What a relocation points to, if this object defines it.
-    fn address_of(&self, relocation: &Rela64<LE>) -> Option<Address> {
+    pub(super) fn address_of(&self, relocation: &Rela64<LE>) -> Option<Address> {
         let symbol = self.symbols.get(relocation.r_sym(LE, false) as usize)?;
         // The processor counts a relative address from the end of its four bytes.
         let bias = if RELATIVE.contains(&relocation.r_type(LE, false)) { 4 } else { 0 };
@@ -206,7 +206,7 @@ impl Editor<'_> {
         Some(Address { section: symbol.section?, offset })
     }
 
-    fn string_at(&self, relocation: &Rela64<LE>) -> Option<String> {
+    pub(super) fn string_at(&self, relocation: &Rela64<LE>) -> Option<String> {
         let Address { section, offset } = self.address_of(relocation)?;
         let bytes = self.sections.get(section)?.contents.get(offset as usize..)?;
         Some(name_of(bytes.split(|&byte| byte == 0).next()?))
@@ -214,7 +214,7 @@ impl Editor<'_> {
 }
 
 /// The bytes of a defined symbol.
-fn extent(symbol: &Symbol) -> Option<Range<Address>> {
+pub(super) fn extent(symbol: &Symbol) -> Option<Range<Address>> {
     let (section, offset) = (symbol.section?, symbol.entry.st_value(LE));
     let end = offset.saturating_add(symbol.entry.st_size(LE));
     Some(Address { section, offset }..Address { section, offset: end })

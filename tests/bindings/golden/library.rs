@@ -264,7 +264,7 @@ const _: () = {
 pub static last_line: hip_launch::Variable<Line> = hip_launch::variable! {
     kind: Variable,
     name: "last_line",
-    linked: "hip_build_d26f122aa292fe08_last_line",
+    linked: "hip_build_d086f1f16262fe56_last_line",
 };
 
 /// `const float limit`
@@ -274,7 +274,7 @@ pub static last_line: hip_launch::Variable<Line> = hip_launch::variable! {
 pub static limit: hip_launch::Constant<f32> = hip_launch::variable! {
     kind: Constant,
     name: "limit",
-    linked: "hip_build_d26f122aa292fe08_limit",
+    linked: "hip_build_d086f1f16262fe56_limit",
 };
 
 /// `int table[2]`
@@ -284,7 +284,7 @@ pub static limit: hip_launch::Constant<f32> = hip_launch::variable! {
 pub static table: hip_launch::Variable<[i32; 2]> = hip_launch::variable! {
     kind: Variable,
     name: "table",
-    linked: "hip_build_d26f122aa292fe08_table",
+    linked: "hip_build_d086f1f16262fe56_table",
 };
 
 /// `size_t total`
@@ -294,7 +294,7 @@ pub static table: hip_launch::Variable<[i32; 2]> = hip_launch::variable! {
 pub static total: hip_launch::Variable<usize> = hip_launch::variable! {
     kind: Variable,
     name: "total",
-    managed: "hip_build_d26f122aa292fe08_total",
+    managed: "hip_build_d086f1f16262fe56_total",
 };
 
 /// `void clear(float* values)`
@@ -311,7 +311,7 @@ pub unsafe fn clear_float_ptr(
 ) -> hip_launch::Result<()> {
     hip_launch::launch! {
         name: "clear",
-        linked: (ARCHS, "_Z5clearPf"),
+        linked: (ARCHS, "hip_build_0cc4a901075ad781__Z5clearPf"),
         max_threads: 1024,
         launch: launch,
         arguments: [values.address()],
@@ -333,7 +333,7 @@ pub unsafe fn clear_void_ptr_size_t(
 ) -> hip_launch::Result<()> {
     hip_launch::launch! {
         name: "clear",
-        linked: (ARCHS, "_Z5clearPvm"),
+        linked: (ARCHS, "hip_build_0cc4a901075ad781__Z5clearPvm"),
         max_threads: 1024,
         launch: launch,
         arguments: [bytes.address(), r#type],
@@ -355,7 +355,7 @@ pub unsafe fn measure(
 ) -> hip_launch::Result<()> {
     hip_launch::launch! {
         name: "measure",
-        linked: (ARCHS, "_Z7measurePK5ShapePf"),
+        linked: (ARCHS, "hip_build_0cc4a901075ad781__Z7measurePK5ShapePf"),
         max_threads: 1024,
         launch: launch,
         arguments: [shape.address(), area.address()],
@@ -381,7 +381,7 @@ pub unsafe fn mix(
 ) -> hip_launch::Result<()> {
     hip_launch::launch! {
         name: "mix",
-        linked: (ARCHS, "_Z3mix15HIP_vector_typeIfLj2EEPS_IhLj3EE6__halfPS_IdLj2EEPK5Pixelb"),
+        linked: (ARCHS, "hip_build_0cc4a901075ad781__Z3mix15HIP_vector_typeIfLj2EEPS_IhLj3EE6__halfPS_IdLj2EEPK5Pixelb"),
         max_threads: 1024,
         launch: launch,
         arguments: [arg1, arg2.address(), arg3, arg4.address(), arg5.address(), arg6],
@@ -403,7 +403,7 @@ pub unsafe fn sum_float_4(
 ) -> hip_launch::Result<()> {
     hip_launch::launch! {
         name: "sum<float, 4>",
-        linked: (ARCHS, "_Z3sumIfLi4EEv4GridIT_XT0_EEPS1_"),
+        linked: (ARCHS, "hip_build_0cc4a901075ad781__Z3sumIfLi4EEv4GridIT_XT0_EEPS1_"),
         max_threads: 1024,
         launch: launch,
         arguments: [grid, out.address()],
@@ -428,7 +428,7 @@ pub unsafe fn walk(
 ) -> hip_launch::Result<()> {
     hip_launch::launch! {
         name: "walk",
-        linked: (ARCHS, "walk"),
+        linked: (ARCHS, "hip_build_0cc4a901075ad781_walk"),
         max_threads: 64,
         launch: launch,
         arguments: [arg1.address(), arg2, arg3, arg4, arg5.address()],
@@ -487,7 +487,7 @@ pub mod dsp {
     ) -> hip_launch::Result<()> {
         hip_launch::launch! {
             name: "dsp::scale",
-            linked: (super::ARCHS, "_ZN3dsp5scaleEPKiPiNS_6WindowEj"),
+            linked: (super::ARCHS, "hip_build_0cc4a901075ad781__ZN3dsp5scaleEPKiPiNS_6WindowEj"),
             max_threads: 1024,
             launch: launch,
             arguments: [r#in.address(), out.address(), window, n],

@@ -1,0 +1,188 @@
+//! Has the compiler describe one source for the host or for one target.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use super::model::Interface;
+use super::probe::{self, Question, Teller};
+use super::read::{self, Format};
+use super::user_files::{self, UserFiles};
+use crate::context::Context;
+use crate::error::{BindingsCause, Error, ErrorKind, IoContext, Result};
+use crate::formats::digest::Digest;
+use crate::formats::json;
+use crate::formats::kernel_bodies::{Bodies, Shape};
+use crate::formats::target::{Platform, Target};
+use crate::sources::described::{DebugOutput, DebugPass, Subject};
+use crate::vendor::Vendor;
+
+/// A template's members may point to a new instance of it, and so on without end.
+const MOST_ROUNDS: usize = 6;
+
+pub(super) struct Examiner<'a> {
+    pub context: &'a Context<'a>,
+    pub vendor: Vendor<'a>,
+    pub subject: &'a Subject<'a>,
+    /// A hash of the names of its kernels and variables. A kernel's body can instantiate more.
+    pub symbols: Digest,
+}
+
+/// The passes over one text for one side.
+#[derive(Clone, Copy)]
+struct Passes<'a> {
+    examiner: &'a Examiner<'a>,
+    target: Option<&'a Target>,
+    text: &'a str,
+    /// Whether `text` is not the source's own.
+    is_moved: bool,
+}
+
+impl Examiner<'_> {
+    /// Gives the blob of an interface, which describes the types of `other` too where it can.
+    ///
+    /// An edit within a kernel's body repeats no pass, unless it could move `__LINE__` or
+    /// `__COUNTER__`. The first such edit has the compiler show whether that matters.
+    pub fn examine(&self, target: Option<&Target>, other: &Interface) -> Result<Digest> {
+        let (store, text) = (self.context.store, &self.text()?);
+        let passes = Passes { examiner: self, target, text, is_moved: false };
+        let questions = &Vec::from_iter(passes.teller().questions_from(other));
+        let bodies = Bodies::of(text);
+        let outline = Digest::of_all([&*bodies.outline()].into_iter().chain(bodies.shared_names()));
+
+        let (interface, shape) = passes.cached("", outline, questions)?;
+        let shape: Shape = store.read_json(shape)?;
+        if shape == bodies.shape() {
+            return Ok(interface);
+        }
+        let moved = Passes { text: &bodies.moved(&shape), is_moved: true, ..passes };
+        match moved.cached(" with longer kernels", outline, questions) {
+            Ok((moved, _)) if moved == interface => Ok(interface),
+            Err(error) if error.kind() != ErrorKind::Compile => Err(error),
+            _ => Ok(passes.cached(" again", Digest::of(text), questions)?.0),
+        }
+    }
+
+    /// The interface of a source without kernels, if it has templates of some.
+    pub fn templates_alone(&self) -> Result<Option<Digest>> {
+        let mut interface = Interface::default();
+        user_files::list_templates(&mut interface, &self.text()?, &self.subject.source.shown);
+        (!interface.items.is_empty()).then(|| self.context.store.put(json(&interface))).transpose()
+    }
+
+    fn text(&self) -> Result<String> {
+        let source = self.subject.source;
+        // Hashed first, so that an edit from here on is noticed when the pass has ended.
+        if source.members().is_empty() {
+            self.context.input(&source.path)?;
+        }
+        let bytes = fs::read(&source.path).cannot("read", &source.path)?;
+        let text = String::from_utf8_lossy(&bytes);
+        Ok(text.into_owned())
+    }
+}
+
+impl Passes<'_> {
+    fn teller(&self) -> Teller {
+        match (self.examiner.context.tools.platform, self.target) {
+            (Platform::Amd, Some(_)) => Teller::ClangForDevice,
+            (Platform::Amd, None) => Teller::ClangForHost,
+            (Platform::Nvidia, Some(_)) => Teller::NvccForDevice,
+            (Platform::Nvidia, None) => Teller::Gcc,
+        }
+    }
+
+    /// The blobs of the interface, and of the shape that the kernels had when it was made.
+    /// All the passes that it takes are remembered as one, so none that failed is tried again.
+    fn cached(
+        &self,
+        purpose: &str,
+        key: Digest,
+        questions: &[Question],
+    ) -> Result<(Digest, Digest)> {
+        let Examiner { context, subject, .. } = self.examiner;
+        let attempt = |asked: &[Question]| {
+            let keep = |first: Interface| {
+                let interface = self.inquire(first, asked, questions)?;
+                let shape = Bodies::of(self.text).shape();
+                Ok(vec![context.store.put(json(&interface))?, context.store.put(json(&shape))?])
+            };
+            let key = Digest::of_all([key, Digest::of(format!("{questions:?}"))]);
+            self.run(purpose, key, asked, &keep).map(|blobs| (blobs[0], blobs[1]))
+        };
+        // Usually every question compiles, and one pass answers them all.
+        let side = self.target.map_or("", Target::as_str);
+        let has_failed =
+            context.step(format!("asked in vain about {} {side}", subject.source.shown));
+        let has_failed = has_failed.input("a question", Digest::of(format!("{questions:?}")));
+        if !questions.is_empty() && context.store.lookup(&has_failed)?.is_none() {
+            match attempt(questions) {
+                Err(error) if error.kind() == ErrorKind::Compile => {
+                    context.store.record(&has_failed, &[])?
+                }
+                result => return result,
+            }
+        }
+        attempt(&[])
+    }
+
+    /// Runs more passes until every question is answered or has proved to have no answer.
+    fn inquire(
+        &self,
+        mut interface: Interface,
+        answered: &[Question],
+        wanted: &[Question],
+    ) -> Result<Interface> {
+        let store = self.examiner.context.store;
+        let (mut answered, mut tried) = (answered.to_vec(), BTreeSet::from_iter(answered.to_vec()));
+        for _ in 0..MOST_ROUNDS {
+            let open = self.teller().open_questions(&interface).into_iter().chain(wanted.to_vec());
+            let new: Vec<_> = open.filter(|question| tried.insert(question.clone())).collect();
+            let mut asked = [&answered[..], &new].concat();
+            while asked.len() > answered.len() {
+                let keep = |interface| Ok(vec![store.put(json(&interface))?]);
+                match self.run(" with questions", Digest::of(self.text), &asked, &keep) {
+                    Ok(blobs) => {
+                        (interface, answered) = (store.read_json(blobs[0])?, asked.clone())
+                    }
+                    Err(error) if error.kind() != ErrorKind::Compile => return Err(error),
+                    Err(error) => asked = probe::not_blamed(&asked, &error.to_string()),
+                }
+            }
+        }
+        Ok(interface)
+    }
+
+    fn run(
+        &self,
+        purpose: &str,
+        key: Digest,
+        questions: &[Question],
+        keep: &dyn Fn(Interface) -> Result<Vec<Digest>>,
+    ) -> Result<Vec<Digest>> {
+        let (&Examiner { context, vendor, subject, symbols }, teller) =
+            (self.examiner, self.teller());
+        let format = match teller {
+            Teller::ClangForDevice => Format::DeviceIr,
+            Teller::ClangForHost => Format::HostIr,
+            Teller::Gcc => Format::HostObject,
+            Teller::NvccForDevice => Format::Cubin,
+        };
+        let keep = &|output: &DebugOutput| {
+            let bytes = fs::read(output.file).cannot("read", output.file)?;
+            let files = UserFiles::new(context, output, subject.source, self.text);
+            let unreadable = || Error::of(BindingsCause::Unreadable(subject.source.shown.clone()));
+            let mut interface =
+                read::interface(&bytes, format, &|path| files.find(path)).ok_or_else(unreadable)?;
+            teller.apply_answers(&mut interface, questions);
+            files.add_guesses(&mut interface);
+            keep(interface)
+        };
+        let epilogue = &teller.epilogue(questions);
+        let key = Digest::of_all([key, Digest::of(epilogue), symbols]);
+        let text = self.is_moved.then_some(self.text);
+        vendor.describe(
+            subject.source,
+            &DebugPass { target: self.target, purpose, key, text, epilogue, keep },
+        )
+    }
+}

@@ -1,0 +1,85 @@
+//! Gives the kernels and variables of linked code symbols that no other crate has, nor another
+//! version of this one. The bindings name those.
+
+use std::collections::BTreeSet;
+
+use super::model::{Interface, Kind, PRIVATE};
+use crate::context::Context;
+use crate::error::Result;
+use crate::formats::digest::Digest;
+use crate::formats::elf::{Editor, Exports, Prefixes};
+use crate::formats::json;
+use crate::host::code::HostObject;
+use crate::sources::source::Source;
+
+pub(super) struct Host {
+    /// The host object, with the symbols that the bindings need.
+    pub object: Digest,
+    pub exports: Digest,
+}
+
+fn prefix(id: &str) -> String {
+    format!("hip_build_{:016x}_", Digest::of(id).short())
+}
+
+pub(super) fn export(context: &Context, source: &Source, object: Digest) -> Result<Host> {
+    let store = context.store;
+    let prefixes = Prefixes { library: &prefix(&context.library.id), source: &prefix(&source.id) };
+    let name = Digest::of(format!("{} {}", source.id, source.relocatable));
+    let step = context.step(format!("exported the kernels and variables of {}", source.shown));
+    let blobs =
+        store.blobs(&step.input("its name", name).input("its host code", object), || {
+            let bytes = store.read(object)?;
+            let mut editor = Editor::parse(&bytes).expect("the host pass has parsed this object");
+            let exports = editor.export(&prefixes, !source.relocatable);
+            Ok(vec![store.put(editor.finish())?, store.put(json(&exports))?])
+        })?;
+    Ok(Host { object: blobs[0], exports: blobs[1] })
+}
+
+/// One source may launch a kernel that another defines, and must then use its new name.
+pub(super) fn follow_renames(
+    context: &Context,
+    hosts: &[&Host],
+    objects: &mut [HostObject],
+) -> Result<()> {
+    let store = context.store;
+    let mut renamed = BTreeSet::new();
+    for host in hosts.iter().filter(|_| objects.len() > 1) {
+        renamed.extend(store.read_json::<Exports>(host.exports)?.renamed);
+    }
+    let (prefix, names) = (prefix(&context.library.id), Digest::of_all(&renamed));
+    for object in objects.iter_mut().filter(|_| !renamed.is_empty()) {
+        let step = context.step(format!("renamed the kernels that {} launches", object.shown));
+        let step = step.input("a kernel's name", Digest::of_all([names, Digest::of(&prefix)]));
+        object.blob = store.blob(&step.input("its host code", object.blob), || {
+            let bytes = store.read(object.blob)?;
+            let Some(mut editor) = Editor::parse(&bytes) else { return Ok(object.blob) };
+            if editor.follow_renames(&renamed, &prefix) {
+                store.put(editor.finish())
+            } else {
+                Ok(object.blob)
+            }
+        })?;
+    }
+    Ok(())
+}
+
+/// Linked code is reached through the symbols that the host object registers.
+pub(super) fn name_host_symbols(interface: &mut Interface, exports: &Exports) {
+    const UNREGISTERED: &str = "the compiler does not tell the runtime of a variable that the host \
+        does not see, or whose definition is `extern` or `inline`";
+    for item in &mut interface.items {
+        let reason = match (&item.kind, exports.registered.get(&item.symbol)) {
+            (Kind::Kernel { .. }, Some(export)) if export.is_static => PRIVATE,
+            (Kind::Kernel { .. } | Kind::Variable { .. }, Some(export)) => {
+                item.symbol = export.symbol.clone();
+                continue;
+            }
+            (Kind::Kernel { .. }, None) => "host code does not define it",
+            (Kind::Variable { .. }, None) => UNREGISTERED,
+            _ => continue,
+        };
+        item.kind = Kind::LeftOut(reason.into());
+    }
+}
