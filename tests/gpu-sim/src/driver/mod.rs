@@ -88,14 +88,14 @@ fn xnack_mode(mode: &mut i32) -> Answer {
 unsafe fn list_apertures(request: &mut abi::GetApertures) {
     const USER_ADDRESSES: [u64; 2] = [1 << 16, (1 << 47) - 1];
     let window = |base| [base, base + u64::from(u32::MAX)];
-    if request.count > 0 {
+    for (index, node) in (0..request.count as usize).zip(topology::gpu_nodes()) {
         let (shared, stack) = (window(SHARED_BASE), window(PRIVATE_BASE));
-        let gpu =
-            abi::Apertures { shared, stack, global: USER_ADDRESSES, gpu_id: topology::GPU_ID };
+        let gpu_id = topology::gpu_id(node);
+        let gpu = abi::Apertures { shared, stack, global: USER_ADDRESSES, gpu_id };
         // SAFETY: the list has room for `count` entries.
-        unsafe { request.list.write(gpu) };
+        unsafe { request.list.add(index).write(gpu) };
     }
-    request.count = 1;
+    request.count = *topology::gpu_nodes().end();
 }
 
 fn create_event(request: &mut abi::CreateEvent) {

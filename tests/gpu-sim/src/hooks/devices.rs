@@ -5,7 +5,7 @@
 use std::ffi::{CStr, c_char, c_int, c_ulong, c_void};
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use crate::driver::topology::RENDER_MINOR;
+use crate::driver::topology::{gpu_nodes, render_minor};
 use crate::driver::{self, Errno};
 
 /// The second byte of each of the driver's requests.
@@ -22,7 +22,7 @@ pub fn open_stand_in() -> c_int {
 
 fn is_render_node(path: &CStr) -> bool {
     let minor = path.to_str().ok().and_then(|path| path.strip_prefix("/dev/dri/renderD"));
-    minor.is_some_and(|minor| minor.parse() == Ok(RENDER_MINOR))
+    minor.is_some_and(|minor| gpu_nodes().any(|node| minor.parse() == Ok(render_minor(node))))
 }
 
 #[unsafe(no_mangle)]

@@ -62,9 +62,10 @@ fn file_in_memory(text: &str) -> Result<File> {
 
 /// The runtime counts the nodes by listing a folder, so that one has to be real.
 fn folder_of_nodes() -> Result<CString> {
-    let folder = own_folder()?.join("nodes");
-    for node in topology::NODES {
-        fs::create_dir_all(folder.join(node))
+    let last = *topology::gpu_nodes().end();
+    let folder = own_folder()?.join(format!("nodes-to-{last}"));
+    for node in 0..=last {
+        fs::create_dir_all(folder.join(node.to_string()))
             .map_err(|error| format!("cannot create {}: {error}", folder.display()))?;
     }
     Ok(CString::new(folder.into_os_string().into_vec())?)
