@@ -1,7 +1,6 @@
-//! What can go wrong, and its wording.
+//! What can go wrong.
 
 use std::fmt;
-use std::ops::Range;
 
 /// The result of anything that needs the GPU.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -10,145 +9,84 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The HIP runtime is not installed.
+    /// Neither AMD's HIP runtime nor NVIDIA's driver, whichever the program needs, is installed.
     NoRuntime,
-    /// The runtime finds no GPU.
+    /// The runtime or the driver is too old for the program's code.
+    RuntimeTooOld,
+    /// There is no GPU, or none of this number.
     NoDevice,
     /// The kernels were built for other GPUs.
     NoCodeForGpu,
-    /// The grid or the block is empty or too large.
+    /// The grid, the block or the shared memory is empty or too large.
     InvalidLaunch,
-    /// A length or a range does not fit.
+    /// A length, a range or an alignment does not fit.
     WrongSize,
-    /// Any other failure of the runtime. [`Error::code`] tells which.
+    /// Things of two devices were used together.
+    WrongDevice,
+    /// No kernel has this name, or several have.
+    UnknownKernel,
+    /// The arguments of a launch by name do not match the kernel's parameters.
+    WrongArgument,
+    /// Any other failure of either vendor's runtime. [`Error::code`] tells which.
     Hip,
 }
 
 /// A failure, with the kernel or variable that it concerns.
 #[derive(Clone)]
-pub struct Error {
-    cause: Box<Cause>,
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    /// What the runtime returned, and its name for that.
+    status: Option<(i32, String)>,
     item: Option<&'static str>,
 }
 
-#[derive(Clone)]
-pub(crate) enum Cause {
-    NoRuntime { reason: String },
-    NoCodeForGpu { gpu: String, built: &'static str },
-    Hip { call: &'static str, code: i32, name: String, text: String },
-    Empty { what: &'static str, extent: [i128; 3] },
-    GridOverflows { grid: [i128; 3], block: [i128; 3] },
-    BlockTooLarge { block: [i128; 3], limit: u32 },
-    TooMuchSharedMemory { bytes: usize },
-    BufferTooLarge { len: usize, element: usize },
-    LengthsDiffer { buffer: usize, slice: usize },
-    OutOfRange { range: Range<usize>, len: usize },
-    VariableSize { device: usize, rust: usize },
-}
-
-const HIP_ERROR_NO_DEVICE: i32 = 100;
-
 impl Error {
-    /// The cause.
-    pub fn kind(&self) -> ErrorKind {
-        match *self.cause {
-            Cause::NoRuntime { .. } => ErrorKind::NoRuntime,
-            Cause::NoCodeForGpu { .. } => ErrorKind::NoCodeForGpu,
-            Cause::Hip { code: HIP_ERROR_NO_DEVICE, .. } => ErrorKind::NoDevice,
-            Cause::Hip { .. } => ErrorKind::Hip,
-            Cause::Empty { .. }
-            | Cause::GridOverflows { .. }
-            | Cause::BlockTooLarge { .. }
-            | Cause::TooMuchSharedMemory { .. } => ErrorKind::InvalidLaunch,
-            Cause::BufferTooLarge { .. }
-            | Cause::LengthsDiffer { .. }
-            | Cause::OutOfRange { .. }
-            | Cause::VariableSize { .. } => ErrorKind::WrongSize,
-        }
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, message: message.into(), status: None, item: None }))
     }
 
-    /// The `hipError_t`, if the runtime returned one.
+    pub(crate) fn with_status(mut self, code: i32, name: String) -> Self {
+        self.0.status = Some((code, name));
+        self
+    }
+
+    pub(crate) fn about(mut self, item: &'static str) -> Self {
+        self.0.item = Some(item);
+        self
+    }
+
+    /// The cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The `hipError_t`, `CUresult` or `cudaError_t`, if the runtime returned one.
     pub fn code(&self) -> Option<i32> {
-        if let Cause::Hip { code, .. } = *self.cause { Some(code) } else { None }
+        self.0.status.as_ref().map(|(code, _)| *code)
     }
 
     /// The runtime's name for [`code`](Self::code), such as `hipErrorOutOfMemory`.
     pub fn name(&self) -> Option<&str> {
-        if let Cause::Hip { name, .. } = &*self.cause { Some(name) } else { None }
+        self.0.status.as_ref().map(|(_, name)| name.as_str())
     }
 
     /// The C++ name of the kernel or variable that was being used.
     pub fn item(&self) -> Option<&'static str> {
-        self.item
-    }
-
-    pub(crate) fn about(self, item: &'static str) -> Self {
-        Self { item: Some(item), ..self }
-    }
-}
-
-impl From<Cause> for Error {
-    fn from(cause: Cause) -> Self {
-        Self { cause: Box::new(cause), item: None }
+        self.0.item
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(item) = self.item {
+        if let Some(item) = self.0.item {
             write!(f, "`{item}`: ")?;
         }
-        let size = |[x, y, z]: &[i128; 3]| format!("{x} x {y} x {z}");
-        match &*self.cause {
-            Cause::NoRuntime { reason } => write!(
-                f,
-                "cannot load the HIP runtime ({reason}); install ROCm, or set ROCM_PATH to its folder"
-            ),
-            Cause::NoCodeForGpu { gpu, built } => write!(
-                f,
-                "no code for this GPU, which is {gpu}: the program was built for {built}; \
-                 build it with HIP_BUILD_ARCH={}",
-                gpu.split(':').next().unwrap_or(gpu)
-            ),
-            Cause::Hip { call, code, name, text } if text == name => {
-                write!(f, "{call} failed with {name} ({code})")
-            }
-            Cause::Hip { call, code, name, text } => {
-                write!(f, "{call} failed with {name} ({code}): {text}")
-            }
-            Cause::Empty { what, extent } => {
-                write!(f, "the {what} is empty: {}; each side must be 1 or more", size(extent))
-            }
-            Cause::GridOverflows { grid, block } => write!(
-                f,
-                "the grid overflows: {} blocks of {} threads; no side may have more than {} threads",
-                size(grid),
-                size(block),
-                u32::MAX
-            ),
-            Cause::BlockTooLarge { block, limit } => write!(
-                f,
-                "a block of {} threads is too large: the kernel was compiled for at most {limit}",
-                size(block)
-            ),
-            Cause::TooMuchSharedMemory { bytes } => {
-                write!(f, "{bytes} bytes of shared memory are more than any GPU has")
-            }
-            Cause::BufferTooLarge { len, element } => {
-                write!(f, "{len} elements of {element} bytes are too many for one buffer")
-            }
-            Cause::LengthsDiffer { buffer, slice } => {
-                write!(f, "the buffer has {buffer} elements, but the slice has {slice}")
-            }
-            Cause::OutOfRange { range, len } => {
-                write!(f, "{range:?} is not a part of a buffer of {len} elements")
-            }
-            Cause::VariableSize { device, rust } => write!(
-                f,
-                "the variable has {device} bytes on the device, but its Rust type has {rust}; \
-                 give all its definitions the same type"
-            ),
-        }
+        f.write_str(&self.0.message)
     }
 }
 
@@ -160,3 +98,11 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Returns an error of this kind, with a formatted message.
+macro_rules! fail {
+    ($kind:ident, $($message:tt)*) => {
+        return Err($crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($message)*)))
+    };
+}
+pub(crate) use fail;

@@ -1,105 +1,211 @@
-//! The launch itself.
+//! The launch itself, and kernels by name.
 
-use std::ffi::CStr;
-use std::ptr;
+use std::{fmt, ptr};
 
-use crate::error::{ErrorKind, Result};
-use crate::gpu;
-use crate::launch::{Checked, Launch};
-use crate::module::{Module, PerDevice};
-use crate::runtime::{Dim3, Raw, Runtime};
+use crate::argument::{Argument, Arguments, Passing, Shape};
+use crate::error::{Result, fail};
+use crate::launch::Launch;
+use crate::library::{KernelCode, Library, Place};
+use crate::order;
+use crate::pointer::Passed;
+use crate::runtime::Raw;
 
-/// A kernel, as the runtime knows it.
+/// A launch by name with no more arguments than this does not allocate.
+const ARGUMENTS_ON_STACK: usize = 16;
+
+/// A kernel that was looked up by a name known only at run time, with the bindings' `kernel`.
+///
+/// The name is the one in C++, such as `dsp::scale` or `sum<float, 4>`, or the one in Rust, such as
+/// `sum_float_4`. Where several modules have it, put the module's name first: `tile8::fill`.
+///
+/// ```ignore
+/// let add = gpu::kernel(&format!("badd_{dtype}"))?;
+/// unsafe { add.launch(Launch::over(n), (&x, &y, &mut sum, n as u32))? };
+/// ```
+#[derive(Clone, Copy)]
 pub struct Kernel {
-    name: &'static str,
-    max_threads: u32,
-    code: Code,
-}
-
-enum Code {
-    /// `handle` is the host symbol under which the program registered the kernel as it started.
-    Linked {
-        handle: *const u8,
-        archs: &'static str,
-    },
-    InModule {
-        module: &'static Module,
-        symbol: &'static CStr,
-        functions: PerDevice,
-    },
-}
-
-// SAFETY: a handle is only a key for the runtime, and is never read.
-unsafe impl Sync for Kernel {}
-
-/// The runtime takes a pointer to each argument, and only reads through it.
-pub fn argument<T>(value: &T) -> Raw {
-    ptr::from_ref(value).cast_mut().cast()
+    library: &'static Library,
+    index: usize,
+    code: &'static KernelCode,
 }
 
 impl Kernel {
-    /// A kernel that is linked into the program.
-    pub const fn linked(
-        name: &'static str,
-        max_threads: u32,
-        handle: *const u8,
-        archs: &'static str,
-    ) -> Self {
-        Self { name, max_threads, code: Code::Linked { handle, archs } }
+    #[doc(hidden)]
+    #[inline]
+    pub fn numbered(library: &'static Library, index: usize) -> Result<Self> {
+        Ok(Self { library, index, code: Library::entry(library.code.kernels, index)? })
     }
 
-    /// A kernel of a module.
-    pub const fn in_module(
-        name: &'static str,
-        max_threads: u32,
-        module: &'static Module,
-        symbol: &'static CStr,
-    ) -> Self {
-        let functions = PerDevice::new();
-        Self { name, max_threads, code: Code::InModule { module, symbol, functions } }
+    /// Looks in one module, or else in the library's own code and then in all its modules.
+    #[doc(hidden)]
+    pub fn find(library: &'static Library, module: Option<&str>, name: &str) -> Result<Self> {
+        let all = library.code.kernels.iter().enumerate();
+        let all = all.map(|(index, code)| Self { library, index, code });
+        let all = all.filter(|kernel| module.is_none() || kernel.module() == module);
+        let mut found: Vec<_> = all.clone().filter(|kernel| kernel.is_called(name)).collect();
+        if found.iter().any(|kernel| kernel.module().is_none()) {
+            found.retain(|kernel| kernel.module().is_none());
+        }
+        let list = |kernels: &[Self]| {
+            let names: Vec<_> = kernels.iter().map(|kernel| format!("`{kernel:?}`")).collect();
+            names.join(", ")
+        };
+        match found[..] {
+            [kernel] => Ok(kernel),
+            [] => {
+                const MOST_SHOWN: usize = 8;
+                let shared = |kernel: &Self| {
+                    let pairs = kernel.code.name.bytes().zip(name.bytes());
+                    pairs.take_while(|(one, other)| one.eq_ignore_ascii_case(other)).count()
+                };
+                let mut nearest: Vec<_> = all.collect();
+                nearest.sort_by_key(|kernel| std::cmp::Reverse(shared(kernel)));
+                let (count, nearest) = (nearest.len(), &nearest[..nearest.len().min(MOST_SHOWN)]);
+                let such_as = if count > 0 { ", such as " } else { "" };
+                fail!(
+                    UnknownKernel,
+                    "no kernel is called `{name}`; there are {count}{such_as}{}",
+                    list(nearest)
+                )
+            }
+            _ => fail!(
+                UnknownKernel,
+                "several kernels are called `{name}`; name one of {}",
+                list(&found)
+            ),
+        }
+    }
+
+    fn module(&self) -> Option<&'static str> {
+        let Place::InModule(module, _) = self.code.place else { return None };
+        Some(self.library.code.modules[module].name)
+    }
+
+    fn is_called(&self, name: &str) -> bool {
+        fn letters(text: &str) -> impl Iterator<Item = char> {
+            text.chars().filter(|letter| !letter.is_whitespace())
+        }
+        let within = self.module().and_then(|it| name.trim().strip_prefix(it)?.strip_prefix("::"));
+        let is_own =
+            |name| [self.code.name, self.code.rust_name].map(|own| letters(own).eq(letters(name)));
+        [Some(name), within].into_iter().flatten().any(|name| is_own(name).contains(&true))
+    }
+
+    /// Its name in C++.
+    pub fn name(&self) -> &'static str {
+        self.code.name
+    }
+
+    /// Checks the number, kinds and sizes of the arguments, and launches it. A number must have the
+    /// parameter's very type, so write `2.0f32` for a `float`.
+    ///
+    /// # Safety
+    ///
+    /// The caller makes the promises that [`Launch`] lists, and one more: a struct, by value or
+    /// behind a pointer, has the fields of the kernel's. Only its size is checked.
+    pub unsafe fn launch(&self, launch: Launch, arguments: impl Arguments) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let result = arguments.with_list(|list| unsafe { self.check_and_start(&launch, list) });
+        result.map_err(|error| error.about(self.name()))
+    }
+
+    unsafe fn check_and_start(&self, launch: &Launch, arguments: &[&dyn Argument]) -> Result<()> {
+        let (parameters, count) = (self.code.parameters, arguments.len());
+        if count != parameters.len() {
+            fail!(WrongArgument, "it takes {} arguments, but got {count}", parameters.len());
+        }
+        let mut passed = ([Passed::copies(&()); ARGUMENTS_ON_STACK], Vec::new());
+        let passed = room_for(count, &mut passed);
+        for (at, (argument, &(name, wanted))) in arguments.iter().zip(parameters).enumerate() {
+            let (argument, given) = argument.describe();
+            if !wanted.accepts(given) {
+                fail!(
+                    WrongArgument,
+                    "argument {} (`{name}`) must be {wanted}, but is {given}",
+                    at + 1
+                );
+            }
+            passed[at] = argument;
+            passed[at].writes = matches!(wanted, Shape(Passing::Mut, ..));
+        }
+        let mut bytes = ([ptr::null_mut(); ARGUMENTS_ON_STACK], Vec::new());
+        // SAFETY: the arguments match, and the rest is the caller's promise.
+        unsafe { self.start(launch, passed, room_for(count, &mut bytes)) }
     }
 
     /// # Safety
     ///
-    /// `arguments` point to values of the kernel's parameter types, and the caller makes the
-    /// promises that [`Launch`] lists.
-    pub unsafe fn launch(&self, launch: Launch, arguments: &mut [Raw]) -> Result<()> {
+    /// The arguments have the types of the kernel's parameters, and the caller makes the promises
+    /// that [`Launch`] lists.
+    #[doc(hidden)]
+    #[inline]
+    pub unsafe fn launch_typed<const N: usize>(
+        self,
+        launch: Launch,
+        arguments: [Passed; N],
+    ) -> Result<()> {
         // SAFETY: the caller's promise.
-        let start = |checked| unsafe { self.start(checked, arguments.as_mut_ptr()) };
-        launch.check(self.max_threads).and_then(start).map_err(|error| error.about(self.name))
+        let result = unsafe { self.start(&launch, &arguments, &mut [ptr::null_mut(); N]) };
+        result.map_err(|error| error.about(self.name()))
     }
 
-    unsafe fn start(&self, launch: Checked, arguments: *mut Raw) -> Result<()> {
-        let (runtime, Checked { grid, block, shared_bytes, stream }) = (Runtime::get()?, launch);
-        match &self.code {
-            &Code::Linked { handle, archs } => {
-                let (grid, block, shared) = (Dim3(grid), Dim3(block), shared_bytes as usize);
-                // SAFETY: the promise of `launch`'s caller.
-                unsafe { runtime.hipLaunchKernel(handle, grid, block, arguments, shared, stream) }
-                    // Each version of HIP has another error code for missing code.
-                    .map_err(|error| {
-                        let unsuitable = gpu::check(runtime, archs).err();
-                        unsuitable
-                            .filter(|it| it.kind() == ErrorKind::NoCodeForGpu)
-                            .unwrap_or(error)
-                    })
-            }
-            Code::InModule { module, symbol, functions } => {
-                let device = runtime.device()?;
-                let function = functions.get_or_make(device, |function| {
-                    let module = module.load(runtime, device)?;
-                    // SAFETY: the module is loaded, and the name is a C string.
-                    unsafe { runtime.hipModuleGetFunction(function, module, symbol.as_ptr()) }
-                })?;
-                let ([gx, gy, gz], [bx, by, bz], extra) = (grid, block, ptr::null_mut());
-                let shared = shared_bytes;
-                // SAFETY: the function is the current device's; the rest is the caller's promise.
-                unsafe {
-                    runtime.hipModuleLaunchKernel(
-                        function, gx, gy, gz, bx, by, bz, shared, stream, arguments, extra,
-                    )
-                }
+    /// `bytes` has room for a pointer to each argument.
+    unsafe fn start(&self, launch: &Launch, arguments: &[Passed], bytes: &mut [Raw]) -> Result<()> {
+        if launch.has_nothing_to_do() {
+            return Ok(());
+        }
+        // SAFETY: the caller's promise.
+        let queue = unsafe { launch.queue()? };
+        let device = queue.device;
+        for (at, argument) in arguments.iter().enumerate() {
+            bytes[at] = argument.bytes();
+            if let Some(home) =
+                argument.region.map(|it| it.allocation.device).filter(|&it| it != device)
+            {
+                fail!(
+                    WrongDevice,
+                    "argument {} (`{}`) is on {home:?}, but the launch is on {device:?}; copy it, \
+                     or launch on a stream of its device",
+                    at + 1,
+                    self.code.parameters[at].0
+                );
             }
         }
+        device.enter(|runtime| {
+            let (function, max_threads) = self.library.function(self.index, device)?;
+            let geometry = launch.check(max_threads, device.gpu())?;
+            if geometry.shared_bytes > 0 {
+                // SAFETY: the function is the current device's.
+                unsafe { runtime.reserve_shared(function, device.gpu(), geometry.shared_bytes)? };
+            }
+            let accesses = arguments.iter().filter_map(|it| Some(it.region?.access(it.writes)));
+            // SAFETY: the function and the stream are the current device's, and the rest is the
+            // caller's promise.
+            order::submit(queue, accesses, || unsafe {
+                runtime.start_kernel(function, &geometry, queue.handle(), bytes.as_mut_ptr())
+            })
+        })
+    }
+}
+
+/// So many elements of the array, or of the vector if the array is too short.
+fn room_for<T: Copy>(
+    count: usize,
+    (array, vector): &mut ([T; ARGUMENTS_ON_STACK], Vec<T>),
+) -> &mut [T] {
+    if count <= array.len() {
+        return &mut array[..count];
+    }
+    vector.resize(count, array[0]);
+    vector
+}
+
+/// The name that finds it and no other.
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(module) = self.module() {
+            write!(f, "{module}::")?;
+        }
+        f.write_str(self.code.rust_name)
     }
 }

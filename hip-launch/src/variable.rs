@@ -1,136 +1,158 @@
 //! `__device__`, `__constant__` and `__managed__` variables.
 
-use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::{fmt, ops, ptr};
+use std::sync::Mutex;
+use std::{fmt, ops};
 
-use bytemuck::AnyBitPattern;
+use crate::device::Device;
+use crate::error::{Result, fail};
+use crate::library::{Library, Place};
+use crate::memory::within;
+use crate::queue::Queue;
+use crate::runtime::Raw;
+use crate::sync::lock;
 
-use crate::error::{Cause, Result};
-use crate::module::Module;
-use crate::runtime::{Raw, Runtime};
+/// The runtime may copy a managed variable with the CPU, where two threads would race.
+static ONE_COPY_AT_A_TIME: Mutex<()> = Mutex::new(());
 
-/// Where the runtime finds a variable.
-pub enum Location {
-    /// The host symbol under which the program registered it.
-    Linked(*const u8),
-    /// The host symbol in which the runtime stores a `__managed__` variable's address.
-    Managed(*const u8),
-    /// Its name in a module.
-    InModule(&'static Module, &'static CStr),
-}
-
-// SAFETY: the symbols are statics. We read only a managed one, after the runtime has set it.
-unsafe impl Sync for Location {}
-
-/// Fails to compile if a type from `bind_type` cannot be read back from the device.
-pub const fn assert_any_bytes_are_valid<T: AnyBitPattern>() {}
-
-/// A `const` variable on the device.
-pub struct Constant<T> {
-    name: &'static str,
-    location: Location,
-    value: PhantomData<fn(T) -> T>,
+/// A `const` variable on the device. Each device has its own, and the methods use the current one's.
+/// They first wait for the kernels that were launched before.
+///
+/// `R` is what `read` gives: `T`, or `Box<T>` for a variable of more than 256 KiB.
+pub struct Constant<T, R = T> {
+    library: &'static Library,
+    index: usize,
+    value: PhantomData<fn(T) -> (T, R)>,
 }
 
 impl<T: Copy> Constant<T> {
+    /// Its value.
+    pub fn read(&self) -> Result<T> {
+        let mut value = MaybeUninit::<T>::uninit();
+        // SAFETY: the copy fills the value, and by the promise of `new` any bytes are valid.
+        unsafe { self.copy_out(0, value.as_mut_ptr(), 1).map(|()| value.assume_init()) }
+    }
+}
+
+impl<T: Copy> Constant<T, Box<T>> {
+    /// Its value, which is too large for the stack.
+    pub fn read(&self) -> Result<Box<T>> {
+        let mut value = Box::<T>::new_uninit();
+        // SAFETY: the copy fills the value, and by the promise of `new` any bytes are valid.
+        unsafe { self.copy_out(0, value.as_mut_ptr(), 1).map(|()| value.assume_init()) }
+    }
+}
+
+impl<E: Copy, R, const N: usize> Constant<[E; N], R> {
+    /// Fills `values` with the elements from `start` on.
+    pub fn read_at(&self, start: usize, values: &mut [E]) -> Result<()> {
+        // SAFETY: the slice has so many, and any bytes are a valid element.
+        unsafe { self.copy_out(start, values.as_mut_ptr(), values.len()) }
+    }
+}
+
+impl<T: Copy, R> Constant<T, R> {
     /// # Safety
     ///
-    /// `location` is that of a device variable, and any bytes are a valid `T`.
+    /// The library's variable of this number is a `T`, and any bytes are a valid `T`.
     #[doc(hidden)]
-    pub const unsafe fn new(name: &'static str, location: Location) -> Self {
-        Self { name, location, value: PhantomData }
-    }
-
-    /// Waits for the kernels that were launched before, and gives the current device's value.
-    pub fn read(&self) -> Result<T> {
-        let mut value = MaybeUninit::uninit();
-        self.access(|runtime, address| {
-            // SAFETY: `access` has checked that the variable has the size of one `T`.
-            unsafe { runtime.copy(address, value.as_mut_ptr(), 1) }
-        })?;
-        // SAFETY: the copy filled it, and by the promise of `new` any bytes are valid.
-        Ok(unsafe { value.assume_init() })
+    pub const unsafe fn new(library: &'static Library, index: usize) -> Self {
+        Self { library, index, value: PhantomData }
     }
 
     /// Its address on the current device.
     pub fn as_ptr(&self) -> Result<*const T> {
-        self.access(|_, address| Ok(address.cast_const()))
+        self.access::<T, _>(0, 1, |_, address| Ok(address.cast_const().cast()))
     }
 
-    fn access<R>(&self, work: impl FnOnce(&Runtime, *mut T) -> Result<R>) -> Result<R> {
-        let result = Runtime::get().and_then(|runtime| work(runtime, self.find(runtime)?.cast()));
-        result.map_err(|error| error.about(self.name))
+    /// `to` has room for `len` elements.
+    unsafe fn copy_out<E>(&self, start: usize, to: *mut E, len: usize) -> Result<()> {
+        // SAFETY: `access` checks the variable's side, and the other is the caller's promise.
+        let copy =
+            |queue: Queue, from| unsafe { queue.copy_now(from, to.cast(), len * size_of::<E>()) };
+        self.access::<E, _>(start, len, copy)
     }
 
-    fn find(&self, runtime: &Runtime) -> Result<Raw> {
-        let (mut address, mut bytes) = (ptr::null_mut(), size_of::<T>());
-        match self.location {
-            // SAFETY: the runtime only looks the symbol up, and writes the two results.
-            Location::Linked(symbol) => unsafe {
-                runtime.hipGetSymbolAddress(&mut address, symbol)?;
-                runtime.hipGetSymbolSize(&mut bytes, symbol)?;
-            },
-            Location::Managed(symbol) => {
-                // The host's memory is copied without waiting for the kernels that write it.
-                runtime.synchronize()?;
-                // SAFETY: the symbol is a pointer, which the runtime set as the program started.
-                address = unsafe { *symbol.cast::<Raw>() };
+    /// Gives `work` the address of `len` elements from `start`, when no kernel is using them.
+    fn access<E, O>(
+        &self,
+        start: usize,
+        len: usize,
+        work: impl FnOnce(Queue, Raw) -> Result<O>,
+    ) -> Result<O> {
+        let code = Library::entry(self.library.code.variables, self.index)?;
+        let on = |device: Device| {
+            let elements = size_of::<T>().checked_div(size_of::<E>()).unwrap_or(usize::MAX);
+            within(start..start.saturating_add(len), elements)?;
+            device.synchronize()?;
+            let _alone = lock(&ONE_COPY_AT_A_TIME);
+            let (address, bytes) = device.enter(|_| self.library.variable(code.place, device))?;
+            let may_be_rounded = matches!(code.place, Place::Managed(_));
+            if bytes < size_of::<T>() || bytes > size_of::<T>() && !may_be_rounded {
+                fail!(
+                    WrongSize,
+                    "the variable has {bytes} bytes on the device, but its Rust type has {}; give \
+                     all its definitions the same type",
+                    size_of::<T>()
+                );
             }
-            Location::InModule(module, symbol) => {
-                let module = module.load(runtime, runtime.device()?)?;
-                // SAFETY: the module is loaded, and the name is a C string.
-                unsafe {
-                    runtime.hipModuleGetGlobal(
-                        &mut address,
-                        &mut bytes,
-                        module,
-                        symbol.as_ptr(),
-                    )?;
-                    // It may be a managed variable too.
-                    runtime.hipStreamSynchronize(ptr::null_mut())?;
-                }
-            }
-        }
-        if bytes != size_of::<T>() {
-            return Err(Cause::VariableSize { device: bytes, rust: size_of::<T>() }.into());
-        }
-        Ok(address)
+            work(Queue::default_of(device), address.wrapping_byte_add(start * size_of::<E>()))
+        };
+        Device::current().and_then(on).map_err(|error| error.about(code.name))
     }
 }
 
 /// A variable on the device. It has the methods of [`Constant`] too.
-#[derive(Debug)]
-pub struct Variable<T>(Constant<T>);
+pub struct Variable<T, R = T>(Constant<T, R>);
 
-impl<T: Copy> Variable<T> {
+impl<T: Copy, R> Variable<T, R> {
     /// # Safety
     ///
     /// As for [`Constant::new`], and the variable is not `const`.
     #[doc(hidden)]
-    pub const unsafe fn new(name: &'static str, location: Location) -> Self {
+    pub const unsafe fn new(library: &'static Library, index: usize) -> Self {
         // SAFETY: the caller's promise.
-        Self(unsafe { Constant::new(name, location) })
+        Self(unsafe { Constant::new(library, index) })
     }
 
-    /// Waits for the kernels that were launched before, and sets the current device's value.
+    /// Sets its value.
     pub fn write(&self, value: &T) -> Result<()> {
-        // SAFETY: `access` has checked the size, and no Rust reference points to the variable.
-        self.0.access(|runtime, address| unsafe { runtime.copy(value, address, 1) })
+        self.copy_in(0, std::slice::from_ref(value))
+    }
+
+    fn copy_in<E>(&self, start: usize, values: &[E]) -> Result<()> {
+        let (from, bytes) = (values.as_ptr().cast_mut().cast(), size_of_val(values));
+        // SAFETY: `access` checks the size, and no Rust reference points to the variable.
+        self.0.access::<E, _>(start, values.len(), |queue, to| unsafe {
+            queue.copy_now(from, to, bytes)
+        })
     }
 }
 
-impl<T> ops::Deref for Variable<T> {
-    type Target = Constant<T>;
+impl<E: Copy, R, const N: usize> Variable<[E; N], R> {
+    /// Sets the elements from `start` on.
+    pub fn write_at(&self, start: usize, values: &[E]) -> Result<()> {
+        self.copy_in(start, values)
+    }
+}
 
-    fn deref(&self) -> &Constant<T> {
+impl<T, R> ops::Deref for Variable<T, R> {
+    type Target = Constant<T, R>;
+
+    fn deref(&self) -> &Constant<T, R> {
         &self.0
     }
 }
 
-impl<T> fmt::Debug for Constant<T> {
+impl<T, R> fmt::Debug for Constant<T, R> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.name)
+        f.write_str(self.library.code.variables.get(self.index).map_or("a variable", |it| it.name))
+    }
+}
+
+impl<T, R> fmt::Debug for Variable<T, R> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
     }
 }

@@ -7,8 +7,8 @@ use crate::settings::bindings::{Bound, ForArch, Module};
 
 /// Bindings and modules. See [`Output::Bindings`](crate::Output::Bindings).
 impl HipBuild {
-    /// Has the bindings use an existing Rust type for a C++ struct, enum or typedef, and assert
-    /// its size and alignment. This is also how two crates share one struct.
+    /// Has the bindings use an existing Rust type for a C++ struct, enum or typedef. They assert its
+    /// size and alignment, and that each member has a field of its name, type and offset.
     ///
     /// ```
     /// hip_build::HipBuild::new().bind_type("float3", "glam::Vec3").bind_type("geo::Ray", "geo::Ray");
@@ -16,6 +16,28 @@ impl HipBuild {
     pub fn bind_type(&mut self, cpp: &str, rust: &str) -> &mut Self {
         let bound = Bound { cpp: cpp.trim().into(), rust: rust.trim().into() };
         self.set(|request| request.bindings.bound.push(bound))
+    }
+
+    /// Names the field, or the enum's constant, that stands for a member of a type from
+    /// [`bind_type`](Self::bind_type).
+    ///
+    /// ```
+    /// let mut build = hip_build::HipBuild::new();
+    /// build.bind_type("double2", "num_complex::Complex64");
+    /// build.bind_field("double2::x", "re").bind_field("double2::y", "im");
+    /// ```
+    pub fn bind_field(&mut self, cpp: &str, rust: &str) -> &mut Self {
+        self.bind_type(&cpp.replace('.', "::"), &rust.replace('.', "::"))
+    }
+
+    /// Like [`bind_type`](Self::bind_type), for a Rust type whose fields cannot be checked, as when
+    /// they are private. You vouch for them, and only the size and alignment are asserted.
+    ///
+    /// ```
+    /// hip_build::HipBuild::new().bind_opaque("__half", "half::f16");
+    /// ```
+    pub fn bind_opaque(&mut self, cpp: &str, rust: &str) -> &mut Self {
+        self.bind_type(cpp, rust).bind_field(&format!("{cpp}::{}", Bound::ANY_MEMBER), "_")
     }
 
     /// Emits bindings, and names a copy of them in the package for builds without a compiler:

@@ -3,19 +3,21 @@
 use std::fs;
 use std::path::PathBuf;
 
+use super::write::{Files, Toolkit, WITHOUT_CODE, tables_file};
 use crate::context::{Call, Context};
 use crate::error::{BindingsCause, Error, IoContext, Result};
 use crate::formats::digest::Digest;
+use crate::formats::target::Platform;
 use crate::sys::paths;
 
 pub(super) fn archs_file(library: &str) -> String {
     format!("{library}.archs")
 }
 
-pub(super) fn generated(context: &Context, text: Digest) -> Result<PathBuf> {
+pub(super) fn generated(context: &Context, files: Digest) -> Result<PathBuf> {
+    let Files { rust, tables } = context.store.read_json(files)?;
     if let Some(copy) = checked_in(context.call)? {
-        let (new, old) =
-            (context.store.read_text(text)?, fs::read_to_string(&copy).unwrap_or_default());
+        let (new, old) = (&rust, &fs::read_to_string(&copy).unwrap_or_default());
         if context.env.switch("HIP_BUILD_UPDATE_BINDINGS")?.unwrap_or(false) {
             if new != old {
                 let folder = copy.parent().unwrap_or(&copy);
@@ -23,7 +25,7 @@ pub(super) fn generated(context: &Context, text: Digest) -> Result<PathBuf> {
                     .and_then(|()| fs::write(&copy, new))
                     .cannot("write", &copy)?;
             }
-        } else if !code(&new).eq(code(&old)) {
+        } else if !code(new).eq(code(old)) {
             context.report.warn(format!(
                 "hip-build: {} is out of date: build once with HIP_BUILD_UPDATE_BINDINGS=1",
                 context.package.show(&copy)
@@ -31,7 +33,27 @@ pub(super) fn generated(context: &Context, text: Digest) -> Result<PathBuf> {
         }
     }
     let archs: Vec<_> = context.targets.iter().map(ToString::to_string).collect();
-    publish(context.call, text, &archs.join(", "))
+    let tables = tables.text(&archs.join(", "), &toolkits(context));
+    publish(context.call, rust.as_bytes(), &archs.join(", "), &tables)
+}
+
+/// One for each vendor that the library was built for.
+fn toolkits<'a>(context: &'a Context) -> Vec<Toolkit<'a>> {
+    let library_dir = &context.tools.library_dir;
+    // `libamdhip64.so` leads to a file such as `libamdhip64.so.6.4.43484`.
+    let major_version = |file| {
+        let real = library_dir.join(file).canonicalize().ok()?;
+        paths::file_name(&real).split_once(".so.")?.1.split('.').next()?.parse().ok()
+    };
+    let toolkit = |platform| match platform {
+        Platform::Amd => {
+            Toolkit::Hip { library_dir, major: major_version("libamdhip64.so").unwrap_or(0) }
+        }
+        Platform::Nvidia => Toolkit::Cuda { major: major_version("libcudart.so").unwrap_or(0) },
+    };
+    let is_built =
+        |platform: &Platform| context.targets.iter().any(|it| it.platform() == *platform);
+    [Platform::Amd, Platform::Nvidia].into_iter().filter(is_built).map(toolkit).collect()
 }
 
 /// Git and editors may change a copy's line endings.
@@ -54,7 +76,7 @@ pub(crate) fn without_compiler(call: Call) -> Result<Option<PathBuf>> {
             format!("// hip-build: {NO_COPY}.\n").into()
         }
     };
-    publish(call, call.store.put(text)?, "").map(Some)
+    publish(call, &text, "", WITHOUT_CODE).map(Some)
 }
 
 fn checked_in(call: Call) -> Result<Option<PathBuf>> {
@@ -62,9 +84,10 @@ fn checked_in(call: Call) -> Result<Option<PathBuf>> {
     Ok(copy.inspect(|copy| call.watch(copy)))
 }
 
-fn publish(call: Call, text: Digest, archs: &str) -> Result<PathBuf> {
+fn publish(call: Call, rust: &[u8], archs: &str, tables: &str) -> Result<PathBuf> {
     let (folder, name) = (&call.package.out_dir, &call.library.name);
-    call.store.publish(call.store.put(archs)?, &folder.join(archs_file(name)))?;
-    let path = folder.join(format!("{name}.rs"));
-    call.store.publish(text, &path).map(|()| path)
+    let (archs_file, path) = (archs_file(name), folder.join(format!("{name}.rs")));
+    call.store.publish(call.store.put(tables)?, &folder.join(tables_file(&archs_file)))?;
+    call.store.publish(call.store.put(archs)?, &folder.join(archs_file))?;
+    call.store.publish(call.store.put(rust)?, &path).map(|()| path)
 }

@@ -13,7 +13,8 @@ pub(crate) struct BindingsRequest {
     pub checked_in: Option<PathBuf>,
 }
 
-/// One call of `bind_type`.
+/// A C++ name with what stands for it in Rust: a type from `bind_type`, or a member such as
+/// `Vec2::x` from `bind_field`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Bound {
     pub cpp: String,
@@ -21,6 +22,9 @@ pub(crate) struct Bound {
 }
 
 impl Bound {
+    /// In place of a member's name, says that no member of the type is checked.
+    pub const ANY_MEMBER: &str = "*";
+
     pub fn is_for(&self, name: &str) -> bool {
         let letters = |text: &'_ str| text.trim_start_matches("::").replace(' ', "");
         letters(&self.cpp) == letters(name)

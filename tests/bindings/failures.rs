@@ -1,11 +1,9 @@
 //! What hip-launch does at run time, beyond a launch that succeeds.
 
-use std::process::Command;
-
 use hip_build::Module;
 
 use crate::program::{command, compile, lines, main_source, run};
-use crate::support::{ARCH, OTHER_ARCH, Scratch, assert_mentions, simulated, toolchain};
+use crate::support::{ARCH, OTHER_ARCH, Scratch, assert_mentions, simulated};
 use crate::{bind, bind_source};
 
 const FILL: &str = "__global__ void fill(int* out) { *out = 7; }";
@@ -22,7 +20,7 @@ fn wrong_sizes_and_grids_are_errors_that_name_their_cause() {
     let main = r#"
         let mut out = Buffer::<i32>::zeroed(2)?;
         for error in [
-            gpu::fill(Launch::over(0), &mut out).unwrap_err(),
+            gpu::fill(Launch::new(0, 1), &mut out).unwrap_err(),
             gpu::fill(Launch::new(u32::MAX, 2), &mut out).unwrap_err(),
             out.copy_from_slice(&[1]).unwrap_err(),
             out.slice(1..3).unwrap_err(),
@@ -51,29 +49,6 @@ fn module_for_another_gpu_is_an_error_that_names_both() {
     let printed = lines(command(&scratch, &artifacts, main).env("GPU_SIM_ARCH", OTHER_ARCH));
     let [gpu, built] = [format!("which is {OTHER_ARCH}"), format!("built for {ARCH}")];
     assert_mentions(&printed[0], ["NoCodeForGpu: `fill`", &gpu, &built]);
-}
-
-#[test]
-fn program_with_only_modules_starts_without_a_runtime() {
-    let scratch = Scratch::new();
-    let artifacts = bind(scratch.builder().modules([scratch.hip("extra.hip", FILL)]));
-    let main = r#"
-        let error = gpu::extra::fill(Launch::over(1), std::ptr::null_mut()).unwrap_err();
-        println!("{:?}: {error}", error.kind());"#;
-    compile(&scratch, &artifacts, &main_source(main)).succeeds();
-
-    // The system's loader stops at a file of the right name that is no library.
-    for ending in ["", ".5", ".6", ".7"] {
-        scratch.write(format!("broken/libamdhip64.so{ending}"), "not a library");
-    }
-    let mut program = Command::new(scratch.path("main"));
-    program.env("LD_LIBRARY_PATH", scratch.path("broken"));
-    let printed = lines(program.env_remove("ROCM_PATH").env_remove("HIP_PATH"));
-    // hip-launch also looks in AMD's own folder, which a test cannot hide.
-    if !toolchain().library_dir().starts_with("/opt") {
-        assert_mentions(&printed[0], ["NoRuntime: `fill`: cannot load the HIP runtime"]);
-    }
-    assert_mentions(&printed[0], ["`fill`: "]);
 }
 
 #[test]

@@ -43,14 +43,14 @@ pub(super) struct Catalog<'a> {
     ids: HashMap<*const Definition, TypeId>,
     visited: BTreeSet<(TypeId, Option<&'a str>, bool, bool)>,
     pub entries: BTreeMap<TypeId, Entry<'a>>,
-    /// The Rust types from `bind_type` that are used, with the size and alignment that C++ has.
-    pub bound_layouts: BTreeSet<(&'a Bound, u64, u64)>,
+    /// The Rust types from `bind_type` that are used, with each C++ type that they stand for.
+    pub bound_types: Vec<(&'a Bound, &'a Unit, &'a Type)>,
 }
 
 impl<'a> Catalog<'a> {
     pub fn new(units: &'a [Unit], bound: &'a [Bound]) -> Self {
-        let (ids, visited, entries, bound_layouts) = Default::default();
-        Self { units, bound, ids, visited, entries, bound_layouts }
+        let (ids, visited, entries, bound_types) = Default::default();
+        Self { units, bound, ids, visited, entries, bound_types }
     }
 
     /// Where one source only declares a type, another's definition serves.
@@ -87,6 +87,13 @@ impl<'a> Catalog<'a> {
         of.names.iter().find_map(|name| self.bound.iter().find(|bound| bound.is_for(name)))
     }
 
+    /// The size is 0 for a type that is only declared.
+    pub fn size_and_align(&self, unit: &'a Unit, of: &Type) -> (u64, u64) {
+        let Form::Defined(key) = &of.form else { return (of.size, of.align) };
+        let definition = self.find(unit, key).definition;
+        (definition.size, definition.align)
+    }
+
     pub fn is_unknown(&self, of: &Type) -> bool {
         matches!(of.form, Form::Unknown) && self.bound(of).is_none()
     }
@@ -94,14 +101,7 @@ impl<'a> Catalog<'a> {
     /// Adds a type and all that it reaches.
     pub fn add(&mut self, unit: &'a Unit, of: &'a Type, used: Use<'a>) {
         if let Some(bound) = self.bound(of) {
-            let (size, align) = match &of.form {
-                Form::Defined(key) => {
-                    let definition = self.find(unit, key).definition;
-                    (definition.size, definition.align)
-                }
-                _ => (of.size, of.align),
-            };
-            self.bound_layouts.insert((bound, size, align));
+            self.bound_types.push((bound, unit, of));
             return;
         }
         let Form::Defined(key) = &of.form else {

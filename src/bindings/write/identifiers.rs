@@ -13,6 +13,9 @@ const UNUSABLE: &str = "_ crate self Self super";
 const NEEDED: &str =
     "bool f32 f64 i8 i16 i32 i64 i128 isize str u8 u16 u32 u64 u128 usize hip_launch";
 
+/// The static through which the bindings reach their tables.
+pub(super) const LIBRARY: &str = "__LIBRARY";
+
 fn is_in(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }

@@ -1,11 +1,17 @@
-//! Writes the Rust file, laid out as rustfmt would.
+//! Writes the Rust file, laid out as rustfmt would, and the tables that it includes.
+//!
+//! Symbols, architectures and files are in the tables. So the Rust file, which a package may check
+//! in, is the same for both vendors and on every machine.
 
+mod bound;
 mod catalog;
+mod generic;
 mod identifiers;
 mod items;
 mod layout;
 mod naming;
 mod passing;
+mod tables;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,6 +19,8 @@ use std::fmt::Write;
 
 use catalog::{Catalog, Use};
 use naming::{Named, Names, Thing};
+use serde::{Deserialize, Serialize};
+pub(super) use tables::{Tables, Toolkit, WITHOUT_CODE, tables_file};
 
 use super::model::{Interface, Item, Kind};
 use crate::settings::bindings::Bound;
@@ -43,12 +51,19 @@ pub(super) struct Library<'a> {
     pub units: &'a [Unit],
     pub embedded: &'a [Embedded],
     pub bound: &'a [Bound],
-    /// The file beside the bindings that lists the architectures. They stay out of the Rust text,
-    /// which is then the same on every machine.
+    /// The file beside the bindings that lists the architectures.
     pub archs_file: &'a str,
 }
 
+/// All that can be written without knowing the architectures.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Files {
+    pub rust: String,
+    pub tables: Tables,
+}
+
 pub(super) struct Written {
+    /// [`Files`] as JSON.
     pub text: String,
     /// The C++ names in calls of `bind_type` that nothing uses.
     pub unused_bindings: Vec<String>,
@@ -58,19 +73,82 @@ struct Writer<'a> {
     library: &'a Library<'a>,
     catalog: Catalog<'a>,
     names: Names,
+    /// In the order in which they are written, which gives each its number in the tables.
+    kernels: Vec<Numbered<'a>>,
+    variables: Vec<Numbered<'a>>,
+}
+
+/// A kernel or a variable.
+struct Numbered<'a> {
+    unit: &'a Unit,
+    item: &'a Item,
+    scope: &'a [String],
+    name: &'a str,
 }
 
 pub(super) fn rust(library: &Library) -> Written {
     let mut catalog = Catalog::new(library.units, library.bound);
+    let (things, mut left_out) = select(library, &mut catalog);
+    let (names, named) = Names::new(library, &catalog, things);
+    let numbered = |is_wanted: fn(&Kind) -> bool| {
+        let items = named.iter().filter_map(|Named { scope, name, thing }| match *thing {
+            Thing::Item(unit, item) => Some(Numbered { unit, item, scope, name }),
+            _ => None,
+        });
+        items.filter(|it| is_wanted(&it.item.kind)).collect()
+    };
+    let kernels = numbered(|kind| matches!(kind, Kind::Kernel { .. }));
+    let variables = numbered(|kind| matches!(kind, Kind::Variable { .. }));
+    let writer = Writer { library, catalog, names, kernels, variables };
+
     let mut scopes = BTreeMap::<Vec<String>, Vec<String>>::new();
-    let (mut things, mut seen, mut left_out) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    let mut add = |scope: &[String], items| scopes.entry(scope.to_vec()).or_default().extend(items);
+    let (checks, unused_bindings) = writer.bound_checks();
+    add(&[], [writer.preamble(), checks].concat());
+    for embedded in library.embedded {
+        let scope = naming::scope(embedded.module.as_deref(), &[]);
+        add(&scope, writer.module(embedded, &scope));
+    }
+    for Named { scope, name, thing } in &named {
+        let items = match *thing {
+            Thing::Type(id) => writer.definition(id, scope, name),
+            Thing::Reexport(id) => vec![format!("pub use {};\n", writer.names.path(id, scope))],
+            Thing::Item(unit, item) => writer.item(unit, item, scope, name),
+        };
+        add(scope, items);
+    }
+    writer
+        .generic_functions(&mut left_out)
+        .into_iter()
+        .for_each(|(scope, items)| add(scope, items));
+    let mut comments = BTreeMap::<_, String>::new();
+    left_out.into_iter().for_each(|(scope, line)| *comments.entry(scope).or_default() += &line);
+    comments.into_iter().for_each(|(scope, text)| add(&scope, vec![text]));
+
+    let files =
+        Files { rust: format!("{HEADER}\n{}", nest(&scopes, &[])), tables: writer.tables() };
+    Written { text: serde_json::json!(files).to_string(), unused_bindings }
+}
+
+/// The comments that name what is left out, each with its Rust module.
+type LeftOut = BTreeSet<(Vec<String>, String)>;
+
+fn left_out_line(name: &str, reason: &str) -> String {
+    format!("// Left out: `{}`, because {reason}.\n", identifiers::comment(name))
+}
+
+/// The items that Rust gets, each once. The catalog gets their types.
+fn select<'a>(library: &Library<'a>, catalog: &mut Catalog<'a>) -> (Vec<Thing<'a>>, LeftOut) {
+    let (mut things, mut seen, mut left_out) = (Vec::new(), BTreeSet::new(), LeftOut::new());
     for unit in library.units {
         let module = unit.module.as_deref();
         for item in unit.interface.items.iter().filter(|item| seen.insert((module, &item.symbol))) {
-            if let Some(reason) = obstacle(&catalog, unit, item) {
-                let name = identifiers::comment(&item.name.qualified());
-                let line = format!("// Left out: `{name}`, because {reason}.\n");
+            if let Some(reason) = obstacle(catalog, unit, item) {
+                let line = left_out_line(&item.name.qualified(), &reason);
                 left_out.insert((naming::scope(module, &[]), line));
+                continue;
+            }
+            if library.twins(unit, item).next().is_some_and(|first| first.symbol != item.symbol) {
                 continue;
             }
             let by_device = !matches!(item.kind, Kind::HostFunction(_));
@@ -80,30 +158,21 @@ pub(super) fn rust(library: &Library) -> Written {
             things.push(Thing::Item(unit, item));
         }
     }
-    let (names, named) = Names::new(library, &catalog, things);
-    let writer = Writer { library, catalog, names };
+    (things, left_out)
+}
 
-    scopes.insert(Vec::new(), writer.preamble());
-    for embedded in library.embedded {
-        let scope = naming::scope(embedded.module.as_deref(), &[]);
-        scopes.entry(scope.clone()).or_default().push(items::module(embedded, &scope));
+impl<'a> Library<'a> {
+    /// The number of the fat binary that holds the unit's code, unless that is linked.
+    fn embedded_number(&self, unit: &Unit) -> Option<usize> {
+        self.embedded.iter().position(|embedded| embedded.module == unit.module)
     }
-    for Named { scope, name, thing } in &named {
-        scopes.entry(scope.clone()).or_default().extend(match *thing {
-            Thing::Type(id) => writer.definition(id, scope, name),
-            Thing::Reexport(id) => vec![format!("pub use {};\n", writer.names.path(id, scope))],
-            Thing::Item(unit, item) => writer.item(unit, item, scope, name),
-        });
-    }
-    let mut comments = BTreeMap::<_, String>::new();
-    left_out.into_iter().for_each(|(scope, line)| *comments.entry(scope).or_default() += &line);
-    comments.into_iter().for_each(|(scope, text)| scopes.entry(scope).or_default().push(text));
 
-    let is_used = |bound: &&Bound| writer.catalog.bound_layouts.iter().any(|used| used.0 == *bound);
-    let unused = library.bound.iter().filter(|bound| !is_used(bound));
-    Written {
-        text: format!("{HEADER}\n{}", nest(&scopes, &[])),
-        unused_bindings: unused.map(|bound| bound.cpp.clone()).collect(),
+    /// An embedded item as each vendor's compiler saw it. They mangle a `float4` differently.
+    fn twins(&self, unit: &'a Unit, item: &'a Item) -> impl Iterator<Item = &'a Item> {
+        let is_embedded = self.embedded_number(unit).is_some();
+        let units = self.units.iter().filter(move |it| is_embedded && it.module == unit.module);
+        let items = units.flat_map(|unit| &unit.interface.items);
+        items.filter(|other| other.declaration == item.declaration)
     }
 }
 

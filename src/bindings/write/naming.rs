@@ -27,6 +27,8 @@ pub(super) struct Names {
     types: HashMap<TypeId, (Vec<String>, String)>,
     /// The statics and tuple structs, which Rust lets no parameter hide.
     reserved: BTreeSet<(Vec<String>, String)>,
+    /// The names of everything.
+    taken: BTreeSet<(Vec<String>, String)>,
 }
 
 pub(super) fn scope(module: Option<&str>, namespaces: &[String]) -> Vec<String> {
@@ -57,14 +59,15 @@ impl Names {
             statics.map(|claim| (claim.scope.clone(), claim.choices[0].clone())).collect();
         claims.extend(fixed);
 
-        let (mut names, mut named) = (Self { types: HashMap::new(), reserved }, Vec::new());
         let chosen = identifiers::settle(&claims);
-        let mut taken: BTreeSet<_> =
-            claims.iter().map(|it| it.scope.clone()).zip(chosen.clone()).collect();
+        let taken = claims.iter().map(|it| it.scope.clone()).zip(chosen.clone()).collect();
+        let (mut names, mut named) = (Self { types: HashMap::new(), reserved, taken }, Vec::new());
         for ((thing, claim), name) in things.into_iter().zip(claims).zip(chosen) {
             let place = (claim.scope.clone(), name.clone());
-            let is_static =
-                matches!(thing, Thing::Item(_, Item { kind: Kind::Variable { .. }, .. }));
+            let is_static = match thing {
+                Thing::Item(_, Item { kind: Kind::HostFunction(it), .. }) => it.is_variadic,
+                _ => matches!(thing, Thing::Item(_, Item { kind: Kind::Variable { .. }, .. })),
+            };
             if is_static || claim.spaces.len() > 1 {
                 names.reserved.insert(place.clone());
             }
@@ -73,7 +76,7 @@ impl Names {
                 // So a module's types can be found under its name, whether or not others share them.
                 for &module in entry.users.iter().filter(|module| module.is_some()) {
                     let scope = scope(module, &entry.defined.definition.name.namespaces);
-                    if taken.insert((scope.clone(), name.clone())) {
+                    if names.taken.insert((scope.clone(), name.clone())) {
                         names.reserved.extend(
                             (claim.spaces.len() > 1).then(|| (scope.clone(), name.clone())),
                         );
@@ -91,6 +94,15 @@ impl Names {
     pub fn path(&self, id: TypeId, scope: &[String]) -> String {
         let (home, name) = &self.types[&id];
         identifiers::path(scope, home, name)
+    }
+
+    pub fn is_taken(&self, scope: &[String], name: &str) -> bool {
+        self.taken.contains(&(scope.to_vec(), name.to_owned()))
+    }
+
+    /// A name for something of ours, which gives way to all that C++ has named.
+    pub fn free(&self, scope: &[String], name: &str) -> String {
+        identifiers::in_order([name].into_iter(), &|name| self.is_taken(scope, name)).concat()
     }
 
     pub fn is_reserved(&self, scope: &[String], name: &str) -> bool {
@@ -153,7 +165,9 @@ fn fixed_claims(library: &Library, catalog: &Catalog, claims: &[Claim]) -> Vec<C
         spaces,
         choices: vec![name.into()],
     };
-    let mut all = Vec::from(["ARCHS", "MODULES"].map(|name| fixed(&[], &[Space::Values], name)));
+    let mut all = Vec::from(
+        ["ARCHS", "MODULES", identifiers::LIBRARY].map(|name| fixed(&[], &[Space::Values], name)),
+    );
     let mut scopes: BTreeSet<_> = claims.iter().map(|claim| claim.scope.clone()).collect();
     for embedded in library.embedded {
         let scope = scope(embedded.module.as_deref(), &[]);

@@ -21,6 +21,15 @@ pub(super) struct Site<'a> {
     pub in_device_memory: bool,
 }
 
+/// How a struct gets `PartialEq`.
+#[derive(Clone, Copy)]
+enum Equality {
+    Derived,
+    /// Without its padding, and only if its types from `bind_type` can be compared.
+    ByFields,
+    None,
+}
+
 impl<'a> Writer<'a> {
     pub(super) fn rust_type(&self, of: &'a Type, site: Site<'a>) -> String {
         if let Some(bound) = self.catalog.bound(of) {
@@ -92,7 +101,7 @@ impl<'a> Writer<'a> {
                      #[derive(Clone, Copy, Debug)]\n\
                      pub struct {name} {{\n    pub bytes: [u8; {size}],\n}}\n"
                 ),
-                format!("hip_launch::plain_data!({name}: any_bytes);\n"),
+                format!("hip_launch::plain_data!(unsafe {name}: any_bytes);\n"),
                 assertions(name, size, align, ""),
             ],
             (_, Some((record, Ok(layout)))) => {
@@ -104,14 +113,18 @@ impl<'a> Writer<'a> {
                     Layout { is_raised: true, .. } => format!("C, align({align})"),
                     _ => "C".into(),
                 };
-                let (keyword, debug) =
-                    if record.is_union { ("union", "") } else { ("struct", ", Debug") };
+                let equality = self.equality(record, &layout, unit);
+                let (keyword, derived) = match equality {
+                    _ if record.is_union => ("union", ""),
+                    Equality::Derived => ("struct", ", Debug, PartialEq"),
+                    _ => ("struct", ", Debug"),
+                };
                 let body = if fields.is_empty() { "{}".into() } else { format!("{{\n{fields}}}") };
                 vec![
                     format!(
-                        "{title}\n#[repr({repr})]\n#[derive(Clone, Copy{debug})]\npub {keyword} {name} {body}\n"
+                        "{title}\n#[repr({repr})]\n#[derive(Clone, Copy{derived})]\npub {keyword} {name} {body}\n"
                     ),
-                    self.traits(name, record, site),
+                    self.traits(name, record, equality, site),
                     assertions(name, size, align, &offsets),
                 ]
             }
@@ -147,7 +160,21 @@ impl<'a> Writer<'a> {
         (fields, offsets)
     }
 
-    fn traits(&self, name: &str, record: &'a Record, site: Site<'a>) -> String {
+    fn equality(&self, record: &'a Record, layout: &Layout, unit: &'a Unit) -> Equality {
+        let has_no_fields_to_compare = |_: &Type, inner: Option<Defined<'a>>| {
+            let layout = inner.and_then(|inner| self.catalog.layout(inner));
+            layout.is_some_and(|(record, layout)| record.is_union || layout.is_err())
+        };
+        let mut types = record.fields.iter().map(|field| &field.of);
+        if types.clone().any(|of| self.catalog.holds(unit, of, &has_no_fields_to_compare)) {
+            return Equality::None;
+        }
+        let has_bound = types.any(|of| !self.bound_within(unit, of).is_empty());
+        let has_padding = layout.gaps.iter().any(|&gap| gap > 0);
+        if has_bound || has_padding { Equality::ByFields } else { Equality::Derived }
+    }
+
+    fn traits(&self, name: &str, record: &'a Record, equality: Equality, site: Site<'a>) -> String {
         let types = || record.fields.iter().map(|field| &field.of);
         let is_bool = |of: &Type, _| matches!(of.form, Form::Bool);
         let has_bool =
@@ -155,13 +182,20 @@ impl<'a> Writer<'a> {
         let bound: BTreeSet<_> = types().flat_map(|of| self.bound_within(site.unit, of)).collect();
         let conditions: String = bound.into_iter().map(|rust| format!(", if {rust}")).collect();
         let valid = if has_bool { "zeros" } else { "any_bytes" };
-        let debug = if record.is_union {
-            format!("hip_launch::debug_union!({name});\n")
-        } else {
-            String::new()
+        let more = match equality {
+            _ if record.is_union => format!("hip_launch::debug_union!({name});\n"),
+            Equality::ByFields => {
+                let fields = field_names(record).join(", ");
+                format!("hip_launch::compare_fields! {{ {name}: [{fields}]{conditions} }}\n")
+            }
+            Equality::Derived | Equality::None => String::new(),
         };
-        format!("hip_launch::plain_data!({name}: {valid}{conditions});\n{debug}")
+        format!("hip_launch::plain_data!(unsafe {name}: {valid}{conditions});\n{more}")
     }
+}
+
+pub(super) fn field_names(record: &Record) -> Vec<String> {
+    identifiers::in_order(record.fields.iter().map(|field| field.name.as_str()), &|_| false)
 }
 
 pub(super) fn assertions(name: &str, size: u64, align: u64, offsets: &str) -> String {
@@ -182,7 +216,10 @@ fn enumeration(title: &str, name: &str, integer: &str, constants: &[Constant]) -
             "{title}\n#[repr(transparent)]\n#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]\n\
              pub struct {name}(pub {integer});\n"
         ),
-        format!("hip_launch::plain_data!({name}: any_bytes);\n"),
+        format!(
+            "hip_launch::plain_data!(unsafe {name}: any_bytes);\n\
+             hip_launch::enumeration!({name}({integer}));\n"
+        ),
     ];
     items.extend((!lines.is_empty()).then(|| format!("impl {name} {{\n{lines}}}\n")));
     items

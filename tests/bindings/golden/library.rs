@@ -4,11 +4,28 @@
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 pub const ARCHS: &str = include_str!("gpu.archs");
 
+#[allow(unused, missing_docs, nonstandard_style, clippy::all)]
+#[rustfmt::skip]
+static __LIBRARY: hip_launch::internal::Library = include!("gpu.archs.rs");
+
+/// A kernel of the library or of any of its modules, by a name known only at run time.
+#[allow(unused, missing_docs, nonstandard_style, clippy::all)]
+pub fn kernel(__name: &str) -> hip_launch::Result<hip_launch::Kernel> {
+    hip_launch::Kernel::find(&__LIBRARY, None, __name)
+}
+
 // `[u8; 4]` stands for `Pixel`.
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 const _: () = {
     assert!(::core::mem::size_of::<[u8; 4]>() == 4);
     assert!(::core::mem::align_of::<[u8; 4]>() == 1);
+};
+
+// SAFETY: it takes only the addresses of fields, and enums' values.
+#[allow(unused, missing_docs, nonstandard_style, clippy::all)]
+#[rustfmt::skip]
+const _: () = unsafe {
+    hip_launch::field!([u8; 4], [[0]], u8, 0); // Named otherwise, or private? See `bind_field` and `bind_opaque`.
 };
 
 /// `Flags`, as bytes only: it has bit-fields.
@@ -19,7 +36,7 @@ pub struct Flags {
     pub bytes: [u8; 4],
 }
 
-hip_launch::plain_data!(Flags: any_bytes);
+hip_launch::plain_data!(unsafe Flags: any_bytes);
 
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 const _: () = {
@@ -30,12 +47,12 @@ const _: () = {
 /// `Grid<float, 4>`
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid_float_4 {
     pub cells: [f32; 4],
 }
 
-hip_launch::plain_data!(Grid_float_4: any_bytes);
+hip_launch::plain_data!(unsafe Grid_float_4: any_bytes);
 
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 const _: () = {
@@ -55,13 +72,13 @@ pub struct Handle {
 /// `Header`
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 #[repr(C, packed(1))]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Header {
     pub r#type: i8,
     pub length: i32,
 }
 
-hip_launch::plain_data!(Header: any_bytes);
+hip_launch::plain_data!(unsafe Header: any_bytes);
 
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 const _: () = {
@@ -74,13 +91,13 @@ const _: () = {
 /// `Line`
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Line {
     pub gain: i32,
     pub bias: i16,
 }
 
-hip_launch::plain_data!(Line: any_bytes);
+hip_launch::plain_data!(unsafe Line: any_bytes);
 
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 const _: () = {
@@ -96,7 +113,8 @@ const _: () = {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Mode(pub u8);
 
-hip_launch::plain_data!(Mode: any_bytes);
+hip_launch::plain_data!(unsafe Mode: any_bytes);
+hip_launch::enumeration!(Mode(u8));
 
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 impl Mode {
@@ -115,7 +133,7 @@ pub struct Node {
     pub words: [[Word; 3]; 2],
 }
 
-hip_launch::plain_data!(Node: any_bytes);
+hip_launch::plain_data!(unsafe Node: any_bytes);
 
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 const _: () = {
@@ -129,13 +147,13 @@ const _: () = {
 /// `Point`
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Point {
     pub x: f64,
     pub y: f64,
 }
 
-hip_launch::plain_data!(Point: any_bytes);
+hip_launch::plain_data!(unsafe Point: any_bytes);
 
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 const _: () = {
@@ -153,7 +171,7 @@ pub struct Shape {
     pub bytes: [u8; 8],
 }
 
-hip_launch::plain_data!(Shape: any_bytes);
+hip_launch::plain_data!(unsafe Shape: any_bytes);
 
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 const _: () = {
@@ -170,7 +188,7 @@ pub union Word {
     pub bytes: [u8; 4],
 }
 
-hip_launch::plain_data!(Word: any_bytes);
+hip_launch::plain_data!(unsafe Word: any_bytes);
 hip_launch::debug_union!(Word);
 
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
@@ -184,12 +202,12 @@ const _: () = {
 /// `__half`
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct __half {
     pub bits: u16,
 }
 
-hip_launch::plain_data!(__half: any_bytes);
+hip_launch::plain_data!(unsafe __half: any_bytes);
 
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 const _: () = {
@@ -201,13 +219,13 @@ const _: () = {
 /// `double2`
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct double2 {
     pub x: f64,
     pub y: f64,
 }
 
-hip_launch::plain_data!(double2: any_bytes);
+hip_launch::plain_data!(unsafe double2: any_bytes);
 
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 const _: () = {
@@ -220,13 +238,13 @@ const _: () = {
 /// `float2`
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 #[repr(C, align(8))]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct float2 {
     pub x: f32,
     pub y: f32,
 }
 
-hip_launch::plain_data!(float2: any_bytes);
+hip_launch::plain_data!(unsafe float2: any_bytes);
 
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 const _: () = {
@@ -239,14 +257,14 @@ const _: () = {
 /// `uchar3`
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct uchar3 {
     pub x: u8,
     pub y: u8,
     pub z: u8,
 }
 
-hip_launch::plain_data!(uchar3: any_bytes);
+hip_launch::plain_data!(unsafe uchar3: any_bytes);
 
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 const _: () = {
@@ -261,41 +279,37 @@ const _: () = {
 ///
 /// Defined in `tests/bindings/golden/library.hip`.
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
-pub static last_line: hip_launch::Variable<Line> = hip_launch::variable! {
-    kind: Variable,
-    name: "last_line",
-    linked: "hip_build_d086f1f16262fe56_last_line",
-};
+#[rustfmt::skip]
+pub static last_line: hip_launch::Variable<Line> =
+    // SAFETY: the compiler gave the type, and any bytes are valid for it.
+    unsafe { hip_launch::Variable::new(&__LIBRARY, 0) };
 
 /// `const float limit`
 ///
 /// Defined in `tests/bindings/golden/library.hip`.
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
-pub static limit: hip_launch::Constant<f32> = hip_launch::variable! {
-    kind: Constant,
-    name: "limit",
-    linked: "hip_build_d086f1f16262fe56_limit",
-};
+#[rustfmt::skip]
+pub static limit: hip_launch::Constant<f32> =
+    // SAFETY: the compiler gave the type, and any bytes are valid for it.
+    unsafe { hip_launch::Constant::new(&__LIBRARY, 1) };
 
 /// `int table[2]`
 ///
 /// Defined in `tests/bindings/golden/library.hip`.
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
-pub static table: hip_launch::Variable<[i32; 2]> = hip_launch::variable! {
-    kind: Variable,
-    name: "table",
-    linked: "hip_build_d086f1f16262fe56_table",
-};
+#[rustfmt::skip]
+pub static table: hip_launch::Variable<[i32; 2]> =
+    // SAFETY: the compiler gave the type, and any bytes are valid for it.
+    unsafe { hip_launch::Variable::new(&__LIBRARY, 2) };
 
 /// `size_t total`
 ///
 /// Defined in `tests/bindings/golden/library.hip`.
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
-pub static total: hip_launch::Variable<usize> = hip_launch::variable! {
-    kind: Variable,
-    name: "total",
-    managed: "hip_build_d086f1f16262fe56_total",
-};
+#[rustfmt::skip]
+pub static total: hip_launch::Variable<usize> =
+    // SAFETY: the compiler gave the type, and any bytes are valid for it.
+    unsafe { hip_launch::Variable::new(&__LIBRARY, 3) };
 
 /// `void clear(float* values)`
 ///
@@ -307,14 +321,15 @@ pub static total: hip_launch::Variable<usize> = hip_launch::variable! {
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 pub unsafe fn clear_float_ptr(
     launch: hip_launch::Launch,
-    values: impl hip_launch::PtrMut<Target = f32>,
+    values: impl hip_launch::PtrMutOrNone<Target = f32>,
 ) -> hip_launch::Result<()> {
-    hip_launch::launch! {
-        name: "clear",
-        linked: (ARCHS, "hip_build_0cc4a901075ad781__Z5clearPf"),
-        max_threads: 1024,
-        launch: launch,
-        arguments: [values.address()],
+    // SAFETY: the compiler gave the parameters' types; the rest is the caller's promise.
+    unsafe {
+        hip_launch::launch! {
+            kernel: (__LIBRARY, 0),
+            launch: launch,
+            arguments: [writes values],
+        }
     }
 }
 
@@ -328,15 +343,16 @@ pub unsafe fn clear_float_ptr(
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 pub unsafe fn clear_void_ptr_size_t(
     launch: hip_launch::Launch,
-    bytes: impl hip_launch::PtrMut,
+    bytes: impl hip_launch::PtrMutOrNone,
     r#type: usize,
 ) -> hip_launch::Result<()> {
-    hip_launch::launch! {
-        name: "clear",
-        linked: (ARCHS, "hip_build_0cc4a901075ad781__Z5clearPvm"),
-        max_threads: 1024,
-        launch: launch,
-        arguments: [bytes.address(), r#type],
+    // SAFETY: the compiler gave the parameters' types; the rest is the caller's promise.
+    unsafe {
+        hip_launch::launch! {
+            kernel: (__LIBRARY, 1),
+            launch: launch,
+            arguments: [writes bytes, copies r#type],
+        }
     }
 }
 
@@ -351,14 +367,15 @@ pub unsafe fn clear_void_ptr_size_t(
 pub unsafe fn measure(
     launch: hip_launch::Launch,
     shape: impl hip_launch::Ptr<Target = Shape>,
-    area: impl hip_launch::PtrMut<Target = f32>,
+    area: impl hip_launch::PtrMutOrNone<Target = f32>,
 ) -> hip_launch::Result<()> {
-    hip_launch::launch! {
-        name: "measure",
-        linked: (ARCHS, "hip_build_0cc4a901075ad781__Z7measurePK5ShapePf"),
-        max_threads: 1024,
-        launch: launch,
-        arguments: [shape.address(), area.address()],
+    // SAFETY: the compiler gave the parameters' types; the rest is the caller's promise.
+    unsafe {
+        hip_launch::launch! {
+            kernel: (__LIBRARY, 2),
+            launch: launch,
+            arguments: [reads shape, writes area],
+        }
     }
 }
 
@@ -373,18 +390,26 @@ pub unsafe fn measure(
 pub unsafe fn mix(
     launch: hip_launch::Launch,
     arg1: float2,
-    arg2: impl hip_launch::PtrMut<Target = uchar3>,
+    arg2: impl hip_launch::PtrMutOrNone<Target = uchar3>,
     arg3: __half,
-    arg4: impl hip_launch::PtrMut<Target = double2>,
+    arg4: impl hip_launch::PtrMutOrNone<Target = double2>,
     arg5: impl hip_launch::Ptr<Target = [u8; 4]>,
     arg6: bool,
 ) -> hip_launch::Result<()> {
-    hip_launch::launch! {
-        name: "mix",
-        linked: (ARCHS, "hip_build_0cc4a901075ad781__Z3mix15HIP_vector_typeIfLj2EEPS_IhLj3EE6__halfPS_IdLj2EEPK5Pixelb"),
-        max_threads: 1024,
-        launch: launch,
-        arguments: [arg1, arg2.address(), arg3, arg4.address(), arg5.address(), arg6],
+    // SAFETY: the compiler gave the parameters' types; the rest is the caller's promise.
+    unsafe {
+        hip_launch::launch! {
+            kernel: (__LIBRARY, 3),
+            launch: launch,
+            arguments: [
+                copies arg1,
+                writes arg2,
+                copies arg3,
+                writes arg4,
+                reads arg5,
+                copies arg6,
+            ],
+        }
     }
 }
 
@@ -399,14 +424,15 @@ pub unsafe fn mix(
 pub unsafe fn sum_float_4(
     launch: hip_launch::Launch,
     grid: Grid_float_4,
-    out: impl hip_launch::PtrMut<Target = f32>,
+    out: impl hip_launch::PtrMutOrNone<Target = f32>,
 ) -> hip_launch::Result<()> {
-    hip_launch::launch! {
-        name: "sum<float, 4>",
-        linked: (ARCHS, "hip_build_0cc4a901075ad781__Z3sumIfLi4EEv4GridIT_XT0_EEPS1_"),
-        max_threads: 1024,
-        launch: launch,
-        arguments: [grid, out.address()],
+    // SAFETY: the compiler gave the parameters' types; the rest is the caller's promise.
+    unsafe {
+        hip_launch::launch! {
+            kernel: (__LIBRARY, 5),
+            launch: launch,
+            arguments: [copies grid, writes out],
+        }
     }
 }
 
@@ -420,24 +446,24 @@ pub unsafe fn sum_float_4(
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 pub unsafe fn walk(
     launch: hip_launch::Launch,
-    arg1: impl hip_launch::PtrMut<Target = Node>,
+    arg1: impl hip_launch::PtrMutOrNone<Target = Node>,
     arg2: Header,
     arg3: Point,
     arg4: Flags,
-    arg5: impl hip_launch::PtrMut<Target = Handle>,
+    arg5: impl hip_launch::PtrMutOrNone<Target = Handle>,
 ) -> hip_launch::Result<()> {
-    hip_launch::launch! {
-        name: "walk",
-        linked: (ARCHS, "hip_build_0cc4a901075ad781_walk"),
-        max_threads: 64,
-        launch: launch,
-        arguments: [arg1.address(), arg2, arg3, arg4, arg5.address()],
+    // SAFETY: the compiler gave the parameters' types; the rest is the caller's promise.
+    unsafe {
+        hip_launch::launch! {
+            kernel: (__LIBRARY, 6),
+            launch: launch,
+            arguments: [writes arg1, copies arg2, copies arg3, copies arg4, writes arg5],
+        }
     }
 }
 
-#[allow(unused, missing_docs, nonstandard_style, clippy::all)]
-#[allow(clashing_extern_declarations, improper_ctypes)]
-unsafe extern "C" {
+hip_launch::host_function! {
+    #[link_name = "start"]
     /// `int start(const char* name, void (*)(int) done, Line line)`
     ///
     /// Defined in `tests/bindings/golden/library.hip`.
@@ -448,6 +474,46 @@ unsafe extern "C" {
     ) -> i32;
 }
 
+/// The instances of the kernel `sum`, as a bound: `where (): sum<T1, N2>`.
+#[allow(unused, missing_docs, nonstandard_style, clippy::all)]
+#[rustfmt::skip]
+#[diagnostic::on_unimplemented(
+    message = "the kernel `sum` has no such instance",
+    note = "its instances are `sum::<f32, 4>`",
+    note = "add one in the source, or with `instantiate` in the build script"
+)]
+pub unsafe trait sum<T1, const N2: usize> {
+    const NUMBER: usize;
+}
+
+#[allow(unused, missing_docs, nonstandard_style, clippy::all)]
+#[rustfmt::skip]
+unsafe impl sum<f32, 4> for () {
+    const NUMBER: usize = 5;
+}
+
+/// Any instance of the kernel `sum`: `sum::<f32, 4>`.
+///
+/// # Safety
+///
+/// See [`hip_launch::Launch`].
+#[allow(unused, missing_docs, nonstandard_style, clippy::all)]
+#[rustfmt::skip]
+pub unsafe fn sum<T1, const N2: usize>(
+    launch: hip_launch::Launch,
+    grid: Grid_float_4,
+    out: impl hip_launch::PtrMutOrNone<Target = T1>,
+) -> hip_launch::Result<()> where (): sum<T1, N2> {
+    // SAFETY: the compiler gave the parameters' types; the rest is the caller's promise.
+    unsafe {
+        hip_launch::launch! {
+            kernel: (__LIBRARY, <() as sum<T1, N2>>::NUMBER),
+            launch: launch,
+            arguments: [copies grid, writes out],
+        }
+    }
+}
+
 // Left out: `copy_shape`, because `Shape` is passed by value, and copying it takes more than copying its bytes.
 // Left out: `hidden`, because it is private to its source.
 // Left out: `set_flags`, because `Flags` is passed by value, and Rust might not use the same registers.
@@ -456,13 +522,13 @@ unsafe extern "C" {
 pub mod dsp {
     /// `dsp::Window`
     #[repr(C)]
-    #[derive(Clone, Copy, Debug)]
+    #[derive(Clone, Copy, Debug, PartialEq)]
     pub struct Window {
         pub base: super::Line,
         pub mode: super::Mode,
     }
 
-    hip_launch::plain_data!(Window: any_bytes);
+    hip_launch::plain_data!(unsafe Window: any_bytes);
 
     const _: () = {
         assert!(::core::mem::size_of::<Window>() == 12);
@@ -481,16 +547,17 @@ pub mod dsp {
     pub unsafe fn scale(
         launch: hip_launch::Launch,
         r#in: impl hip_launch::Ptr<Target = i32>,
-        out: impl hip_launch::PtrMut<Target = i32>,
+        out: impl hip_launch::PtrMutOrNone<Target = i32>,
         window: Window,
         n: u32,
     ) -> hip_launch::Result<()> {
-        hip_launch::launch! {
-            name: "dsp::scale",
-            linked: (super::ARCHS, "hip_build_0cc4a901075ad781__ZN3dsp5scaleEPKiPiNS_6WindowEj"),
-            max_threads: 1024,
-            launch: launch,
-            arguments: [r#in.address(), out.address(), window, n],
+        // SAFETY: the compiler gave the parameters' types; the rest is the caller's promise.
+        unsafe {
+            hip_launch::launch! {
+                kernel: (super::__LIBRARY, 4),
+                launch: launch,
+                arguments: [reads r#in, writes out, copies window, copies n],
+            }
         }
     }
 }

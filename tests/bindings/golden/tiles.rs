@@ -4,6 +4,10 @@
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 pub const ARCHS: &str = include_str!("gpu.archs");
 
+#[allow(unused, missing_docs, nonstandard_style, clippy::all)]
+#[rustfmt::skip]
+static __LIBRARY: hip_launch::internal::Library = include!("gpu.archs.rs");
+
 /// Every module, for a loader of your own.
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 #[rustfmt::skip]
@@ -12,16 +16,22 @@ pub static MODULES: &[&hip_launch::Module] = &[
     &tile8::MODULE,
 ];
 
+/// A kernel of the library or of any of its modules, by a name known only at run time.
+#[allow(unused, missing_docs, nonstandard_style, clippy::all)]
+pub fn kernel(__name: &str) -> hip_launch::Result<hip_launch::Kernel> {
+    hip_launch::Kernel::find(&__LIBRARY, None, __name)
+}
+
 /// `Range`
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Range {
     pub start: i32,
     pub step: i32,
 }
 
-hip_launch::plain_data!(Range: any_bytes);
+hip_launch::plain_data!(unsafe Range: any_bytes);
 
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 const _: () = {
@@ -34,22 +44,24 @@ const _: () = {
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 pub mod tile16 {
     /// The fat binary, which is loaded on first use.
-    pub static MODULE: hip_launch::Module = hip_launch::module! {
-        name: "tile16",
-        file: "tile16@gpu.hipfb",
-        archs: super::ARCHS,
-    };
+    #[rustfmt::skip]
+    pub static MODULE: hip_launch::Module = hip_launch::Module::new(&super::__LIBRARY, "tile16");
+
+    /// A kernel of this module, by a name known only at run time.
+    pub fn kernel(__name: &str) -> hip_launch::Result<hip_launch::Kernel> {
+        MODULE.kernel(__name)
+    }
 
     pub use super::Range;
 
     /// `Tile`
     #[repr(C)]
-    #[derive(Clone, Copy, Debug)]
+    #[derive(Clone, Copy, Debug, PartialEq)]
     pub struct Tile {
         pub cells: [i32; 16],
     }
 
-    hip_launch::plain_data!(Tile: any_bytes);
+    hip_launch::plain_data!(unsafe Tile: any_bytes);
 
     const _: () = {
         assert!(::core::mem::size_of::<Tile>() == 64);
@@ -60,11 +72,10 @@ pub mod tile16 {
     /// `int filled`
     ///
     /// Defined in `tests/bindings/golden/tiles.hip`.
-    pub static filled: hip_launch::Variable<i32> = hip_launch::variable! {
-        kind: Variable,
-        name: "filled",
-        module: (MODULE, c"filled"),
-    };
+    #[rustfmt::skip]
+    pub static filled: hip_launch::Variable<i32> =
+        // SAFETY: the compiler gave the type, and any bytes are valid for it.
+        unsafe { hip_launch::Variable::new(&super::__LIBRARY, 0) };
 
     /// `void fill(Tile* tile, Range range)`
     ///
@@ -75,15 +86,16 @@ pub mod tile16 {
     /// See [`hip_launch::Launch`].
     pub unsafe fn fill(
         launch: hip_launch::Launch,
-        tile: impl hip_launch::PtrMut<Target = Tile>,
+        tile: impl hip_launch::PtrMutOrNone<Target = Tile>,
         range: super::Range,
     ) -> hip_launch::Result<()> {
-        hip_launch::launch! {
-            name: "fill",
-            module: (MODULE, c"_Z4fillP4Tile5Range"),
-            max_threads: 1024,
-            launch: launch,
-            arguments: [tile.address(), range],
+        // SAFETY: the compiler gave the parameters' types; the rest is the caller's promise.
+        unsafe {
+            hip_launch::launch! {
+                kernel: (super::__LIBRARY, 0),
+                launch: launch,
+                arguments: [writes tile, copies range],
+            }
         }
     }
 }
@@ -91,22 +103,24 @@ pub mod tile16 {
 #[allow(unused, missing_docs, nonstandard_style, clippy::all)]
 pub mod tile8 {
     /// The fat binary, which is loaded on first use.
-    pub static MODULE: hip_launch::Module = hip_launch::module! {
-        name: "tile8",
-        file: "tile8@gpu.hipfb",
-        archs: super::ARCHS,
-    };
+    #[rustfmt::skip]
+    pub static MODULE: hip_launch::Module = hip_launch::Module::new(&super::__LIBRARY, "tile8");
+
+    /// A kernel of this module, by a name known only at run time.
+    pub fn kernel(__name: &str) -> hip_launch::Result<hip_launch::Kernel> {
+        MODULE.kernel(__name)
+    }
 
     pub use super::Range;
 
     /// `Tile`
     #[repr(C)]
-    #[derive(Clone, Copy, Debug)]
+    #[derive(Clone, Copy, Debug, PartialEq)]
     pub struct Tile {
         pub cells: [i32; 8],
     }
 
-    hip_launch::plain_data!(Tile: any_bytes);
+    hip_launch::plain_data!(unsafe Tile: any_bytes);
 
     const _: () = {
         assert!(::core::mem::size_of::<Tile>() == 32);
@@ -117,11 +131,10 @@ pub mod tile8 {
     /// `int filled`
     ///
     /// Defined in `tests/bindings/golden/tiles.hip`.
-    pub static filled: hip_launch::Variable<i32> = hip_launch::variable! {
-        kind: Variable,
-        name: "filled",
-        module: (MODULE, c"filled"),
-    };
+    #[rustfmt::skip]
+    pub static filled: hip_launch::Variable<i32> =
+        // SAFETY: the compiler gave the type, and any bytes are valid for it.
+        unsafe { hip_launch::Variable::new(&super::__LIBRARY, 1) };
 
     /// `void fill(Tile* tile, Range range)`
     ///
@@ -132,15 +145,16 @@ pub mod tile8 {
     /// See [`hip_launch::Launch`].
     pub unsafe fn fill(
         launch: hip_launch::Launch,
-        tile: impl hip_launch::PtrMut<Target = Tile>,
+        tile: impl hip_launch::PtrMutOrNone<Target = Tile>,
         range: super::Range,
     ) -> hip_launch::Result<()> {
-        hip_launch::launch! {
-            name: "fill",
-            module: (MODULE, c"_Z4fillP4Tile5Range"),
-            max_threads: 1024,
-            launch: launch,
-            arguments: [tile.address(), range],
+        // SAFETY: the compiler gave the parameters' types; the rest is the caller's promise.
+        unsafe {
+            hip_launch::launch! {
+                kernel: (super::__LIBRARY, 1),
+                launch: launch,
+                arguments: [writes tile, copies range],
+            }
         }
     }
 }
