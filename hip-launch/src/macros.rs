@@ -42,7 +42,7 @@ macro_rules! host_function {
         pub fn $name:ident($($parameter:ident: $type:ty),* $(,)?) $(-> $result:ty)?;
     ) => {
         $(#[$docs])*
-        #[allow(unused, nonstandard_style, clippy::all, improper_ctypes_definitions)]
+        #[allow(unused, nonstandard_style, clippy::all, rustdoc::all, improper_ctypes_definitions)]
         #[inline(never)]
         pub unsafe extern "C" fn $name($($parameter: $type),*) $(-> $result)? {
             #[allow(clashing_extern_declarations, improper_ctypes)]
@@ -60,7 +60,7 @@ macro_rules! host_function {
         pub fn $name:ident($($parameter:ident: $type:ty,)* ...) $(-> $result:ty)?;
     ) => {
         $(#[$docs])*
-        #[allow(unused, nonstandard_style, clippy::all, improper_ctypes_definitions)]
+        #[allow(unused, nonstandard_style, clippy::all, rustdoc::all, improper_ctypes_definitions)]
         pub static $name: unsafe extern "C" fn($($parameter: $type,)* ...) $(-> $result)? = {
             #[allow(clashing_extern_declarations, improper_ctypes)]
             unsafe extern "C" {

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::identifiers::{self, comment, path};
 use super::items::{Argument, Function, SAFETY};
 use super::types::Site;
-use super::{LeftOut, Numbered, Writer, left_out_line};
+use super::{LeftOut, Numbered, Writer, docs, left_out_line};
 use crate::bindings::model::{Kind, Signature, Type};
 
 /// C++'s own types, as compilers spell them in a template's name, and their Rust types.
@@ -39,6 +39,7 @@ enum Sort {
 
 struct Instance<'a> {
     number: usize,
+    comment: &'a str,
     signature: &'a Signature,
     /// Its template arguments, as Rust writes them.
     generics: Vec<(Sort, String)>,
@@ -94,7 +95,7 @@ impl<'a> Writer<'a> {
         };
         let generics = split(list).into_iter().map(generic).collect();
         let arguments = self.arguments(signature, site);
-        Some((name, Instance { number, signature, generics, arguments }))
+        Some((name, Instance { number, comment: &item.comment, signature, generics, arguments }))
     }
 
     fn type_called(&self, cpp: &str, signature: &'a Signature, site: Site<'a>) -> Option<String> {
@@ -201,7 +202,8 @@ impl<'a> Writer<'a> {
             number: format!("<() as {bound}>::NUMBER"),
             condition: &format!(" where (): {bound}"),
         };
-        let docs = format!("/// Any instance of the kernel `{cpp}`: {all}.\n");
+        let own = docs::paragraph(first.comment);
+        let docs = format!("{own}/// Any instance of the kernel `{cpp}`: {all}.\n");
         items.push(format!("{docs}{SAFETY}#[rustfmt::skip]\n{}", function.text()));
         items
     }

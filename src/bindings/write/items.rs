@@ -5,7 +5,7 @@ use std::ptr;
 use super::identifiers::{self, LIBRARY, comment, path};
 use super::tables::tables_file;
 use super::types::Site;
-use super::{Embedded, Numbered, Unit, Writer, naming};
+use super::{Embedded, Numbered, Unit, Writer, docs, naming};
 use crate::bindings::model::{Form, Item, Kind, Parameter, Signature, Type};
 
 /// rustfmt's limit.
@@ -146,7 +146,8 @@ impl<'a> Writer<'a> {
     ) -> Vec<String> {
         let site = Site { unit, scope, in_host_function: false, in_device_memory: false };
         let docs = format!(
-            "/// `{}`\n///\n/// Defined in `{}`.\n",
+            "{}/// `{}`\n///\n/// Defined in `{}`.\n",
+            docs::paragraph(&item.comment),
             comment(&item.declaration),
             comment(&item.place)
         );

@@ -7,7 +7,7 @@ use std::fmt::Write;
 use super::catalog::{Defined, TypeId};
 use super::identifiers::{self, comment};
 use super::layout::Layout;
-use super::{Unit, Writer};
+use super::{Unit, Writer, docs};
 use crate::bindings::model::{Body, Constant, Form, Record, Signature, Type};
 
 pub(super) const VOID: &str = "::core::ffi::c_void";
@@ -88,9 +88,12 @@ impl<'a> Writer<'a> {
         let entry = &self.catalog.entries[&id];
         let Defined { unit, definition } = entry.defined;
         let title = format!("/// `{}`", comment(&definition.name.qualified()));
+        let title = docs::paragraph(entry.defined.comment(None)) + &title;
         let (size, align) = (definition.size, definition.align);
         match (&definition.body, self.catalog.layout(entry.defined)) {
-            (Body::Enum { integer, constants }, _) => enumeration(&title, name, integer, constants),
+            (Body::Enum { integer, constants }, _) => {
+                enumeration(entry.defined, &title, name, integer, constants)
+            }
             (_, None) => vec![format!(
                 "{title}, which is only declared.\n#[repr(C)]\n#[derive(Debug)]\n\
                  pub struct {name} {{\n    _incomplete: [u8; 0],\n}}\n"
@@ -107,7 +110,7 @@ impl<'a> Writer<'a> {
             (_, Some((record, Ok(layout)))) => {
                 let in_device_memory = entry.in_device_memory;
                 let site = Site { unit, scope, in_host_function: false, in_device_memory };
-                let (fields, offsets) = self.fields(name, record, &layout, site);
+                let (fields, offsets) = self.fields(entry.defined, name, record, &layout, site);
                 let repr = match layout {
                     Layout { is_packed: true, .. } => format!("C, packed({align})"),
                     Layout { is_raised: true, .. } => format!("C, align({align})"),
@@ -134,6 +137,7 @@ impl<'a> Writer<'a> {
     /// Their declarations, and the assertions of their offsets.
     fn fields(
         &self,
+        defined: Defined,
         name: &str,
         record: &'a Record,
         layout: &Layout,
@@ -150,6 +154,7 @@ impl<'a> Writer<'a> {
                 _ = writeln!(fields, "    pub {}: [u8; {gap}],", paddings[at]);
             }
             let Some((field, own)) = record.fields.get(at).zip(names.get(at)) else { break };
+            fields += &docs::lines(defined.comment(Some(&field.name)), "    ");
             _ = writeln!(fields, "    pub {own}: {},", self.rust_type(&field.of, site));
             let offset = field.bit_offset / 8;
             _ = writeln!(
@@ -205,10 +210,17 @@ pub(super) fn assertions(name: &str, size: u64, align: u64, offsets: &str) -> St
     )
 }
 
-fn enumeration(title: &str, name: &str, integer: &str, constants: &[Constant]) -> Vec<String> {
+fn enumeration(
+    defined: Defined,
+    title: &str,
+    name: &str,
+    integer: &str,
+    constants: &[Constant],
+) -> Vec<String> {
     let names = identifiers::in_order(constants.iter().map(|it| it.name.as_str()), &|_| false);
     let mut lines = String::new();
-    for (own, Constant { value, .. }) in names.iter().zip(constants) {
+    for (own, Constant { name, value }) in names.iter().zip(constants) {
+        lines += &docs::lines(defined.comment(Some(name)), "    ");
         _ = writeln!(lines, "    pub const {own}: Self = Self({value});");
     }
     let mut items = vec![

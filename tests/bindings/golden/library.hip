@@ -4,8 +4,9 @@
 #include <hip/hip_complex.h>
 #include <hip/hip_fp16.h>
 
+/// A straight line.
 struct Line {
-    int gain;
+    int gain; ///< Its slope.
     short bias;
 };
 
@@ -13,7 +14,11 @@ struct Pixel {
     unsigned char red, green, blue, alpha;
 };
 
-enum class Mode : unsigned char { Wrap, Clamp = 4 };
+enum class Mode : unsigned char {
+    /// Starts again.
+    Wrap,
+    Clamp = 4
+};
 
 union Word {
     float real;
@@ -69,6 +74,10 @@ extern "C" __global__ __launch_bounds__(64) void walk(Node *, Header, Point, Fla
 
 __global__ void mix(float2, uchar3 *, __half, hipDoubleComplex *, const Pixel *, bool) {}
 
+/** Adds up a Grid<T, N>.
+ *
+ *     sum<<<1, 1>>>(grid, out);
+ */
 template <class T, int N> __global__ void sum(Grid<T, N> grid, T *out) { *out = grid.cells[0]; }
 template __global__ void sum(Grid<float, 4>, float *);
 
