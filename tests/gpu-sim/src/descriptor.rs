@@ -10,12 +10,15 @@ const SIZE: usize = 64;
 const ENTRY_OFFSET: Range<usize> = 16..24;
 const COMPUTE_PGM_RSRC2: Range<usize> = 52..56;
 const KERNEL_CODE_PROPERTIES: Range<usize> = 56..58;
+const WAVES_OF_32: u64 = 1 << 10;
 const KERNARG_PRELOAD: Range<usize> = 58..60;
 /// A kernel that wants arguments in registers starts with this much code for older firmware.
 const PRELOAD_PROLOGUE: u64 = 256;
 
 pub struct Descriptor {
     pub entry: u64,
+    /// How many lanes each wave has.
+    pub lanes: usize,
     /// For each of the optional first scalar registers, in order, a bit that asks for it.
     pub wanted_user_registers: u64,
     /// The bytes of the arguments that go in the registers after those.
@@ -38,6 +41,7 @@ impl Descriptor {
         let skipped = if words > 0 { PRELOAD_PROLOGUE } else { 0 };
         Ok(Descriptor {
             entry: address.wrapping_add(field(ENTRY_OFFSET)) + skipped,
+            lanes: if field(KERNEL_CODE_PROPERTIES) & WAVES_OF_32 == 0 { 64 } else { 32 },
             wanted_user_registers: field(KERNEL_CODE_PROPERTIES),
             preloaded_arguments: 4 * first_word..4 * (first_word + words),
             user_register_count: resources as usize >> 1 & 0x1f,

@@ -2,7 +2,7 @@
 
 use crate::descriptor::Descriptor;
 use crate::image::Image;
-use crate::isa::{LANES, Machine, Program, SCRATCH_RESOURCE, State, Wave};
+use crate::isa::{Machine, Program, SCRATCH_RESOURCE, State, Wave};
 use crate::memory::{MEMORY, Memory, POISON};
 use crate::queue::Dispatch;
 use crate::target::TARGET;
@@ -51,9 +51,10 @@ impl Launch {
             let threads: Vec<Dim3> = positions(size).collect();
             let start = |lanes: &[Dim3]| {
                 let vectors = lanes.iter().copied().map(thread_registers);
-                Wave::new(descriptor.entry, self.packet.stack_size as usize, &scalars, vectors)
+                let stack_size = self.packet.stack_size as usize;
+                Wave::new(descriptor.lanes, descriptor.entry, stack_size, &scalars, vectors)
             };
-            let mut waves: Vec<Wave> = threads.chunks(LANES).map(start).collect();
+            let mut waves: Vec<Wave> = threads.chunks(descriptor.lanes).map(start).collect();
             let shared = &mut vec![POISON; self.packet.shared_size as usize];
             while !waves.is_empty() {
                 for wave in &mut waves {

@@ -9,16 +9,26 @@ pub struct Processor {
     /// The driver's number for it: two decimal digits each for the minor version and the stepping.
     pub version: u32,
     pub pci_device: u32,
+    /// How many lanes a wave of HIP code has.
+    pub lanes: u64,
     /// Whether a thread's three indices arrive in one register.
     pub packs_thread_index: bool,
 }
 
-/// The processors that share the modelled instruction set.
-const PROCESSORS: [Processor; 4] = [
-    Processor { name: "gfx900", version: 90000, pci_device: 0x6860, packs_thread_index: false },
-    Processor { name: "gfx906", version: 90006, pci_device: 0x66a1, packs_thread_index: false },
-    Processor { name: "gfx908", version: 90008, pci_device: 0x738c, packs_thread_index: false },
-    Processor { name: "gfx90a", version: 90010, pci_device: 0x740f, packs_thread_index: true },
+impl Processor {
+    const fn new(name: &'static str, version: u32, pci_device: u32) -> Processor {
+        let lanes = if version < 100000 { 64 } else { 32 };
+        Processor { name, version, pci_device, lanes, packs_thread_index: version == 90010 }
+    }
+}
+
+/// The processors whose instruction sets are modelled.
+const PROCESSORS: [Processor; 5] = [
+    Processor::new("gfx900", 90000, 0x6860),
+    Processor::new("gfx906", 90006, 0x66a1),
+    Processor::new("gfx908", 90008, 0x738c),
+    Processor::new("gfx90a", 90010, 0x740f),
+    Processor::new("gfx1030", 100300, 0x73bf),
 ];
 
 /// The features only decide which images the runtime accepts.

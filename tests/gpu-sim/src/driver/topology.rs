@@ -93,7 +93,7 @@ fn gpu(node: u32) -> String {
         ("simd_per_cu", 4),
         ("simd_count", 8),
         ("max_waves_per_simd", 8),
-        ("wave_front_size", 64),
+        ("wave_front_size", TARGET.processor.lanes),
         ("lds_size_in_kb", 64),
         ("max_slots_scratch_cu", 32),
         ("num_cp_queues", 24),

@@ -3,9 +3,7 @@
 use super::operation::{Operation, Value, operations};
 use super::syntax::{Operand, Place, Statement};
 use super::table::{self, signed_field};
-use super::wave::{
-    EXEC, LANES, Machine, PRIVATE_BASE, SCRATCH_RESOURCE, SHARED_BASE, Wave, lanes_in,
-};
+use super::wave::{EXEC, Machine, PRIVATE_BASE, SCRATCH_RESOURCE, SHARED_BASE, Wave, lanes_in};
 use super::{Action, action};
 use crate::{Result, little_endian};
 
@@ -24,6 +22,7 @@ pub fn decode(statement: &mut Statement) -> Option<Action> {
     // On an atomic, `glc` asks for the old value. Elsewhere these are hints for the caches.
     let returns = statement.take("glc").is_some() && verb == "atomic";
     statement.take("slc");
+    statement.take("dlc");
 
     let data_first = verb == "load" || returns || space == "buffer";
     let first = (data_first && !operands.is_empty()).then(|| operands.remove(0));
@@ -119,6 +118,9 @@ operations! { any_width_atomic:
     "umin" (old: u64, a: u64) => old.min(a);
     "umax" (old: u64, a: u64) => old.max(a);
     "inc" (old: u64, limit: u64) => if old >= limit { 0 } else { old + 1 };
+    "dec" (old: u64, limit: u64) => if old == 0 || old > limit { limit } else { old - 1 };
+    "smin" (old: i64, a: i64) => old.min(a);
+    "smax" (old: i64, a: i64) => old.max(a);
 }
 
 fn atomic(name: &str, wide: bool) -> Option<Operation> {
@@ -173,7 +175,7 @@ impl Address {
                     return Err("buffers other than the stack are not modelled".into());
                 }
                 // The lanes' stacks are interleaved, so the stack pointer counts bytes of them all.
-                Ok(within(PRIVATE_BASE, base / LANES as u64))
+                Ok(within(PRIVATE_BASE, base / wave.width as u64))
             }
         }
     }

@@ -1,41 +1,44 @@
 //! Applies the table's operations to registers, with their modifiers.
 
-use super::operation::{Kind, Operation};
+use super::half::Half;
+use super::lanes::Dpp;
+use super::operation::{Kind, Operation, Value};
 use super::syntax::{Operand, Place, Statement};
 use super::table::{self, field, signed_field};
-use super::wave::Wave;
+use super::wave::{EXEC, Wave, lanes_in};
 use super::{Action, action};
 
 const SCC: Operand = Operand::new(Place::Scc, 1);
+const HIGH_HALF: Part = Part { at: 16, width: 16 };
 
 pub fn decode(statement: &mut Statement) -> Option<Action> {
-    if let Some(name) = statement.mnemonic.strip_prefix("v_pk_") {
-        return packed(name, statement);
-    }
     if statement.mnemonic == "v_swap_b32" {
         return swap(statement);
     }
-    let operation = match statement.take("clamp") {
-        Some(_) => clamped(statement.mnemonic)?,
-        None => table::find(statement.mnemonic)?,
-    };
+    // GFX10 has comparisons whose only result is the new set of active lanes.
+    let narrows_lanes = statement.mnemonic.starts_with("v_cmpx_");
+    let operation = operation(&statement.mnemonic.replace("v_cmpx_", "v_cmp_"), statement)?;
     let is_vector = statement.mnemonic.starts_with("v_");
     let mut operands = statement.operands()?.into_iter();
     let value = operation.value.and_then(|_| operands.next());
-    let flag = operation.has_flag.then(|| if is_vector { operands.next() } else { Some(SCC) });
+    let has_flag = operation.has_flag && !narrows_lanes;
+    let flag = has_flag.then(|| if is_vector { operands.next() } else { Some(SCC) });
+    let high_halves = statement.take_switches("op_sel").unwrap_or_default();
+    let high_half = |index| (high_halves.get(index) == Some(&true)).then_some(HIGH_HALF);
     let mut sources = Vec::new();
     for (index, &kind) in operation.sources.iter().enumerate() {
         let operand = operands.next().or(if kind == Kind::Flag { Some(SCC) } else { value })?;
         let part = statement.take(&format!("src{index}_sel")).and_then(Part::parse);
-        let is_float = matches!(kind, Kind::F32 | Kind::F64);
-        if (operand.negate || operand.absolute) && !is_float {
+        let part = part.or(high_half(index));
+        if (operand.negate || operand.absolute) && kind.sign_bit().is_none() {
             return None;
         }
         sources.push(Source { operand, kind, part });
     }
-    let destination = statement.take("dst_sel").and_then(Part::parse);
+    let destination = statement.take("dst_sel").and_then(Part::parse).or(high_half(sources.len()));
     let preserve = match statement.take("dst_unused") {
-        None | Some("UNUSED_PAD") => false,
+        None => true,
+        Some("UNUSED_PAD") => false,
         Some("UNUSED_PRESERVE") => true,
         Some(_) => return None,
     };
@@ -44,15 +47,23 @@ pub fn decode(statement: &mut Statement) -> Option<Action> {
     }
 
     let flag = flag.flatten();
+    let dpp = Dpp::take(statement);
     let step = Step { operation, sources, value, destination, preserve };
     action(move |machine| {
         let wave = &mut *machine.wave;
-        let flags = match is_vector {
-            true => wave.active_lanes().map(|lane| u64::from(step.run(wave, lane)) << lane).sum(),
-            false => step.run(wave, 0).into(),
-        };
-        if let Some(flag) = flag {
-            wave.write(flag, 0, flags);
+        let moved = dpp.as_ref().map(|dpp| dpp.read(wave, step.sources[0].operand));
+        let mut flags = 0;
+        for lane in lanes_in(if is_vector { wave.mask(EXEC) } else { 1 }) {
+            let flag = match moved.as_ref().map(|values| values[lane]) {
+                Some(None) => false,
+                first => step.run(wave, lane, first.flatten()),
+            };
+            flags |= u64::from(flag) << lane;
+        }
+        if narrows_lanes {
+            wave.set_exec(flags);
+        } else if let Some(flag) = flag {
+            wave.write(wave.as_lane_bits(flag), 0, flags);
         }
         Ok(())
     })
@@ -72,15 +83,30 @@ fn swap(statement: &mut Statement) -> Option<Action> {
     })
 }
 
-/// Integers saturate, and floats are limited to between zero and one.
-fn clamped(mnemonic: &str) -> Option<Operation> {
+/// The table's operation. With the modifier `clamp`, integers saturate, and floats are limited to
+/// between zero and one.
+pub fn operation(mnemonic: &str, statement: &mut Statement) -> Option<Operation> {
+    if statement.take("clamp").is_none() {
+        return table::find(mnemonic);
+    }
     table::find(&format!("{mnemonic} clamp")).or_else(|| {
-        let plain = table::find(mnemonic).filter(|it| it.value == Some(Kind::F32))?;
-        Some(Operation::new(&plain.sources, move |sources| {
-            let value = f32::from_bits((plain.apply)(sources).0 as u32);
-            if value.is_nan() { 0.0 } else { value.clamp(0.0, 1.0) }
-        }))
+        let Operation { sources, value, apply, .. } = table::find(mnemonic)?;
+        let result = move |inputs| apply(inputs).0;
+        Some(match value? {
+            Kind::F16 => {
+                Operation::new(&sources, move |it| Half(clamp(Half::from_register(result(it)).0)))
+            }
+            Kind::F32 => Operation::new(&sources, move |it| {
+                clamp(f32::from_register(result(it)).into()) as f32
+            }),
+            Kind::F64 => Operation::new(&sources, move |it| clamp(f64::from_register(result(it)))),
+            _ => return None,
+        })
     })
+}
+
+fn clamp(value: f64) -> f64 {
+    if value > 0.0 { value.min(1.0) } else { 0.0 }
 }
 
 /// The byte or word of a register that an SDWA instruction selects.
@@ -106,9 +132,9 @@ struct Source {
 }
 
 impl Source {
-    fn read(&self, wave: &Wave, lane: usize, register_offset: usize) -> u64 {
-        let operand = indexed(self.operand, register_offset);
-        let mut bits = wave.read(operand, lane, self.kind);
+    /// Applies the source's modifiers to what its register holds.
+    fn modified(&self, mut bits: u64, lane: usize) -> u64 {
+        let operand = self.operand;
         match self.part {
             Some(Part { at, width }) if operand.sign_extend => {
                 bits = signed_field(bits as i64, at, width) as u64;
@@ -117,8 +143,7 @@ impl Source {
             None if self.kind == Kind::Flag => bits >>= lane,
             None => {}
         }
-        let sign = if self.kind == Kind::F64 { 63 } else { 31 };
-        bits & !(u64::from(operand.absolute) << sign) ^ u64::from(operand.negate) << sign
+        operand.with_sign(bits, self.kind)
     }
 }
 
@@ -140,11 +165,16 @@ struct Step {
 }
 
 impl Step {
-    /// Writes the value and returns the flag.
-    fn run(&self, wave: &mut Wave, lane: usize) -> bool {
+    /// Writes the value and returns the flag. `moved` is the first source, if DPP has fetched it.
+    fn run(&self, wave: &mut Wave, lane: usize, mut moved: Option<u64>) -> bool {
         let mut inputs = [0; 3];
         for (index, source) in self.sources.iter().enumerate() {
-            inputs[index] = source.read(wave, lane, wave.register_offsets[index]);
+            let operand = match source.kind {
+                Kind::Flag => wave.as_lane_bits(source.operand),
+                _ => indexed(source.operand, wave.register_offsets[index]),
+            };
+            let bits = moved.take().unwrap_or_else(|| wave.read(operand, lane, source.kind));
+            inputs[index] = source.modified(bits, lane);
         }
         let (mut result, flag) = (self.operation.apply)(inputs);
         if let Some(operand) = self.value {
@@ -156,33 +186,4 @@ impl Step {
         }
         flag
     }
-}
-
-/// An operation on both halves of its operands.
-fn packed(name: &str, statement: &mut Statement) -> Option<Action> {
-    let operation = table::find(&format!("v_{name}"))?;
-    let (width, is_move) = (if name.ends_with("32") { 32 } else { 16 }, name == "mov_b32");
-    let operands = statement.operands()?;
-    let mut per_source = |modifier, default| match statement.take(modifier) {
-        Some(list) => list.split(',').map(|item| item.contains('1')).collect(),
-        None => vec![default; 3],
-    };
-    let picks_high = [per_source("op_sel", false), per_source("op_sel_hi", true)];
-    let negates = [per_source("neg_lo", false), per_source("neg_hi", false)];
-    action(move |machine| {
-        for lane in machine.wave.active_lanes() {
-            let read = |half: usize, index: usize| {
-                let Some(&source) = operands.get(1 + index) else { return 0 };
-                let at = if picks_high[half][index] { width } else { 0 };
-                let sign = u64::from(negates[half][index]) << (width - 1);
-                field(machine.wave.bits(source, lane), at, width) ^ sign
-            };
-            let [low, high] = [0, 1].map(|half| match is_move {
-                true => read(0, half),
-                false => (operation.apply)([0, 1, 2].map(|index| read(half, index))).0,
-            });
-            machine.wave.write(operands[0], lane, high << width | low);
-        }
-        Ok(())
-    })
 }

@@ -1,18 +1,23 @@
-//! Branches, calls, barriers, and the instructions that look across lanes or registers.
+//! Branches, calls, barriers, and the instructions that index registers.
 
 use super::operation::Kind;
 use super::syntax::{Operand, Place, Statement, number};
-use super::table::{self, field};
-use super::wave::{EXEC, LANES, M0, PRIVATE_BASE, SHARED_BASE, State, VCC, Wave};
+use super::table;
+use super::wave::{EXEC, M0, PRIVATE_BASE, SHARED_BASE, State, VCC, Wave};
 use super::{Action, action};
 
 pub fn decode(statement: &mut Statement) -> Option<Action> {
-    let [a, b, c] = [0, 1, 2].map(|index| statement.operand(index));
+    let [a, b] = [0, 1].map(|index| statement.operand(index));
     match statement.mnemonic {
         // Memory operations finish at once, and there are no caches.
         "s_nop" | "s_waitcnt" | "buffer_wbinvl1" | "buffer_wbinvl1_vol" | "buffer_wbl2"
-        | "buffer_invl2" => {
+        | "buffer_invl2" | "buffer_gl0_inv" | "buffer_gl1_inv" | "s_waitcnt_vscnt"
+        | "s_waitcnt_depctr" | "s_clause" | "s_inst_prefetch" | "s_sleep" => {
             statement.ignore_modifiers();
+            on_wave(|_| {})
+        }
+        // The simulator finds each lane's stack without being told where it is.
+        "s_setreg_b32" if statement.words[0].starts_with("hwreg(HW_REG_FLAT_SCR_") => {
             on_wave(|_| {})
         }
         "s_endpgm" => on_wave(|wave| wave.state = State::Ended),
@@ -55,32 +60,21 @@ pub fn decode(statement: &mut Statement) -> Option<Action> {
             wave.write(to, 0, wave.bits(from.shifted(offset), 0));
         }),
 
-        "v_readfirstlane_b32" => with([a, b], |wave, [to, from]| {
-            wave.write(to, 0, wave.bits(from, wave.active_lanes().next().unwrap_or(0)));
-        }),
-        "v_readlane_b32" => with([a, b, c], |wave, [to, from, lane]| {
-            wave.write(to, 0, wave.bits(from, wave.bits(lane, 0) as usize % LANES));
-        }),
-        "v_writelane_b32" => with([a, b, c], |wave, [to, from, lane]| {
-            wave.write(to, wave.bits(lane, 0) as usize % LANES, wave.bits(from, 0));
-        }),
-        "v_mbcnt_lo_u32_b32" => count_lower_lanes([a, b, c], 0),
-        "v_mbcnt_hi_u32_b32" => count_lower_lanes([a, b, c], 32),
-        "ds_bpermute_b32" => {
-            let offset = statement.take_offset("offset")?;
-            with([a, b, c], move |wave, [to, address, from]| {
-                let mut offered = [0; LANES];
-                wave.active_lanes().for_each(|lane| offered[lane] = wave.bits(from, lane));
-                for lane in wave.active_lanes() {
-                    let source = (wave.bits(address, lane) + offset) as usize / 4 % LANES;
-                    wave.write(to, lane, offered[source]);
-                }
+        "v_movrels_b32" | "v_movreld_b32" => {
+            let shifts_source = statement.mnemonic == "v_movrels_b32";
+            with([a, b], move |wave, [to, from]| {
+                let offset = wave.bits(Operand::new(Place::Scalar(M0), 1), 0) as usize;
+                let (to, from) = match shifts_source {
+                    true => (to, from.shifted(offset)),
+                    false => (to.shifted(offset), from),
+                };
+                wave.active_lanes().for_each(|lane| wave.write(to, lane, wave.bits(from, lane)));
             })
         }
 
         mnemonic => {
-            let operation =
-                table::find(&format!("{}_b64", mnemonic.strip_suffix("_saveexec_b64")?))?;
+            let (name, width) = mnemonic.split_once("_saveexec")?;
+            let operation = table::find(&format!("{name}{width}"))?;
             with([a, b], move |wave, [saved, mask]| {
                 let old = wave.mask(EXEC);
                 let (new, any) = (operation.apply)([wave.read(mask, 0, Kind::U64), old, 0]);
@@ -92,7 +86,7 @@ pub fn decode(statement: &mut Statement) -> Option<Action> {
     }
 }
 
-fn on_wave(body: impl Fn(&mut Wave) + Send + 'static) -> Option<Action> {
+pub fn on_wave(body: impl Fn(&mut Wave) + Send + 'static) -> Option<Action> {
     action(move |machine| {
         body(machine.wave);
         Ok(())
@@ -100,7 +94,7 @@ fn on_wave(body: impl Fn(&mut Wave) + Send + 'static) -> Option<Action> {
 }
 
 /// Like `on_wave`, if all the operands were understood.
-fn with<const N: usize>(
+pub fn with<const N: usize>(
     operands: [Option<Operand>; N],
     body: impl Fn(&mut Wave, [Operand; N]) + Send + 'static,
 ) -> Option<Action> {
@@ -113,16 +107,6 @@ fn branch(statement: &Statement, taken: fn(&Wave) -> bool) -> Option<Action> {
     on_wave(move |wave| {
         if taken(wave) {
             wave.pc = wave.pc.wrapping_add_signed(distance);
-        }
-    })
-}
-
-/// Counts the bits below each lane's own in the half of a mask that starts at lane `first`.
-fn count_lower_lanes(operands: [Option<Operand>; 3], first: u32) -> Option<Action> {
-    with(operands, move |wave, [to, mask, addend]| {
-        for lane in wave.active_lanes() {
-            let lower = field(wave.bits(mask, lane) as u32, 0, (lane as u32).saturating_sub(first));
-            wave.write(to, lane, wave.bits(addend, lane).wrapping_add(lower.count_ones().into()));
         }
     })
 }

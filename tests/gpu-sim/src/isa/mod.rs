@@ -1,9 +1,13 @@
-//! Interprets GFX9 machine code, from the text that LLVM's disassembler gives for each instruction.
+//! Interprets GFX9 and GFX10 machine code, from the text that LLVM's disassembler gives for each instruction.
 
 mod access;
 mod alu;
 mod control;
+mod floats;
+mod half;
+mod lanes;
 mod operation;
+mod packed;
 mod syntax;
 mod table;
 mod wave;
@@ -13,7 +17,7 @@ use std::ops::Range;
 use crate::Result;
 use crate::disassembler::{Disassembly, disassemble};
 use syntax::Statement;
-pub use wave::{LANES, Machine, PRIVATE_BASE, SCRATCH_RESOURCE, SHARED_BASE, State, Wave};
+pub use wave::{Machine, PRIVATE_BASE, SCRATCH_RESOURCE, SHARED_BASE, State, Wave};
 
 /// What an instruction does. The program counter already points at the next one.
 type Action = Box<dyn Fn(&mut Machine) -> Result + Send>;
@@ -24,7 +28,7 @@ fn action(body: impl Fn(&mut Machine) -> Result + Send + 'static) -> Option<Acti
 
 /// Instructions start at multiples of this.
 const WORD: u64 = 4;
-const LONGEST_INSTRUCTION: u64 = 2 * WORD;
+const LONGEST_INSTRUCTION: u64 = 3 * WORD;
 
 struct Instruction {
     text: String,
@@ -82,8 +86,10 @@ impl Program {
 }
 
 fn decode(text: &str) -> Option<Action> {
-    [control::decode, access::decode, alu::decode].into_iter().find_map(|decode| {
-        let mut statement = Statement::parse(text);
+    let text = syntax::with_gfx9_name(text);
+    let decoders = [control::decode, lanes::decode, access::decode, packed::decode, alu::decode];
+    decoders.into_iter().find_map(|decode| {
+        let mut statement = Statement::parse(&text);
         decode(&mut statement).filter(|_| statement.all_modifiers_taken())
     })
 }

@@ -7,10 +7,23 @@ pub enum Kind {
     U32,
     U64,
     I64,
+    F16,
     F32,
     F64,
     /// One lane's bit of a mask, or the scalar condition code.
     Flag,
+}
+
+impl Kind {
+    /// Where a floating-point number has its sign.
+    pub fn sign_bit(self) -> Option<u32> {
+        match self {
+            Kind::F16 => Some(15),
+            Kind::F32 => Some(31),
+            Kind::F64 => Some(63),
+            _ => None,
+        }
+    }
 }
 
 pub trait Value: Copy {

@@ -1,5 +1,6 @@
 //! Splits an instruction's text into mnemonic, operands and modifiers.
 
+use super::operation::Kind;
 use super::wave::{ACCUMULATORS, EXEC, FLAT_SCRATCH, M0, PRIVATE_BASE, SHARED_BASE, VCC};
 
 #[derive(Clone, Copy)]
@@ -66,6 +67,12 @@ impl Operand {
         Operand { place, ..self }
     }
 
+    /// Applies `-` and `| |` to a number of this `kind`.
+    pub fn with_sign(self, bits: u64, kind: Kind) -> u64 {
+        let Some(sign) = kind.sign_bit() else { return bits };
+        bits & !(u64::from(self.absolute) << sign) ^ u64::from(self.negate) << sign
+    }
+
     /// The `index`th run of `count` registers.
     pub fn part(self, index: usize, count: usize) -> Operand {
         Operand { count, ..self.shifted(index * count) }
@@ -86,7 +93,7 @@ fn named(text: &str) -> Option<(Place, usize)> {
         "src_scc" => (Place::Scc, 1),
         "src_shared_base" => (Place::Integer(SHARED_BASE as i64), 2),
         "src_private_base" => (Place::Integer(PRIVATE_BASE as i64), 2),
-        "off" => (Place::Off, 0),
+        "off" | "null" => (Place::Off, 0),
         _ => return None,
     })
 }
@@ -114,6 +121,17 @@ pub fn number(text: &str) -> Option<i64> {
     }
 }
 
+/// GFX10 has renamed some instructions without changing them.
+pub fn with_gfx9_name(text: &str) -> String {
+    let renamed = [
+        ("_nc_", "_"),
+        ("v_add_co_ci_", "v_addc_co_"),
+        ("v_sub_co_ci_", "v_subb_co_"),
+        ("v_subrev_co_ci_", "v_subbrev_co_"),
+    ];
+    renamed.into_iter().fold(text.to_owned(), |text, (new, old)| text.replacen(new, old, 1))
+}
+
 pub struct Statement<'a> {
     /// Without the suffix that only names the encoding.
     pub mnemonic: &'a str,
@@ -125,7 +143,7 @@ impl<'a> Statement<'a> {
     pub fn parse(text: &'a str) -> Statement<'a> {
         let (mnemonic, rest) = text.split_once(' ').unwrap_or((text, ""));
         let mnemonic =
-            ["_e32", "_e64", "_sdwa"].iter().fold(mnemonic, |m, s| m.trim_end_matches(s));
+            ["_e32", "_e64", "_sdwa", "_dpp"].iter().fold(mnemonic, |m, s| m.trim_end_matches(s));
         let mut words: Vec<&str> = rest.split(", ").collect();
         let mut tail = words.pop().unwrap_or_default().split_whitespace();
         words.extend(tail.next());
@@ -150,6 +168,11 @@ impl<'a> Statement<'a> {
     /// Takes an offset, which is zero if absent.
     pub fn take_offset(&mut self, name: &str) -> Option<u64> {
         self.take(name).map_or(Some(0), number).map(|offset| offset as u64)
+    }
+
+    /// Takes a list such as `op_sel:[0,1]`, which has an item for each source and then the result.
+    pub fn take_switches(&mut self, name: &str) -> Option<Vec<bool>> {
+        Some(self.take(name)?.split(',').map(|item| item.contains('1')).collect())
     }
 
     pub fn ignore_modifiers(&mut self) {

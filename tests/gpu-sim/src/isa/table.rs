@@ -1,15 +1,19 @@
-//! What each arithmetic instruction computes.
+//! What each arithmetic instruction computes. Those on floating-point numbers are in `floats`.
 //!
 //! A source that the instruction's text leaves out is the condition code if it is a `bool`, and
 //! otherwise the destination's old value.
 
 use std::cmp::Ordering;
-use std::num::FpCategory;
 
+use super::floats;
 use super::operation::{Operation, Value, operations};
 
 pub fn find(mnemonic: &str) -> Option<Operation> {
-    [scalar, integer, float, comparison].into_iter().find_map(|table| table(mnemonic))
+    let tables = [scalar, integer, floats::find, comparison];
+    tables
+        .into_iter()
+        .find_map(|table| table(mnemonic))
+        .or_else(|| floats::for_halves(mnemonic, find))
 }
 
 operations! { scalar:
@@ -63,6 +67,7 @@ operations! { scalar:
     "s_bcnt1_i32_b64" (a: u64) => nonzero(a.count_ones());
     "s_ff1_i32_b64" (a: u64) => if a == 0 { u32::MAX } else { a.trailing_zeros() };
     "s_flbit_i32_b64" (a: u64) => if a == 0 { u32::MAX } else { a.leading_zeros() };
+    "s_brev_b64" (a: u64) => a.reverse_bits();
     "s_bitset0_b32" (bit: u32, old: u32) => old & !1u32.wrapping_shl(bit);
     "s_bitset1_b32" (bit: u32, old: u32) => old | 1u32.wrapping_shl(bit);
     "s_bitcmp0_b32" (a: u32, bit: u32) => a.wrapping_shr(bit) & 1 == 0;
@@ -90,6 +95,14 @@ operations! { integer:
     "v_subrev_u32" (a: u32, b: u32) => b.wrapping_sub(a);
     "v_add_u32 clamp" (a: u32, b: u32) => a.saturating_add(b);
     "v_sub_u32 clamp" (a: u32, b: u32) => a.saturating_sub(b);
+    "v_add_i32 clamp" (a: i32, b: i32) => a.saturating_add(b);
+    "v_sub_i32 clamp" (a: i32, b: i32) => a.saturating_sub(b);
+    "v_dot4_i32_i8" | "v_dot4c_i32_i8" (a: i32, b: i32, sum: i32) => (0..4).fold(sum, |sum, byte| {
+        sum.wrapping_add((signed_field(a, 8 * byte, 8) * signed_field(b, 8 * byte, 8)) as i32)
+    });
+    "v_dot4_u32_u8" (a: u32, b: u32, sum: u32) => (0..4).fold(sum, |sum, byte| {
+        sum.wrapping_add((field(a, 8 * byte, 8) * field(b, 8 * byte, 8)) as u32)
+    });
     "v_add3_u32" (a: u32, b: u32, c: u32) => a.wrapping_add(b).wrapping_add(c);
     "v_xad_u32" (a: u32, b: u32, c: u32) => (a ^ b).wrapping_add(c);
     "v_sad_u32" (a: u32, b: u32, c: u32) => a.abs_diff(b).wrapping_add(c);
@@ -121,6 +134,7 @@ operations! { integer:
     "v_xor_b32" (a: u32, b: u32) => a ^ b;
     "v_xnor_b32" (a: u32, b: u32) => !(a ^ b);
     "v_or3_b32" (a: u32, b: u32, c: u32) => a | b | c;
+    "v_xor3_b32" (a: u32, b: u32, c: u32) => a ^ b ^ c;
     "v_and_or_b32" (a: u32, b: u32, c: u32) => a & b | c;
     "v_bfi_b32" (mask: u32, a: u32, b: u32) => mask & a | !mask & b;
     "v_lshlrev_b32" (by: u32, a: u32) => a.wrapping_shl(by);
@@ -143,8 +157,12 @@ operations! { integer:
     "s_flbit_i32_b32" | "v_ffbh_u32" (a: u32) => first_high_bit(a);
     "s_flbit_i32" | "v_ffbh_i32" (a: i32) => first_high_bit((a ^ a >> 31) as u32);
 
-    "v_add_u16" (a: u16, b: u16) => a.wrapping_add(b);
+    "v_add_u16" | "v_add_i16" (a: u16, b: u16) => a.wrapping_add(b);
     "v_sub_u16" | "v_sub_i16" (a: u16, b: u16) => a.wrapping_sub(b);
+    "v_add_u16 clamp" (a: u16, b: u16) => a.saturating_add(b);
+    "v_sub_u16 clamp" (a: u16, b: u16) => a.saturating_sub(b);
+    "v_add_i16 clamp" (a: i16, b: i16) => a.saturating_add(b);
+    "v_sub_i16 clamp" (a: i16, b: i16) => a.saturating_sub(b);
     "v_subrev_u16" (a: u16, b: u16) => b.wrapping_sub(a);
     "v_mul_lo_u16" (a: u16, b: u16) => a.wrapping_mul(b);
     "v_mad_u16" | "v_mad_legacy_u16" (a: u16, b: u16, c: u16) => a.wrapping_mul(b).wrapping_add(c);
@@ -153,75 +171,10 @@ operations! { integer:
     "v_max_i16" (a: i16, b: i16) => a.max(b);
     "v_max_u16" (a: u16, b: u16) => a.max(b);
     "v_med3_i16" (a: i16, b: i16, c: i16) => c.clamp(a.min(b), a.max(b));
+    "v_med3_u16" (a: u16, b: u16, c: u16) => c.clamp(a.min(b), a.max(b));
     "v_lshlrev_b16" (by: u32, a: u16) => a.wrapping_shl(by);
     "v_lshrrev_b16" (by: u32, a: u16) => a.wrapping_shr(by);
     "v_ashrrev_i16" (by: u32, a: i16) => a.wrapping_shr(by);
-}
-
-operations! { float:
-    "v_add_f32" (a: f32, b: f32) => a + b;
-    "v_add_f64" (a: f64, b: f64) => a + b;
-    "v_sub_f32" (a: f32, b: f32) => a - b;
-    "v_subrev_f32" (a: f32, b: f32) => b - a;
-    "v_mul_f32" (a: f32, b: f32) => a * b;
-    "v_mul_f64" (a: f64, b: f64) => a * b;
-    "v_fma_f32" | "v_fmac_f32" (a: f32, b: f32, c: f32) => a.mul_add(b, c);
-    "v_fma_f64" | "v_fmac_f64" (a: f64, b: f64, c: f64) => a.mul_add(b, c);
-    "v_mad_f32" | "v_mac_f32" | "v_madmk_f32" | "v_madak_f32" (a: f32, b: f32, c: f32) => a * b + c;
-    "v_min_f32" (a: f32, b: f32) => a.min(b);
-    "v_min_f64" (a: f64, b: f64) => a.min(b);
-    "v_max_f32" (a: f32, b: f32) => a.max(b);
-    "v_max_f64" (a: f64, b: f64) => a.max(b);
-    "v_min3_f32" (a: f32, b: f32, c: f32) => a.min(b).min(c);
-    "v_max3_f32" (a: f32, b: f32, c: f32) => a.max(b).max(c);
-    "v_med3_f32" (a: f32, b: f32, c: f32) => a.min(b).max(a.max(b).min(c));
-    "v_floor_f32" (a: f32) => a.floor();
-    "v_floor_f64" (a: f64) => a.floor();
-    "v_ceil_f32" (a: f32) => a.ceil();
-    "v_ceil_f64" (a: f64) => a.ceil();
-    "v_trunc_f32" (a: f32) => a.trunc();
-    "v_trunc_f64" (a: f64) => a.trunc();
-    "v_rndne_f32" (a: f32) => a.round_ties_even();
-    "v_rndne_f64" (a: f64) => a.round_ties_even();
-    "v_ldexp_f32" (a: f32, exponent: i32) => ldexp(a.into(), exponent) as f32;
-    "v_ldexp_f64" (a: f64, exponent: i32) => ldexp(a, exponent);
-    "v_cmp_class_f32" (a: f32, classes: u32) =>
-        in_class(a.classify(), a.is_sign_negative(), classes);
-    "v_cmp_class_f64" (a: f64, classes: u32) =>
-        in_class(a.classify(), a.is_sign_negative(), classes);
-
-    // The hardware's results for these are approximate, and ours are rounded exactly.
-    "v_rcp_f32" | "v_rcp_iflag_f32" (a: f32) => a.recip();
-    "v_rcp_f64" (a: f64) => a.recip();
-    "v_sqrt_f32" (a: f32) => a.sqrt();
-    "v_rsq_f32" (a: f32) => a.sqrt().recip();
-    "v_rsq_f64" (a: f64) => a.sqrt().recip();
-    "v_exp_f32" (a: f32) => a.exp2();
-    "v_log_f32" (a: f32) => a.log2();
-
-    // Compilers use these only in one sequence, whose result is the correctly rounded quotient. Its
-    // last step receives both operands again, so the scaling in the others can be left out.
-    "v_div_scale_f32" (a: f32, _divisor: f32, _dividend: f32) => (a, false);
-    "v_div_scale_f64" (a: f64, _divisor: f64, _dividend: f64) => (a, false);
-    "v_div_fmas_f32" (a: f32, b: f32, c: f32) => a.mul_add(b, c);
-    "v_div_fmas_f64" (a: f64, b: f64, c: f64) => a.mul_add(b, c);
-    "v_div_fixup_f32" (_estimate: f32, divisor: f32, dividend: f32) => dividend / divisor;
-    "v_div_fixup_f64" (_estimate: f64, divisor: f64, dividend: f64) => dividend / divisor;
-
-    "v_cvt_f32_i32" (a: i32) => a as f32;
-    "v_cvt_f32_u32" (a: u32) => a as f32;
-    "v_cvt_f32_f64" (a: f64) => a as f32;
-    "v_cvt_f64_i32" (a: i32) => f64::from(a);
-    "v_cvt_f64_u32" (a: u32) => f64::from(a);
-    "v_cvt_f64_f32" (a: f32) => f64::from(a);
-    "v_cvt_i32_f32" (a: f32) => a as i32;
-    "v_cvt_i32_f64" (a: f64) => a as i32;
-    "v_cvt_u32_f32" (a: f32) => a as u32;
-    "v_cvt_u32_f64" (a: f64) => a as u32;
-    "v_cvt_f32_ubyte0" (a: u32) => f32::from(a as u8);
-    "v_cvt_f32_ubyte1" (a: u32) => f32::from((a >> 8) as u8);
-    "v_cvt_f32_ubyte2" (a: u32) => f32::from((a >> 16) as u8);
-    "v_cvt_f32_ubyte3" (a: u32) => f32::from((a >> 24) as u8);
 }
 
 /// The relations in the hardware's order, where the bits of an index accept less, equal, greater
@@ -306,23 +259,4 @@ fn permute(bytes: u64, picks: u32) -> u32 {
         12 => 0,
         _ => 0xff,
     }))
-}
-
-/// Scales in three steps, since two to the whole exponent may be out of range.
-fn ldexp(value: f64, exponent: i32) -> f64 {
-    let exponent = exponent.clamp(-2200, 2200);
-    let third = 2f64.powi(exponent / 3);
-    value * 2f64.powi(exponent - exponent / 3 * 2) * third * third
-}
-
-fn in_class(category: FpCategory, negative: bool, classes: u32) -> bool {
-    let distance_from_zero = match category {
-        FpCategory::Nan => return classes & 3 != 0,
-        FpCategory::Zero => 0,
-        FpCategory::Subnormal => 1,
-        FpCategory::Normal => 2,
-        FpCategory::Infinite => 3,
-    };
-    let bit = if negative { 5 - distance_from_zero } else { 6 + distance_from_zero };
-    classes >> bit & 1 == 1
 }

@@ -1,11 +1,12 @@
 //! The registers of a wave, and the memory that it can reach.
 
-use super::operation::Kind;
+use super::half::Half;
+use super::operation::{Kind, Value};
 use super::syntax::{Operand, Place};
 use crate::Result;
 use crate::memory::{Memory, POISON};
 
-pub const LANES: usize = 64;
+pub const MOST_LANES: usize = 64;
 
 // The hardware's numbers for the special scalar registers.
 pub const FLAT_SCRATCH: usize = 102;
@@ -24,7 +25,7 @@ pub const SCRATCH_RESOURCE: [u32; 4] = [0, 0, 0x5c2a_7c40, 0x5c2a_7c41];
 
 /// The lanes whose bits are set in `mask`.
 pub fn lanes_in(mask: u64) -> impl Iterator<Item = usize> {
-    let end = LANES - mask.leading_zeros() as usize;
+    let end = MOST_LANES - mask.leading_zeros() as usize;
     (0..end).filter(move |lane| mask >> lane & 1 == 1)
 }
 
@@ -36,13 +37,15 @@ pub enum State {
 }
 
 pub struct Wave {
+    /// How many lanes it has room for: 32 or 64.
+    pub width: usize,
     pub pc: u64,
     pub state: State,
     pub scc: bool,
     /// What `s_set_gpr_idx_on` adds to the vector registers of three sources and the destination.
     pub register_offsets: [usize; 4],
     scalars: [u32; 128],
-    vectors: Vec<[u32; LANES]>,
+    vectors: Vec<[u32; MOST_LANES]>,
     /// Each lane's stack grows on demand, up to `stack_size`.
     stacks: Vec<Vec<u8>>,
     stack_size: usize,
@@ -51,6 +54,7 @@ pub struct Wave {
 impl Wave {
     /// Starts a wave with these first scalar registers, and each live lane's first vector ones.
     pub fn new(
+        width: usize,
         pc: u64,
         stack_size: usize,
         scalars: &[u32],
@@ -58,30 +62,36 @@ impl Wave {
     ) -> Wave {
         let poison = u32::from_le_bytes([POISON; 4]);
         let mut wave = Wave {
+            width,
             pc,
             state: State::Running,
             scc: false,
             register_offsets: [0; 4],
             scalars: [poison; 128],
-            vectors: vec![[poison; LANES]; 2 * ACCUMULATORS],
-            stacks: vec![Vec::new(); LANES],
+            vectors: vec![[poison; MOST_LANES]; 2 * ACCUMULATORS],
+            stacks: vec![Vec::new(); MOST_LANES],
             stack_size,
         };
         wave.scalars[..scalars.len()].copy_from_slice(scalars);
-        wave.set_exec(u64::MAX >> (LANES - lanes.len()));
+        wave.set_exec(u64::MAX >> (MOST_LANES - lanes.len()));
         for (lane, values) in lanes.enumerate() {
             wave.vectors.iter_mut().zip(values).for_each(|(vector, value)| vector[lane] = value);
         }
         wave
     }
 
-    /// Reads a pair of scalar registers.
+    /// `operand` with a bit for each lane. GFX10's instructions are the same for either width, so
+    /// their text does not tell how many registers that takes.
+    pub fn as_lane_bits(&self, operand: Operand) -> Operand {
+        Operand { count: self.width / 32, ..operand }
+    }
+
     pub fn mask(&self, first: usize) -> u64 {
-        u64::from(self.scalars[first]) | u64::from(self.scalars[first + 1]) << 32
+        self.bits(self.as_lane_bits(Operand::new(Place::Scalar(first), 1)), 0)
     }
 
     pub fn set_exec(&mut self, mask: u64) {
-        self.write(Operand::new(Place::Scalar(EXEC), 2), 0, mask);
+        self.write(self.as_lane_bits(Operand::new(Place::Scalar(EXEC), 1)), 0, mask);
     }
 
     pub fn active_lanes(&self) -> impl Iterator<Item = usize> + use<> {
@@ -92,7 +102,9 @@ impl Wave {
     pub fn read(&self, operand: Operand, lane: usize, kind: Kind) -> u64 {
         let wide = operand.count > 1;
         match (operand.place, kind) {
-            (Place::Scalar(first), _) if wide => self.mask(first),
+            (Place::Scalar(first), _) if wide => {
+                u64::from(self.scalars[first]) | u64::from(self.scalars[first + 1]) << 32
+            }
             (Place::Scalar(first), _) => self.scalars[first].into(),
             (Place::Vector(first), _) => {
                 let high = if wide { self.vectors[first + 1][lane] } else { 0 };
@@ -103,6 +115,7 @@ impl Wave {
             (Place::Literal(bits), Kind::I64) if bits >> 32 == 0 => bits as i32 as u64,
             (Place::Literal(bits), _) => bits,
             (Place::Float(value), Kind::F64 | Kind::I64 | Kind::U64) => value.to_bits(),
+            (Place::Float(value), Kind::F16) => Half(value).to_register(),
             (Place::Float(value), _) => (value as f32).to_bits().into(),
             (Place::Scc, _) => self.scc.into(),
             (Place::Off, _) => 0,
@@ -120,7 +133,8 @@ impl Wave {
             match operand.place {
                 Place::Scalar(first) => self.scalars[first + index] = word,
                 Place::Vector(first) => self.vectors[first + index][lane] = word,
-                Place::Scc => self.scc = word != 0,
+                Place::Scc => self.scc = value != 0,
+                Place::Off => {}
                 _ => unreachable!("the disassembler prints no constant as a destination"),
             }
         }
