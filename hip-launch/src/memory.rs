@@ -127,7 +127,8 @@ impl<'a> Region<'a> {
     #[inline]
     pub(crate) fn access(self, writes: bool) -> Access<'a> {
         let start = self.address.addr();
-        Access { history: &self.allocation.history, addresses: start..start + self.bytes, writes }
+        let (history, is_whole) = (&self.allocation.history, self.bytes == self.allocation.bytes);
+        Access { history, addresses: start..start + self.bytes, is_whole, writes }
     }
 
     pub(crate) fn is_on_host(self) -> bool {

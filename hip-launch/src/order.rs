@@ -10,7 +10,8 @@
 //! that has moved between streams records its events at once, for a while.
 
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard};
 
 use crate::error::Result;
 use crate::event::{Event, Timing};
@@ -23,7 +24,15 @@ const EAGER_USES: u32 = 64;
 /// Work on many different parts would otherwise make each use slower than the one before.
 const MOST_MARKS: usize = 64;
 
-pub(crate) struct History(Mutex<Marks>);
+pub(crate) struct History {
+    marks: Mutex<Marks>,
+    /// Lets work that stays on one stream skip the lock. It is that stream's key while every mark is
+    /// on it and has no event yet, and one of them covers the whole allocation. That mark then stands
+    /// for later work there too: for reads, and with [`FOR_WRITES`] added, for writes. Otherwise 0.
+    settled_on: AtomicUsize,
+}
+
+const FOR_WRITES: usize = 1;
 
 struct Marks {
     all: Vec<Mark>,
@@ -45,19 +54,27 @@ struct Mark {
 pub(crate) struct Access<'a> {
     pub history: &'a History,
     pub addresses: Range<usize>,
+    pub is_whole: bool,
     pub writes: bool,
 }
 
 impl History {
     pub fn new() -> Self {
         // With room for a write and a read, a launch on one stream does not allocate.
-        Self(Mutex::new(Marks { all: Vec::with_capacity(2), eager_uses: 0 }))
+        let marks = Mutex::new(Marks { all: Vec::with_capacity(2), eager_uses: 0 });
+        Self { marks, settled_on: AtomicUsize::new(0) }
+    }
+
+    fn change(&self) -> MutexGuard<'_, Marks> {
+        let marks = lock(&self.marks);
+        self.settled_on.store(0, Ordering::SeqCst);
+        marks
     }
 
     /// For memory that the host waits for while several streams have other work to do.
     pub fn expect_waits(&self) {
         if Queue::several_are_in_use() {
-            lock(&self.0).eager_uses = EAGER_USES;
+            self.change().eager_uses = EAGER_USES;
         }
     }
 }
@@ -73,13 +90,22 @@ pub(crate) fn submit<'a>(
     if accesses.clone().next().is_none() || queue.is_capturing()? {
         return start();
     }
-    accesses.clone().try_for_each(|access| access.wait_on(queue))?;
-    // Every allocation gets its mark whatever fails, since the work may be under way.
+    let unsettled = accesses.filter(|access| !access.is_settled_on(queue));
+    unsettled.clone().try_for_each(|access| access.wait_on(queue))?;
     let started = start();
-    accesses.fold(started, |result, access| result.and(access.mark(queue)))
+    // Another thread may have unsettled one meanwhile, so the filter asks again. Each gets its mark
+    // whatever fails, since the work may be under way.
+    unsettled.fold(started, |result, access| result.and(access.mark(queue)))
 }
 
 impl Access<'_> {
+    #[inline]
+    fn is_settled_on(&self, queue: Queue) -> bool {
+        let settled_on = self.history.settled_on.load(Ordering::SeqCst);
+        let covers = !self.writes || settled_on & FOR_WRITES != 0;
+        covers && queue.key() == Some(settled_on & !FOR_WRITES)
+    }
+
     fn conflicts_with(&self, mark: &Mark) -> bool {
         let (own, other) = (&self.addresses, &mark.addresses);
         (self.writes || mark.writes) && own.start < other.end && other.start < own.end
@@ -93,7 +119,7 @@ impl Access<'_> {
     }
 
     fn wait_on(&self, queue: Queue) -> Result<()> {
-        let Marks { all, eager_uses } = &mut *lock(&self.history.0);
+        let Marks { all, eager_uses } = &mut *self.history.change();
         for mark in all.iter_mut().filter(|it| self.conflicts_with(it) && !it.precedes(queue)) {
             mark.hold_back(queue)?;
             *eager_uses = EAGER_USES;
@@ -105,7 +131,7 @@ impl Access<'_> {
         if self.addresses.is_empty() {
             return Ok(());
         }
-        let Marks { all, eager_uses } = &mut *lock(&self.history.0);
+        let Marks { all, eager_uses } = &mut *self.history.change();
         let is_crowded = all.len() >= MOST_MARKS;
         let mut unordered = all.iter_mut().filter(|mark| !mark.precedes(queue));
         if is_crowded && unordered.try_for_each(|mark| mark.hold_back(queue)).is_ok() {
@@ -123,14 +149,18 @@ impl Access<'_> {
             return queue.synchronize();
         }
         all.retain(|mark| !self.replaces(mark, queue));
-        let Self { addresses, writes, .. } = self;
+        let Self { history, addresses, is_whole, writes } = self;
         all.push(Mark { addresses, writes, queue, event, followers: Vec::new() });
+        let is_settled = all.iter().all(|mark| mark.event.is_none() && mark.queue.is_surely(queue));
+        if let Some(key) = queue.key().filter(|_| is_whole && is_settled) {
+            history.settled_on.store(key + if writes { FOR_WRITES } else { 0 }, Ordering::SeqCst);
+        }
         Ok(())
     }
 
     /// Returns when all earlier work that conflicts with this access is done.
     pub fn wait_on_host(&self) -> Result<()> {
-        let Marks { all, .. } = &mut *lock(&self.history.0);
+        let Marks { all, .. } = &mut *self.history.change();
         for mark in all.iter().filter(|mark| self.conflicts_with(mark)) {
             mark.event.as_ref().map_or_else(|| mark.queue.synchronize(), Event::synchronize)?;
         }

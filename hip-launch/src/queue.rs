@@ -66,9 +66,16 @@ impl Queue {
         self.is_foreign
     }
 
-    /// One handle of another crate's may mean a different stream in each thread.
+    /// An even number above 0 that no other stream has. Another crate's has none, since one handle
+    /// may mean a different stream in each thread.
+    #[inline]
+    pub fn key(self) -> Option<usize> {
+        let default = 2 * (self.device.index() + 1);
+        (!self.is_foreign).then_some(if self.handle == 0 { default } else { self.handle })
+    }
+
     pub fn is_surely(self, other: Self) -> bool {
-        self.handle == other.handle && self.device == other.device && !self.is_foreign
+        self.key().is_some() && self.key() == other.key()
     }
 
     /// Whether another crate is making a graph of its work, which then does not run yet.

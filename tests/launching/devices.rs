@@ -1,7 +1,7 @@
 //! Several GPUs, threads and streams at once.
 
 use crate::program::{command, lines};
-use crate::support::Scratch;
+use crate::support::{Outcome, Scratch};
 use crate::with_bindings;
 
 const COUNTING: &str = "__device__ int count;
@@ -73,4 +73,37 @@ fn each_gpu_has_its_own_things_and_mixing_them_is_an_error() {
             "true",
         ]
     );
+}
+
+#[test]
+fn only_a_conflict_between_streams_costs_an_event() {
+    let scratch = Scratch::new();
+    let code = "__global__ void put(const int* in, int* out) { *out = *in + 1; }";
+    let artifacts = with_bindings(scratch.builder().source(scratch.hip("gpu.hip", code)));
+    let main = r#"
+        use hip_launch::{Pinned, Stream};
+        let (first, mut host) = (Stream::new()?, Pinned::from_slice(&[1, 2])?);
+        let (mut x, mut y) = (Buffer::zeroed(2)?, Buffer::zeroed(2)?);
+        let on = |stream| Launch::new(1, 1).on(stream);
+        for _ in 0..3 {
+            first.copy(&host, &mut x)?;
+            gpu::put(on(&first), &x, &mut y)?;
+            first.copy(&y, &mut host)?;
+            host.as_mut_slice()?[0] *= 2;
+        }
+        assert_eq!((x.to_vec()?, y.to_vec()?), (vec![10, 0], vec![11, 0]));
+
+        eprintln!("NEXT: two reads, and two halves");
+        let (second, (left, right)) = (Stream::new()?, y.split_at_mut(1)?);
+        gpu::put(on(&first), &x, left)?;
+        gpu::put(on(&second), &x, right)?;
+
+        eprintln!("NEXT: a write after the other stream's read");
+        gpu::put(on(&first), y.slice(..1)?, &mut x)?;"#;
+    let mut program = command(&scratch, &artifacts, main);
+    // The runtime's own log has a line for the start of each call.
+    let log = Outcome::of(program.env("AMD_LOG_LEVEL", "3")).succeeds().stderr;
+    let waits = log.split("NEXT:").map(|part| part.matches("hipStreamWaitEvent (").count());
+    assert_eq!(Vec::from_iter(waits), [0, 0, 1]);
+    assert!(!log.rsplit_once("NEXT:").unwrap().0.contains("hipEventRecord"));
 }

@@ -50,7 +50,7 @@ fn random_work_on_streams_equals_a_sequential_model() {
         on_gpu_program("ordering", |build, folder| _ = build.source(folder.join("mix.hip")));
     for devices in ["1", "2"] {
         let mut program = simulated(scratch.path("main"));
-        let printed = lines(program.args(["3", "400", "20"]).env("GPU_SIM_DEVICES", devices));
+        let printed = lines(program.args(["3", "400", "5"]).env("GPU_SIM_DEVICES", devices));
         assert_mentions(&printed[0], ["1200 random steps", "equal a sequential model"]);
     }
 }

@@ -162,12 +162,11 @@ impl Runtime {
         // SAFETY: the caller's promise. The pointer is read after the runtime has set it.
         unsafe {
             if let Own::Nvidia(..) = self.own {
-                // CUDA's runtime sets the pointer when it first uses the device.
-                let first_use = self.linked_variable(built, symbol as Handle);
-                return match symbol.read() {
-                    address if address.is_null() => first_use,
-                    address => self.linked_variable(built, address as Handle),
-                };
+                if symbol.read().is_null() {
+                    // CUDA's runtime sets the pointer as it first uses the device, even in vain.
+                    self.linked_variable(built, symbol as Handle).ok();
+                }
+                return self.linked_variable(built, symbol.read() as Handle);
             }
             let (address, mut start, mut bytes) = (symbol.read(), ptr::null_mut(), 0);
             self.allocation_around(&mut start, &mut bytes, address)?;

@@ -188,6 +188,26 @@ fn host_functions() -> Result<()> {
     }
 }
 
+fn foreign_stream() -> Result<()> {
+    let (mut values, mut stream) = (Buffer::from_slice(&[1])?, null_mut());
+    // SAFETY: the stream is never destroyed, and the buffer outlives the graph's two runs.
+    unsafe {
+        let mut append = |stream, bias| {
+            let both = values.in_place();
+            gpu::apply(one().stream(stream), both, both, gpu::Line { gain: 10, bias })
+        };
+        append(null_mut(), 2)?;
+        hip_launch::synchronize()?;
+        Error::from_status(gpu::begin_graph(&mut stream))?;
+        append(stream, 3)?;
+        Error::from_status(gpu::run_graph_twice(stream))?;
+        append(null_mut(), 4)?;
+        append(stream, 5)?;
+    }
+    assert_eq!(values.to_vec()?, [123_345]);
+    Ok(())
+}
+
 fn main() -> Result<()> {
     buffers()?;
     kernels_and_variables!(gpu);
@@ -196,6 +216,7 @@ fn main() -> Result<()> {
     by_name()?;
     events()?;
     host_functions()?;
+    foreign_stream()?;
 
     let device = Device::current()?;
     assert!([32, 64].contains(&device.warp_size()) && device.memory() >= 1 << 30);

@@ -199,7 +199,7 @@ impl Story {
 
 fn main() -> Result<()> {
     let argument = |at, usual| std::env::args().nth(at).map_or(usual, |it| it.parse().unwrap());
-    let (seeds, steps, longest_delay) = (argument(1, 20), argument(2, 1000), argument(3, 20_000));
+    let (seeds, steps, longest_delay) = (argument(1, 20), argument(2, 1000), argument(3, 1000));
     let mut reads = 0;
     for seed in 1..=seeds {
         let mut story = Story::new(seed as u64, longest_delay)?;
