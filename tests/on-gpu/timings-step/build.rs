@@ -1,0 +1,3 @@
+fn main() {
+    hip_build::HipBuild::new().rdc_source("hip/step.hip").export_include("include").compile("step");
+}

@@ -1,0 +1,1 @@
+//! Only device code. See `include/step.h`.
