@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::cache::{Files, Step, Store};
+use crate::cache::{Files, Step, Store, blob};
 use crate::cargo::manifest::{Identity, Library};
 use crate::cargo::package::Package;
 use crate::cargo::report::{Directive, Report};
@@ -153,7 +153,7 @@ impl<'a> Context<'a> {
 
     /// Shows what a tool said, whether it ran just now or in an earlier build.
     pub fn replay_warnings(&self, blob: Digest) -> Result<()> {
-        if blob != Digest::of("") && !self.request.hide_warnings {
+        if blob != blob::name_of(b"") && !self.request.hide_warnings {
             self.report.warn_for_compiler(&self.roots.local(&self.store.read_text(blob)?));
         }
         Ok(())

@@ -33,7 +33,7 @@ pub(crate) fn build(call: Call) -> Result<Built> {
     link::check_outputs(call)?;
     let has_code = call.has_device_code() || call.request.has_host_sources();
     if !has_code && call.request.link_libs.is_empty() {
-        return Archives::remove_old(call).map(|()| Built::default());
+        return Ok(Built::default());
     }
     package::check_rust_target(call.env)?;
     let context = &amd::context::Context::new(call)?;

@@ -125,7 +125,9 @@ fn no_archive_or_host_object_is_given_to_the_linker_twice() {
     let mut host_functions = Vec::new();
     for package in ["math", "left", "right", "app"] {
         let libraries = workspace.directives(package, "rustc-link-lib");
-        for library in libraries.iter().filter(|library| library.starts_with("static")) {
+        for library in
+            libraries.iter().filter(|library| library.starts_with("static:+whole-archive"))
+        {
             let name = library.split_once('=').unwrap().1;
             assert!(!name.ends_with("_host"), "{name} is private");
             assert!(archives.insert(name.to_owned()), "{name} is linked twice");

@@ -254,8 +254,6 @@ fn merge_has_a_reason_in_the_log_and_the_manifest() {
     let [reason] = build.steps("merged")[..] else { panic!("expected one merge: {build}") };
     assert_mentions(reason, ["stats::hits", "hip/owner.hip", "hip/user.hip"]);
 
-    let published = workspace.directives("user", "metadata");
-    let is_manifest = |pair: &&String| pair.to_lowercase().starts_with("hip_build_manifest=");
-    let path = published.iter().find(is_manifest).unwrap().split_once('=').unwrap().1;
+    let path = &workspace.directives("user", "hip_build_manifest")[0];
     assert_mentions(fs::read_to_string(path).unwrap(), [reason]);
 }

@@ -10,4 +10,5 @@ pub mod fuzzing;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod internal;
+mod leftovers;
 mod script;

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::artifacts::Artifacts;
+use super::leftovers;
 use crate::cache::{Caches, Store};
+use crate::cargo::links;
 use crate::cargo::manifest::{self, Identity, Library, Manifest};
-use crate::cargo::package::{Package, check_name};
+use crate::cargo::package::{Package, check_name, stores_in};
 use crate::cargo::report::{Directive, Report};
 use crate::context::Call;
 use crate::error::{Error, ErrorKind, Result, ScriptCause, SystemCause};
-use crate::formats::json;
 use crate::pipeline::{self, Built};
 use crate::settings::env::Env;
 use crate::settings::request::Request;
@@ -31,31 +32,42 @@ const LOW_DISK_SPACE: u64 = 64 << 20;
 static EARLIER_CALLS: Mutex<BTreeMap<PathBuf, Vec<Library>>> = Mutex::new(BTreeMap::new());
 
 pub(crate) fn run(request: &Request, name: &str, env: &Env, report: &Report) -> Result<Artifacts> {
-    let result = receive_build_publish(request, name, env, report);
+    let result = run_in_package(request, name, env, report);
     env.watched().into_iter().for_each(|name| report.add(Directive::WatchVariable(name)));
     result
 }
 
-fn receive_build_publish(
-    request: &Request,
-    name: &str,
-    env: &Env,
-    report: &Report,
-) -> Result<Artifacts> {
+fn run_in_package(request: &Request, name: &str, env: &Env, report: &Report) -> Result<Artifacts> {
     let name = name.strip_prefix("lib").and_then(|name| name.strip_suffix(".a")).unwrap_or(name);
     check_name("a library's name", name)?;
     let package = &Package::current(env, request)?;
-    // What we publish holds absolute paths. Cargo runs a script again in a copied or moved workspace
-    // only if the script watches such a path too.
-    let cargo_toml = env.unwatched("CARGO_MANIFEST_DIR").map(|it| Path::new(it).join("Cargo.toml"));
-    if let Some(path) = cargo_toml.filter(|path| package.in_build_script() && path.is_file()) {
-        report.add(Directive::WatchPath(paths::absolute(&path)?));
+    let result = receive_build_publish(request, name, package, env, report);
+    leftovers::note(package, name, result.as_ref().ok().map(|(_, outputs)| outputs.clone()));
+    if package.in_build_script() {
+        let mut watched = links::folders_to_watch(package, report.watched_paths());
+        // What we publish holds absolute paths. Cargo runs a script again in a copied or moved
+        // workspace only if the script watches such a path too.
+        let manifest_dir = env.unwatched("CARGO_MANIFEST_DIR").map(Path::new);
+        if let Some(path) = manifest_dir.map(|it| it.join("Cargo.toml")).filter(|it| it.is_file()) {
+            watched.push(paths::absolute(&path)?);
+        }
+        watched.into_iter().for_each(|path| report.add(Directive::WatchPath(path)));
     }
+    result.map(|(artifacts, _)| artifacts)
+}
+
+/// Also gives all the files that it has put into the output folder.
+fn receive_build_publish(
+    request: &Request,
+    name: &str,
+    package: &Package,
+    env: &Env,
+    report: &Report,
+) -> Result<(Artifacts, Vec<PathBuf>)> {
     let dependencies = manifest::receive(env, &package.name)?;
     let mut earlier = earlier_calls(package, request, name)?;
-    let store_folder = package.work_dir().join("store").join(name);
     let caches = Caches::new(env, package.in_build_script(), &package.work_dir())?;
-    let store = &Store::open(&store_folder, caches)?;
+    let store = &Store::open(&stores_in(&package.out_dir).join(name), &package.out_dir, caches)?;
     let identity = Identity {
         depth: dependencies.iter().map(|dependency| dependency.depth + 1).max().unwrap_or(0),
         call: earlier.len() as u32,
@@ -67,15 +79,24 @@ fn receive_build_publish(
 
     let include_dirs = options::include_dirs(call)?;
     let disabled = settings::is_skipped(env)? || request.disabled;
-    let built = match (disabled, request.disabled) {
-        (false, _) => pipeline::build(call).map_err(|error| after_failure(call, error))?,
-        (true, false) => skip(call)?,
-        (true, true) => Built::default(),
+    let attempt = || {
+        let mut built = match (disabled, request.disabled) {
+            (false, _) => pipeline::build(call)?,
+            (true, false) => skip(call)?,
+            (true, true) => Built::default(),
+        };
+        let contents = std::mem::take(&mut built.contents);
+        let library = Library { identity: identity.clone(), disabled, contents };
+        let manifest = write_manifest(call, &library)?;
+        Ok((built, library, manifest, store.complete_outputs()?))
     };
+    let result = despite_damage(call, attempt);
+    let (built, library, manifest, outputs) =
+        result.map_err(|error| if disabled { error } else { after_failure(call, error) })?;
+    tell_dependents(call, &library, &manifest);
 
-    let library = Library { identity: identity.clone(), disabled, contents: built.contents };
     let artifacts = Artifacts {
-        manifest: publish(call, &library)?,
+        manifest,
         is_interface: !request.has_code()
             && built.modules.is_empty()
             && built.archives.for_linker.is_empty(),
@@ -98,7 +119,25 @@ fn receive_build_publish(
     }
     earlier.push(library);
     lock(&EARLIER_CALLS).insert(package.out_dir.clone(), earlier);
-    Ok(artifacts)
+    Ok((artifacts, outputs))
+}
+
+/// Builds a second time if stored files prove damaged. Only a dependency's own script can make that
+/// crate's files again, so we have Cargo run it in the next build.
+fn despite_damage<T>(call: Call, build: impl Fn() -> Result<T>) -> Result<T> {
+    let error = match build() {
+        Ok(built) => return Ok(built),
+        Err(error) => error,
+    };
+    let folders = call.store.remove_damaged();
+    let is_damaged = |library: &&Library| folders.contains(Path::new(&library.blobs));
+    let damaged = Vec::from_iter(call.received.iter().filter(is_damaged));
+    damaged.iter().flat_map(|it| it.manifest()).for_each(|it| manifest::rerun_its_script(&it));
+    match damaged.first() {
+        Some(library) => Err(Error::of(ScriptCause::DamagedDependency(library.label().into()))),
+        None if folders.is_empty() => Err(error),
+        None => build(),
+    }
 }
 
 fn after_failure(call: Call, error: Error) -> Error {
@@ -166,22 +205,30 @@ fn skip(call: Call) -> Result<Built> {
     Ok(built)
 }
 
-fn publish(call: Call, library: &Library) -> Result<PathBuf> {
+fn write_manifest(call: Call, library: &Library) -> Result<PathBuf> {
     let libraries = [library].into_iter().chain(call.received).cloned().collect();
-    let manifest = Manifest::new(&call.package.name, libraries);
-    let path = call.package.work_dir().join("manifest.json");
-    call.store.publish(call.store.put(json(&manifest))?, &path)?;
+    let text = Manifest::new(&call.package.name, libraries).text();
+    let path = call.package.work_dir().join(manifest::FILE_NAME);
+    call.store.publish_on_success(call.store.put(text)?, &path);
+    Ok(path)
+}
 
-    let includes = manifest.libraries.iter().flat_map(|library| library.includes.iter().cloned());
-    let archives = manifest.libraries.iter().flat_map(|library| &library.contents.device_archive);
+fn tell_dependents(call: Call, library: &Library, manifest: &Path) {
+    if !call.package.has_links {
+        return;
+    }
+    manifest::backdate(manifest);
+    call.report.add(Directive::WatchPath(manifest.to_owned()));
+    let libraries = || [library].into_iter().chain(call.received);
+    let includes = libraries().flat_map(|library| library.includes.iter().cloned());
+    let archives = libraries().flat_map(|library| &library.contents.device_archive);
     let metadata = [
-        (manifest::METADATA_KEY, paths::text(&path)),
+        (manifest::METADATA_KEY, paths::text(manifest)),
         ("root", paths::text(&call.package.out_dir)),
         ("include", Vec::from_iter(includes).join(":")),
         ("device_archives", Vec::from_iter(archives.map(|path| paths::text(path))).join(":")),
     ];
-    for (key, value) in metadata.into_iter().filter(|_| call.package.has_links) {
+    for (key, value) in metadata {
         call.report.add(Directive::Metadata(key, value));
     }
-    Ok(path)
 }

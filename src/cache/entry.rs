@@ -4,6 +4,7 @@
 //! the key and those two lines, and then the blobs. A large blob is a file of its own, and has the
 //! word `apart` in place of its size. Whatever fails its hash is a miss.
 
+use super::blob;
 use super::index::Outcome;
 use crate::formats::digest::Digest;
 
@@ -41,13 +42,13 @@ pub(super) fn decode(key: Digest, bytes: &[u8]) -> Option<(Outcome, Vec<Content>
     let (outcome, sizes, sum) = (line()?, line()?, line()?);
     let outcome = Outcome::parse(outcome).filter(|_| sum == checksum(key, outcome, sizes))?;
     let (mut rest, mut contents) = (parts.next()?, Vec::new());
-    for (blob, size) in outcome.blobs().iter().zip(sizes.split(' ')) {
+    for (&name, size) in outcome.blobs().iter().zip(sizes.split(' ')) {
         if size == APART {
             contents.push(Content::Apart);
             continue;
         }
         let (content, after) = rest.split_at_checked(size.parse().ok()?)?;
-        contents.push((Digest::of(content) == *blob).then(|| Content::Inline(content.to_vec()))?);
+        contents.push(blob::matches(name, content).then(|| Content::Inline(content.to_vec()))?);
         rest = after;
     }
     Some((outcome, contents))
@@ -62,7 +63,10 @@ mod tests {
         let blobs = ["one\n", "", "large", "four"];
         let mut contents = blobs.map(|text| Content::Inline(text.into())).to_vec();
         contents[2] = Content::Apart;
-        let outcome = Outcome { digests: blobs.map(Digest::of).to_vec(), are_blobs: true };
+        let outcome = Outcome {
+            digests: blobs.map(|it| blob::name_of(it.as_bytes())).to_vec(),
+            are_blobs: true,
+        };
         let key = Digest::of("key");
         let bytes = encode(key, &outcome, &contents);
         assert_eq!(decode(key, &bytes), Some((outcome, contents)));

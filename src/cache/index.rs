@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::step::Step;
 use crate::error::{IoContext, Result};
+use crate::formats::checksum;
 use crate::formats::digest::Digest;
 use crate::sys::draft;
 
@@ -38,8 +39,7 @@ fn join(digests: &[Digest]) -> String {
 }
 
 struct Entry {
-    /// `key|outcome|label|inputs|.`, parsed when it is asked for. The final dot shows that the line
-    /// was written to its end.
+    /// `key|outcome|label|inputs|checksum`, parsed and checked when it is asked for.
     line: String,
     used: bool,
 }
@@ -57,8 +57,7 @@ impl Index {
     pub fn open(path: &Path) -> Result<Self> {
         let text = fs::read_to_string(path).unwrap_or_default();
         let entry = |line: &str| {
-            let key =
-                Digest::parse(line.get(..Digest::TEXT_LENGTH)?).filter(|_| line.ends_with("|."))?;
+            let key = Digest::parse(line.get(..Digest::TEXT_LENGTH)?)?;
             Some((key, Entry { line: line.to_owned(), used: false }))
         };
         Ok(Self {
@@ -72,14 +71,16 @@ impl Index {
 
     pub fn get(&mut self, key: Digest) -> Option<Outcome> {
         let entry = self.entries.get_mut(&key)?;
-        entry.used = true;
-        Outcome::parse(entry.line.split('|').nth(1)?)
+        let (fields, sum) = entry.line.rsplit_once('|')?;
+        entry.used = sum.parse() == Ok(checksum::of(fields.as_bytes()));
+        Outcome::parse(fields.split('|').nth(1).filter(|_| entry.used)?)
     }
 
     pub fn insert(&mut self, step: &Step, outcome: Outcome) -> Result<()> {
         let inputs: Vec<_> = step.inputs.iter().map(|input| input.digest).collect();
         let (key, label) = (step.key(), Digest::of(step.label()));
-        let line = format!("{key}|{}|{label}|{}|.", outcome.to_line(), join(&inputs));
+        let fields = format!("{key}|{}|{label}|{}", outcome.to_line(), join(&inputs));
+        let line = format!("{fields}|{}", checksum::of(fields.as_bytes()));
         // The line break comes first, to end a line that a full disk cut short.
         self.journal.write_all(format!("\n{line}").as_bytes()).cannot("write", &self.path)?;
         self.entries.insert(key, Entry { line, used: true });
@@ -122,15 +123,16 @@ mod tests {
     }
 
     #[test]
-    fn a_line_cut_anywhere_is_forgotten_and_spoils_no_other() {
+    fn a_line_cut_or_damaged_anywhere_is_forgotten_and_spoils_no_other() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("steps");
         let step = |name: &str| Step::new(name).input("the source", Digest::of(name));
         let outcome = Outcome { digests: vec![Digest::of("1"), Digest::of("2")], are_blobs: true };
         Index::open(&path).unwrap().insert(&step("a"), outcome.clone()).unwrap();
         let whole = fs::read(&path).unwrap();
-        for length in 0..whole.len() {
-            fs::write(&path, &whole[..length]).unwrap();
+        let flipped = |at: usize| [&whole[..at], &[whole[at] ^ 1], &whole[at + 1..]].concat();
+        for damaged in (0..whole.len()).flat_map(|at| [whole[..at].to_vec(), flipped(at)]) {
+            fs::write(&path, damaged).unwrap();
             Index::open(&path).unwrap().insert(&step("b"), outcome.clone()).unwrap();
             let mut index = Index::open(&path).unwrap();
             assert_eq!(index.get(step("a").key()), None);

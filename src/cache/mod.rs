@@ -3,15 +3,18 @@
 //! Each library has a [`Store`] of its own in `OUT_DIR`. Behind it are the [`Caches`] that libraries
 //! share: one in the target folder, and one in `HIP_BUILD_CACHE_DIR` if that is set.
 
+pub(crate) mod blob;
 mod entry;
 mod files;
 mod index;
+mod outputs;
 pub(crate) mod shared;
 mod step;
 mod store;
 mod target;
 
 pub(crate) use files::{Files, Stamp};
+pub(crate) use outputs::Outputs;
 pub(crate) use shared::Caches;
 pub(crate) use step::Step;
 pub(crate) use store::*;

@@ -11,6 +11,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
+use super::blob::is_intact;
 use super::entry::{self, Content};
 use super::index::Outcome;
 use super::step::Reach;
@@ -118,7 +119,7 @@ impl SharedCache {
     pub(super) fn large_blob(&self, blob: Digest) -> Option<PathBuf> {
         let path = self.path(blob, BLOB_EXTENSION);
         mark_used(&path);
-        (Digest::of(fs::read(&path).ok()?) == blob).then_some(path)
+        is_intact(blob, &path).then_some(path)
     }
 
     /// `files` hold the outcome's blobs. A cache that cannot be written slows later builds but fails

@@ -2,22 +2,27 @@
 //!
 //! A stored file is a *blob*, named by a hash. It enters the store by renaming and is recorded
 //! afterwards, so an interrupted build leaves nothing that looks finished.
+//!
+//! A blob is checked when its content is first used. After damage is found, nothing more is recorded
+//! or published, and the caller removes the damaged blobs and builds again.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use serde::de::DeserializeOwned;
-use tempfile::TempDir;
+use tempfile::{TempDir, TempPath};
 
+use super::blob;
 use super::entry::Content;
 use super::index::{Index, Outcome};
+use super::outputs::Outputs;
 use super::shared::{self, Caches};
 use super::step::{Reach, Step};
 use crate::error::{Error, FormatCause, IoContext, Result};
 use crate::formats::digest::Digest;
-use crate::sys::{draft, lock, os};
+use crate::sys::{draft, lock, os, paths};
 
 pub(crate) struct Store {
     blobs: PathBuf,
@@ -27,13 +32,20 @@ pub(crate) struct Store {
     present: Mutex<HashSet<Digest>>,
     /// Blobs that this build made or used.
     live: Mutex<HashSet<Digest>>,
+    /// Blobs that this build wrote or checked.
+    intact: Mutex<HashSet<Digest>>,
+    /// The files that failed their check, in this store or in another library's.
+    damaged: Mutex<BTreeSet<PathBuf>>,
+    outputs: Mutex<Outputs>,
+    /// What [`Store::publish_on_success`] holds back.
+    waiting: Mutex<Vec<(Digest, PathBuf)>>,
     index: Mutex<Index>,
     caches: Caches,
     _lock: File,
 }
 
 impl Store {
-    pub fn open(folder: &Path, caches: Caches) -> Result<Self> {
+    pub fn open(folder: &Path, out_dir: &Path, caches: Caches) -> Result<Self> {
         let (blobs, scratch) = (folder.join("blobs"), folder.join("scratch"));
         fs::create_dir_all(&blobs).cannot("create", &blobs)?;
         // A script can outlive a killed Cargo, and so meet the next build here.
@@ -46,6 +58,10 @@ impl Store {
         Ok(Self {
             present: Mutex::new(present.collect()),
             live: Mutex::default(),
+            intact: Mutex::default(),
+            damaged: Mutex::default(),
+            outputs: Mutex::new(Outputs::of(folder, out_dir)),
+            waiting: Mutex::default(),
             index: Mutex::new(Index::open(&folder.join("steps"))?),
             blobs,
             scratch,
@@ -58,24 +74,79 @@ impl Store {
         &self.blobs
     }
 
-    pub fn path(&self, blob: Digest) -> PathBuf {
+    fn place(&self, blob: Digest) -> PathBuf {
         self.blobs.join(blob.to_string())
     }
 
+    /// The file of a blob, for a tool to read.
+    pub fn path(&self, blob: Digest) -> PathBuf {
+        self.path_in(&self.blobs, blob)
+    }
+
+    /// The same for a blob of any library, whose store has this [`Store::folder`].
+    pub fn path_in(&self, folder: impl AsRef<Path>, blob: Digest) -> PathBuf {
+        let path = folder.as_ref().join(blob.to_string());
+        let is_own = folder.as_ref().as_os_str() == self.blobs.as_os_str();
+        if !if is_own { self.is_intact(blob) } else { blob::is_intact(blob, &path) } {
+            // The tool then fails at once. Given damaged input, it might never end.
+            fs::remove_file(&path).ok();
+            lock(&self.damaged).insert(path.clone());
+        }
+        path
+    }
+
+    fn is_intact(&self, blob: Digest) -> bool {
+        if lock(&self.intact).contains(&blob) {
+            return true;
+        }
+        blob::is_intact(blob, &self.place(blob)).then(|| lock(&self.intact).insert(blob)).is_some()
+    }
+
+    fn refuse_after_damage(&self) -> Result<()> {
+        let path = lock(&self.damaged).first().cloned();
+        path.map_or(Ok(()), |path| Err(Error::of(FormatCause::DamagedRecord { path })))
+    }
+
+    /// Gives the folders of the stores in which damage was found, after removing all their damaged
+    /// blobs. A step runs again if a blob that it made is missing.
+    pub fn remove_damaged(&self) -> BTreeSet<PathBuf> {
+        let damaged = std::mem::take(&mut *lock(&self.damaged));
+        let folders =
+            BTreeSet::from_iter(damaged.iter().flat_map(|it| it.parent()).map(Into::into));
+        for file in folders.iter().flat_map(|folder: &PathBuf| paths::entries(folder)) {
+            let name = Digest::parse(paths::file_name(&file));
+            if name.is_some_and(|name| !blob::is_intact(name, &file)) {
+                fs::remove_file(file).ok();
+            }
+        }
+        if !folders.is_empty() {
+            lock(&self.present).retain(|&blob| self.place(blob).exists());
+            lock(&self.intact).clear();
+            lock(&self.waiting).clear();
+        }
+        folders
+    }
+
     pub fn read(&self, blob: Digest) -> Result<Vec<u8>> {
-        fs::read(self.path(blob)).cannot("read", &self.path(blob))
+        let path = self.place(blob);
+        fs::read(&path).ok().filter(|content| blob::matches(blob, content)).ok_or_else(|| {
+            lock(&self.damaged).insert(path.clone());
+            Error::of(FormatCause::DamagedRecord { path })
+        })
     }
 
     pub fn read_text(&self, blob: Digest) -> Result<String> {
-        fs::read_to_string(self.path(blob)).cannot("read", &self.path(blob))
+        String::from_utf8(self.read(blob)?)
+            .map_err(|_| Error::of(FormatCause::DamagedRecord { path: self.place(blob) }))
     }
 
     pub fn read_json<T: DeserializeOwned>(&self, blob: Digest) -> Result<T> {
-        read_json(&self.path(blob))
+        serde_json::from_str(&self.read_text(blob)?)
+            .map_err(|_| Error::of(FormatCause::DamagedRecord { path: self.place(blob) }))
     }
 
     pub fn put(&self, bytes: impl AsRef<[u8]>) -> Result<Digest> {
-        let blob = Digest::of(&bytes);
+        let blob = blob::name_of(bytes.as_ref());
         self.create(blob, |path| fs::write(path, &bytes).cannot("write", path))?;
         Ok(blob)
     }
@@ -84,40 +155,62 @@ impl Store {
         self.put(fs::read(path).cannot("read", path)?)
     }
 
-    /// A file named after its step and not its content, which would be slow to hash.
+    /// The file that `write` makes, unless `step` ran before. It is named after the step and not
+    /// after its content, which would be slow to hash.
     pub fn file(&self, step: &Step, write: impl FnOnce(&Path) -> Result<()>) -> Result<Digest> {
-        let blob = step.key();
-        self.create(blob, write)?;
-        Ok(blob)
-    }
-
-    /// Like [`Store::file`], and remembers the inputs so that [`Store::why`] can explain a rerun.
-    pub fn explained_file(
-        &self,
-        step: &Step,
-        write: impl FnOnce(&Path) -> Result<()>,
-    ) -> Result<Digest> {
-        self.blob(step, || self.file(step, write))
+        self.blob(step, || {
+            let draft = self.draft(write)?;
+            let blob = blob::name_of_file(step.key(), &draft).cannot("read", &draft)?;
+            self.admit(blob, draft).map(|()| blob)
+        })
     }
 
     fn create(&self, blob: Digest, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-        if !lock(&self.present).contains(&blob) {
-            let path = self.path(blob);
-            let draft = draft::file_in(self.scratch.path(), "").cannot("write", &path)?;
-            let draft = draft.into_temp_path();
-            write(&draft)?;
-            draft.persist(&path).map_err(|failed| failed.error).cannot("write", &path)?;
-            lock(&self.present).insert(blob);
+        let is_present = lock(&self.present).contains(&blob);
+        if !is_present || !self.is_intact(blob) {
+            return self.admit(blob, self.draft(write)?);
         }
         lock(&self.live).insert(blob);
         Ok(())
     }
 
-    /// Makes a blob appear at `destination`, whole or not at all.
+    fn draft(&self, write: impl FnOnce(&Path) -> Result<()>) -> Result<TempPath> {
+        let draft = draft::file_in(self.scratch.path(), "").cannot("write to", &self.blobs)?;
+        let draft = draft.into_temp_path();
+        write(&draft).map(|()| draft)
+    }
+
+    fn admit(&self, blob: Digest, draft: TempPath) -> Result<()> {
+        let path = self.place(blob);
+        draft.persist(&path).map_err(|failed| failed.error).cannot("write", &path)?;
+        [&self.present, &self.intact, &self.live].iter().for_each(|set| _ = lock(set).insert(blob));
+        Ok(())
+    }
+
+    /// Makes a blob appear at `destination`, whole or not at all. It stays there until a build
+    /// succeeds without publishing it.
     pub fn publish(&self, blob: Digest, destination: &Path) -> Result<()> {
-        let link = |draft: &Path| fs::hard_link(self.path(blob), draft);
+        let file = self.path(blob);
+        self.refuse_after_damage()?;
+        lock(&self.outputs).add(blob, destination)?;
+        let link = |draft: &Path| fs::hard_link(&file, draft);
         let draft = draft::names("").make_in(&self.scratch, link).cannot("write", destination)?;
         draft.persist(destination).map_err(|failed| failed.error).cannot("write", destination)
+    }
+
+    /// Like [`Store::publish`], for a file that the last good program may still need.
+    pub fn publish_on_success(&self, blob: Digest, destination: &Path) {
+        lock(&self.waiting).push((blob, destination.to_owned()));
+    }
+
+    /// Publishes what was held back, and removes the outputs that only earlier builds made. Gives
+    /// those of this build.
+    pub fn complete_outputs(&self) -> Result<Vec<PathBuf>> {
+        let waiting = std::mem::take(&mut *lock(&self.waiting));
+        waiting.iter().try_for_each(|(blob, destination)| self.publish(*blob, destination))?;
+        self.refuse_after_damage()?;
+        let outputs = lock(&self.outputs);
+        outputs.remove_old(|_| false).map(|()| outputs.current())
     }
 
     pub fn scratch(&self) -> Result<Scratch> {
@@ -194,8 +287,10 @@ impl Store {
     }
 
     fn save(&self, step: &Step, outcome: Outcome) -> Result<()> {
+        self.refuse_after_damage()?;
         if let Some(cache) = self.caches.for_reach(step.reach) {
-            let files: Vec<_> = outcome.blobs().iter().map(|&blob| self.path(blob)).collect();
+            // A damaged blob would make the entry a miss.
+            let files: Vec<_> = outcome.blobs().iter().map(|&blob| self.place(blob)).collect();
             cache.put(step.key(), &outcome, &files);
         }
         lock(&self.index).insert(step, outcome)
@@ -241,7 +336,7 @@ impl Store {
     pub fn finish(&self) -> Result<Option<String>> {
         lock(&self.index).compact(self.scratch.path())?;
         for &blob in lock(&self.present).difference(&lock(&self.live)) {
-            fs::remove_file(self.path(blob)).ok();
+            fs::remove_file(self.place(blob)).ok();
         }
         Ok(self.caches.finish())
     }
@@ -252,7 +347,7 @@ fn link_or_copy(file: &Path, draft: &Path) -> std::io::Result<()> {
     fs::hard_link(file, draft).or_else(|_| fs::copy(file, draft).map(drop))
 }
 
-/// Reads a blob of this store or of a dependency's.
+/// Reads a file that [`Store::path_in`] gave.
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let value = fs::read_to_string(path).ok().and_then(|text| serde_json::from_str(&text).ok());
     value.ok_or_else(|| Error::of(FormatCause::DamagedRecord { path: path.into() }))

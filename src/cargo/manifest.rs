@@ -7,15 +7,22 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, IoContext, Result, ScriptCause};
 use crate::formats::digest::Digest;
 use crate::formats::target::Target;
+use crate::formats::{checksum, json};
 use crate::settings::env::Env;
 
 const FORMAT: u32 = 2;
+
+pub(crate) const FILE_NAME: &str = "manifest.json";
+
+/// Begins the last field, which covers all the text before it. Releases before 0.2 wrote none.
+const CHECKSUM: &str = ",\"checksum\":";
 
 /// Dependents see it as `DEP_<LINKS>_HIP_BUILD_MANIFEST`.
 pub(crate) const METADATA_KEY: &str = "hip_build_manifest";
@@ -198,8 +205,10 @@ impl Identity {
         if self.package.is_empty() { &self.name } else { &self.package }
     }
 
-    pub fn blob(&self, digest: Digest) -> PathBuf {
-        Path::new(&self.blobs).join(digest.to_string())
+    /// The manifest of its script, which Cargo runs again if that file is touched.
+    pub(crate) fn manifest(&self) -> Option<PathBuf> {
+        // The blobs lie in `store/<name>/blobs`.
+        Some(Path::new(&self.blobs).ancestors().nth(3)?.join(FILE_NAME))
     }
 
     pub fn same_script(&self, other: &Self) -> bool {
@@ -223,9 +232,16 @@ impl Manifest {
         Self { format: FORMAT, package: package.to_owned(), libraries }
     }
 
+    pub(crate) fn text(&self) -> String {
+        let mut text = json(self);
+        text.pop();
+        format!("{text}{CHECKSUM}{}}}", checksum::of(text.as_bytes()))
+    }
+
     /// `reader` is the package that an error should blame.
     pub fn read(path: &Path, reader: &str) -> Result<Self> {
-        let text = fs::read_to_string(path).cannot("read the manifest", path)?;
+        let text = fs::read(path).cannot("read the manifest", path)?;
+        let text = String::from_utf8_lossy(&text);
         let manifest = serde_json::from_str::<Self>(&text);
         let header = match &manifest {
             Ok(manifest) => Some((manifest.format, manifest.package.clone())),
@@ -243,17 +259,41 @@ impl Manifest {
                 newest_known,
             }));
         }
-        manifest.map_err(|problem| {
-            Error::of(ScriptCause::DamagedManifest { path: path.into(), problem })
-        })
+        let checked = text.strip_suffix('}').and_then(|text| text.rsplit_once(','));
+        let is_damaged = checked.is_some_and(|(covered, _)| {
+            let sum = text[covered.len()..text.len() - 1].strip_prefix(CHECKSUM);
+            sum.is_some_and(|sum| sum.parse() != Ok(checksum::of(covered.as_bytes())))
+        });
+        let problem = match manifest {
+            Ok(manifest) if !is_damaged => return Ok(manifest),
+            Ok(_) => "its checksum is wrong".to_owned(),
+            Err(problem) => problem.to_string(),
+        };
+        Err(Error::of(ScriptCause::DamagedManifest { path: path.into(), problem }))
     }
+}
+
+/// Has Cargo run the script that wrote the manifest at `path` again, in the next build.
+pub(crate) fn rerun_its_script(path: &Path) {
+    set_modified(path, SystemTime::now());
+}
+
+/// Lets a script watch its own manifest. Cargo would take a new file for a changed one.
+pub(crate) fn backdate(path: &Path) {
+    set_modified(path, SystemTime::UNIX_EPOCH + Duration::from_secs(1));
+}
+
+fn set_modified(path: &Path, time: SystemTime) {
+    fs::File::options().write(true).open(path).and_then(|file| file.set_modified(time)).ok();
 }
 
 /// The libraries of all dependencies, through any depth.
 pub(crate) fn receive(env: &Env, reader: &str) -> Result<Vec<Library>> {
     let mut libraries = BTreeMap::new();
     for path in env.dependency_metadata(&format!("_{}", METADATA_KEY.to_uppercase())) {
-        for library in Manifest::read(Path::new(path), reader)?.libraries {
+        let path = Path::new(path);
+        let manifest = Manifest::read(path, reader).inspect_err(|_| rerun_its_script(path))?;
+        for library in manifest.libraries {
             libraries.entry(library.id.clone()).or_insert(library);
         }
     }

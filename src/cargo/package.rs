@@ -7,6 +7,12 @@ use crate::settings::env::Env;
 use crate::settings::request::Request;
 use crate::sys::paths;
 
+/// Cargo puts this file in every target folder.
+pub(crate) const TARGET_FOLDER_MARK: &str = "CACHEDIR.TAG";
+
+/// Holds our own files, within the output folder.
+const WORK_DIR: &str = "hip-build";
+
 pub(crate) struct Package {
     /// Empty outside a build script, as is `version`.
     pub name: String,
@@ -52,13 +58,19 @@ impl Package {
 
     /// Our own files, apart from the outputs.
     pub fn work_dir(&self) -> PathBuf {
-        self.out_dir.join("hip-build")
+        self.out_dir.join(WORK_DIR)
     }
 
     /// Whether the script itself writes `path`. Watching such a file would rerun it for ever.
     pub fn generates(&self, path: &Path) -> bool {
         path.starts_with(self.work_dir())
             || self.cargo_out_dir.as_ref().is_some_and(|out| path.starts_with(out))
+    }
+
+    /// Whether the output folder lies below `folder`, through any links.
+    pub fn writes_below(&self, folder: &Path) -> bool {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        real(&self.out_dir).starts_with(real(folder))
     }
 
     /// `path` as messages show it, the same in every checkout.
@@ -69,6 +81,11 @@ impl Package {
             None => paths::text(path.strip_prefix(&self.root).unwrap_or(path)),
         }
     }
+}
+
+/// Holds the store of each library, under the library's name.
+pub(crate) fn stores_in(out_dir: &Path) -> PathBuf {
+    out_dir.join(WORK_DIR).join("store")
 }
 
 /// Refuses a Rust target that could not link or load what we build.

@@ -23,7 +23,8 @@ pub(crate) enum Directive {
 }
 
 impl Directive {
-    /// What Cargo reads: one line, or for a warning one for each of its own.
+    /// What Cargo reads: one line, or for a warning one for each of its own. The form with two colons
+    /// would be refused from a package whose `rust-version` is below 1.77.
     fn text(&self) -> String {
         let line = match self {
             Self::WatchPath(path) => format!("rerun-if-changed={}", path.display()),
@@ -32,13 +33,13 @@ impl Directive {
             Self::LinkArchive(name) => format!("rustc-link-lib=static:+whole-archive={name}"),
             Self::LinkAsNeeded(name) => format!("rustc-link-lib=static:-bundle={name}"),
             Self::LinkShared(name) => format!("rustc-link-lib=dylib={name}"),
-            Self::Metadata(key, value) => format!("metadata={key}={value}"),
+            Self::Metadata(key, value) => format!("{key}={value}"),
             Self::Warning(text) => {
                 let lines = text.split(['\n', '\r']).filter(|line| !line.is_empty());
-                return lines.map(|line| format!("cargo::warning={line}\n")).collect();
+                return lines.map(|line| format!("cargo:warning={line}\n")).collect();
             }
         };
-        format!("cargo::{}\n", one_line(&line))
+        format!("cargo:{}\n", one_line(&line))
     }
 }
 
@@ -80,6 +81,14 @@ impl Report {
 
     pub fn add(&self, directive: Directive) {
         lock(&self.directives).push(directive);
+    }
+
+    pub fn watched_paths(&self) -> Vec<PathBuf> {
+        let path = |directive: &Directive| match directive {
+            Directive::WatchPath(path) => Some(path.clone()),
+            _ => None,
+        };
+        lock(&self.directives).iter().filter_map(path).collect()
     }
 
     pub fn warn(&self, text: impl Into<String>) {
@@ -136,7 +145,7 @@ mod tests {
         let printed = Directive::Warning(text.into()).text();
         let lines: Vec<_> = printed.split_terminator(['\n', '\r']).collect();
         assert_eq!(lines.len(), 3);
-        assert!(lines.iter().all(|line| line.starts_with("cargo::warning=")));
+        assert!(lines.iter().all(|line| line.starts_with("cargo:warning=")));
         assert!(!Directive::WatchVariable(text.into()).text().trim_end().contains(['\n', '\r']));
     }
 }

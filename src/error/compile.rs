@@ -35,7 +35,7 @@ pub enum CompileCause {
     )]
     UnknownHostLanguage(String),
 
-    #[error("cannot compile {file}{failure}")]
+    #[error("cannot compile {file}{}{failure}", failure.first_error())]
     HostSourceRejected { file: String, failure: ToolFailure },
 
     #[error("{0:?} cannot be the name of a macro\nhelp: give `define` a C identifier")]
@@ -65,7 +65,7 @@ pub enum CompileCause {
     UnknownDeviceLink { toolchain: String, printed: String },
 
     /// `side` is `host` or a target id.
-    #[error("cannot compile {file} for {side}{failure}{}", help(compiler_advice(failure, *is_unity)))]
+    #[error("cannot compile {file} for {side}{}{failure}{}", failure.first_error(), help(compiler_advice(failure, *is_unity)))]
     Rejected { file: String, side: String, is_unity: bool, failure: ToolFailure },
 
     #[error(

@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+const BUILD_AGAIN: &str =
+    "help: build again, which makes it anew; if this error stays, run `cargo clean`";
+
 #[derive(Debug, thiserror::Error)]
 pub enum ScriptCause {
     #[error(
@@ -32,8 +35,11 @@ pub enum ScriptCause {
     NewerManifest { writer: String, reader: String, path: PathBuf, format: u32, newest_known: u32 },
 
     #[error(
-        "the manifest {} is damaged: {problem}\nhelp: run `cargo clean` and build again",
+        "the manifest {} is damaged: {problem}\n{BUILD_AGAIN}",
         path.display()
     )]
-    DamagedManifest { path: PathBuf, problem: serde_json::Error },
+    DamagedManifest { path: PathBuf, problem: String },
+
+    #[error("the stored device code of `{0}` was damaged, and has been removed\n{BUILD_AGAIN}")]
+    DamagedDependency(String),
 }

@@ -83,6 +83,13 @@ impl ToolFailure {
         self.printed.lines().next().map_or_else(|| self.status.to_string(), str::to_owned)
     }
 
+    /// The first error of a compiler, with its place, as the end of a message's first line. That
+    /// line is all that an editor shows.
+    pub(super) fn first_error(&self) -> String {
+        let is_error = |line: &&str| !line.starts_with(' ') && line.contains("error: ");
+        self.printed.lines().find(is_error).map(|line| format!(": {line}")).unwrap_or_default()
+    }
+
     fn advice(&self) -> Option<&'static str> {
         if self.suggests_full_disk() {
             return Some("check the free disk space: a full disk crashes the linker like this");

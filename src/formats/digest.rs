@@ -33,6 +33,12 @@ impl Digest {
         Some(Self(value.to_be_bytes()))
     }
 
+    /// With its last 32 bits replaced.
+    pub(crate) fn with_checksum(mut self, checksum: u32) -> Self {
+        self.0[12..].copy_from_slice(&checksum.to_be_bytes());
+        self
+    }
+
     /// The first 64 bits, for names that people read.
     pub fn short(self) -> u64 {
         (u128::from_be_bytes(self.0) >> u64::BITS) as u64

@@ -3,6 +3,7 @@
 pub(crate) mod archive;
 pub(crate) mod arguments;
 pub(crate) mod bundle;
+pub(crate) mod checksum;
 #[cfg(feature = "cli")]
 pub(crate) mod code_object;
 pub(crate) mod depfile;

@@ -1,7 +1,6 @@
 //! Puts objects into static archives. A library that links its own relocatable code has up to three,
 //! and one that leaves the link to a dependent has one.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::code::{Carriers, HostCode, Member};
@@ -49,16 +48,7 @@ impl Kind {
 }
 
 impl Archives {
-    /// Removes what an earlier build left.
-    pub fn remove_old(call: Call) -> Result<()> {
-        for kind in Kind::ALL {
-            fs::remove_file(kind.path(call)?).ok();
-        }
-        Ok(())
-    }
-
     pub fn write(context: &Context, carriers: &Carriers, host: &HostCode) -> Result<Self> {
-        Self::remove_old(context.call)?;
         let paths = context.jobs.map(&Kind::ALL, |&kind| {
             let (path, members) =
                 (kind.path(context.call)?, members(context, kind, carriers, host));
@@ -101,11 +91,12 @@ fn write(context: &Context, path: &Path, members: &[Member]) -> Result<()> {
     let step = context
         .step(format!("archived {}", paths::file_name(path)))
         .input("an object", Digest::of_all(contents));
-    let blob = context.store.explained_file(&step, |draft| {
+    let blob = context.store.file(&step, |draft| {
         context.perform(&step, Priority::Critical, || {
             let read = |it: &Member| Ok((it.name.clone(), context.store.read(it.blob)?));
             archive::write_archive(draft, members.iter().map(read).collect::<Result<_>>()?)
         })
     })?;
-    context.store.publish(blob, path)
+    context.store.publish_on_success(blob, path);
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Reads the command with which a compiler would link a program, to learn which libraries it adds.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::sys::paths;
@@ -10,6 +10,8 @@ const LINKED_BY_RUST: [&str; 10] =
     ["c", "m", "dl", "rt", "util", "pthread", "gcc", "gcc_s", "gcc_eh", "unwind"];
 /// We link it anyway, from the toolchain's own folder.
 const HIP_RUNTIME: &str = "amdhip64";
+/// Has the functions that the compiler itself calls, such as `__truncsfbf2` to convert to `__bf16`.
+/// Rust and an older libgcc lack some of them. Most programs need none, so it may be missing.
 const COMPILER_SUPPORT: &str = "libclang_rt.builtins";
 
 /// The linker's options whose value is the next word, and could be taken for a library.
@@ -59,7 +61,8 @@ pub(crate) fn read(command: &[String]) -> Result<HostLink> {
                     link.libraries.push(HostLibrary::Named { name, is_static });
                 }
             }
-            _ if word.starts_with('-') || word.contains(COMPILER_SUPPORT) => {}
+            _ if word.starts_with('-') => {}
+            _ if word.contains(COMPILER_SUPPORT) && !Path::new(word).is_file() => {}
             _ if word.ends_with(".a") || word.ends_with(".so") => {
                 link.libraries
                     .push(HostLibrary::File { path: paths::absolute(word.as_ref())?, whole });

@@ -142,7 +142,7 @@ impl Runtimes<'_> {
         let context = self.context;
         let step = context.step(format!("joined {}", paths::file_name(path)));
         let step = step.input("the library", context.input(path)?);
-        context.store.explained_file(&step, |archive| {
+        context.store.file(&step, |archive| {
             let scratch = context.store.scratch()?;
             let joined = scratch.join("runtime.o");
             let command = self.linker.clone().args(["-r", "--whole-archive"]);

@@ -129,18 +129,19 @@ fn publish(
     let wanted = |output| call.request.emits(output);
     let file = |ending: &str, blob| {
         let path = call.package.out_dir.join(format!("{}{ending}", call.library.name));
-        call.store.publish(blob, &path).map(|()| path)
+        call.store.publish_on_success(blob, &path);
+        path
     };
-    let for_each_target = |output, extension: &str, blobs: &[Digest]| -> Result<Vec<_>> {
+    let for_each_target = |output, extension: &str, blobs: &[Digest]| {
         let files = targets.iter().zip(blobs).filter(|_| wanted(output));
-        files
-            .map(|(it, &blob)| Ok((it.clone(), file(&format!("-{it}.{extension}"), blob)?)))
-            .collect()
+        files.map(|(it, &blob)| (it.clone(), file(&format!("-{it}.{extension}"), blob))).collect()
     };
     Ok(Emitted {
-        fatbin: wanted(Output::Fatbin).then(|| file(".hipfb", fatbin()?)).transpose()?,
-        code_objects: for_each_target(Output::CodeObjects, "hsaco", &blobs.code_objects)?,
-        bitcode: for_each_target(Output::Bitcode, "bc", &blobs.bitcode)?,
-        assembly: for_each_target(Output::Assembly, "s", &blobs.assembly)?,
+        fatbin: wanted(Output::Fatbin)
+            .then(|| fatbin().map(|it| file(".hipfb", it)))
+            .transpose()?,
+        code_objects: for_each_target(Output::CodeObjects, "hsaco", &blobs.code_objects),
+        bitcode: for_each_target(Output::Bitcode, "bc", &blobs.bitcode),
+        assembly: for_each_target(Output::Assembly, "s", &blobs.assembly),
     })
 }

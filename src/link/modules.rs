@@ -43,7 +43,7 @@ pub(crate) fn link_modules(
             context.step(format!("bundled the module {}", module.name)).input("its code", code);
         let step = step.input("its compression", Digest::of([u8::from(context.request.compress)]));
         let blob = context.store.blob(&step, || context.store.put(vendor.bundle(code_objects)?))?;
-        publish(context.call, &module.name, blob)
+        Ok(publish(context.call, &module.name, blob))
     })
 }
 
@@ -51,13 +51,14 @@ pub(crate) fn link_modules(
 pub(crate) fn module_placeholders(call: Call) -> Result<Vec<ModuleFile>> {
     let placeholder = |name: &str| {
         check_name("a module's name", name)?;
-        publish(call, name, call.store.put("")?)
+        Ok(publish(call, name, call.store.put("")?))
     };
     call.request.modules.iter().map(|module| placeholder(&module.name)).collect()
 }
 
-fn publish(call: Call, name: &str, blob: Digest) -> Result<ModuleFile> {
+fn publish(call: Call, name: &str, blob: Digest) -> ModuleFile {
     // No library's name has an `@`, so this is never another library's fat binary.
     let path = call.package.out_dir.join(format!("{name}@{}.hipfb", call.library.name));
-    call.store.publish(blob, &path).map(|()| ModuleFile { name: name.to_owned(), path })
+    call.store.publish_on_success(blob, &path);
+    ModuleFile { name: name.to_owned(), path }
 }

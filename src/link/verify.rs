@@ -91,7 +91,8 @@ fn verify_code_object(
         Error::of(LinkCause::NoCodeObject { toolchain, target, problem })
     })?;
     for Registrant { source, library, registrations, .. } in served {
-        let registrations: Registrations = cache::read_json(&library.blob(*registrations))?;
+        let file = context.store.path_in(&library.blobs, *registrations);
+        let registrations: Registrations = cache::read_json(&file)?;
         for (name, registered) in &registrations {
             let Some(mismatch) = check(name, registered) else { continue };
             let name = demangle(name);

@@ -14,13 +14,12 @@ use serde::{Deserialize, Serialize};
 use super::assembler_files::mentions_a_directive;
 use super::has_include::Questions;
 use super::search::Search;
+use crate::cargo::package::TARGET_FOLDER_MARK;
 use crate::context::Context;
 use crate::formats::digest::Digest;
 use crate::sys::once::Once;
 use crate::sys::{os, paths};
 
-/// Cargo puts this file in every target folder.
-const TARGET_FOLDER_MARK: &str = "CACHEDIR.TAG";
 /// The directives that look for a file.
 const LOOKUP_WORDS: [&str; 3] = ["include", "import", "embed"];
 
@@ -219,8 +218,7 @@ impl Existing {
 
 /// Cargo watches all that lies below a folder, and every build would change such a one.
 fn holds_build_output(context: &Context, folder: &Path) -> bool {
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    real(&context.package.out_dir).starts_with(real(folder))
+    context.package.writes_below(folder)
         || paths::entries(folder).iter().any(|entry| entry.join(TARGET_FOLDER_MARK).exists())
 }
 

@@ -94,3 +94,34 @@ pub(crate) fn set_group(process: &mut Command, group: u32) {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(process, group as i32);
 }
+
+/// Has `work` done when this process exits with success. Only glibc tells us the status, so
+/// elsewhere, where no kernel is built, it is done at any exit. Call this once.
+pub(crate) fn after_success(work: fn()) {
+    use std::ffi::c_int;
+    static WORK: std::sync::OnceLock<fn()> = std::sync::OnceLock::new();
+    extern "C" fn run() {
+        WORK.get().inspect(|work| work());
+    }
+    WORK.get_or_init(|| work);
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        unsafe extern "C" {
+            safe fn on_exit(
+                function: extern "C" fn(c_int, *const ()),
+                argument: *const (),
+            ) -> c_int;
+        }
+        extern "C" fn run_on_success(status: c_int, _: *const ()) {
+            (status == 0).then(|| run());
+        }
+        on_exit(run_on_success, std::ptr::null());
+    }
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+    {
+        unsafe extern "C" {
+            safe fn atexit(function: extern "C" fn()) -> c_int;
+        }
+        atexit(run);
+    }
+}

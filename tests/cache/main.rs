@@ -3,9 +3,11 @@
 mod absent;
 mod assembler_files;
 mod common_header;
+mod damage;
 mod flag_files;
 mod initialisers;
 mod moved;
+mod on_disk;
 mod preamble;
 mod precompiled;
 mod shared;

@@ -43,7 +43,7 @@ impl Program {
         link.arg("-Wl,--whole-archive").args(dependents_first).arg("-Wl,--no-whole-archive");
         let runnable = self.link(link, scratch.path("by-hip-build.so"))?;
 
-        let lines = scripts.iter().flat_map(|it| printed(it, "cargo::warning=hip-build: uncut "));
+        let lines = scripts.iter().flat_map(|it| printed(it, "cargo:warning=hip-build: uncut "));
         let fall_back = |line: &str| {
             let (source, reason) = line.split_once(": ").expect("a fall-back gives its reason");
             FallBack { source: source.to_owned(), reason: reason.to_owned() }
@@ -88,7 +88,7 @@ impl Program {
             command.env("CARGO_MANIFEST_LINKS", &name);
         }
         for &dependency in &package.dependencies {
-            for pair in printed(&earlier[dependency], "cargo::metadata=") {
+            for pair in printed(&earlier[dependency], "cargo:") {
                 let (key, value) = pair.split_once('=').unwrap();
                 command.env(format!("DEP_{}_{key}", crate_name(dependency)).to_uppercase(), value);
             }

@@ -9,9 +9,6 @@ use crate::amd::toolchain::driver_jobs;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::target::Target;
 
-/// The linker's options that take their value as a separate argument.
-const WITH_VALUE: [&str; 4] = ["-flavor", "-m", "-mllvm", "-z"];
-
 pub(crate) struct DriverPlan {
     pub link_flags: Vec<String>,
     /// ROCm's bitcode libraries for this target and these flags.
@@ -60,18 +57,15 @@ pub(crate) fn ask(
         return Err(Error::of(CompileCause::UnknownDeviceLink { toolchain, printed }));
     };
 
-    let is_option =
-        |pair: &&[String]| pair[1].starts_with('-') || WITH_VALUE.contains(&pair[0].as_str());
+    // Every word stays but the files of clang's own jobs, since any may be the value of an option.
+    let output_of = |job: Vec<String>| job.into_iter().skip_while(|arg| arg != "-o").nth(1);
+    let files = Vec::from_iter(driver_jobs(&printed).filter_map(output_of));
     // Partitions are clang's way to use more cores. Ours is more links.
     let ours = |arg: &String| {
         arg == "-o" || arg.ends_with("-whole-archive") || arg.starts_with("--lto-partitions")
     };
-    let mut link_flags: Vec<_> = link
-        .windows(2)
-        .filter(is_option)
-        .map(|pair| pair[1].clone())
-        .filter(|arg| !ours(arg))
-        .collect();
+    let kept = link[1..].iter().filter(|arg| !ours(arg) && !files.contains(arg));
+    let mut link_flags = Vec::from_iter(kept.cloned());
     if !link_flags.starts_with(&["-flavor".to_owned()]) {
         link_flags.splice(0..0, ["-flavor", "gnu"].map(String::from));
     }

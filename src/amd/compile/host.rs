@@ -97,10 +97,14 @@ fn with_registration(context: &Context, object: &Path) -> Result<Vec<u8>> {
         context.step("built the registration code").input("its source", Digest::of(REGISTRATION));
     let registration = context.store.blob(&step, || {
         scratch.write("register.c", REGISTRATION)?;
-        // clang serves where there is no host compiler.
         // Not the user's CFLAGS: with one such as `-flto`, the result would be no machine code.
         let compiler = HostCompiler::of(&quiet_build(context.env, &scratch), context.env);
-        let compiler = compiler.map_or(context.toolchain.clang().to_owned(), |it| it.program);
+        let compiler = match compiler {
+            Ok(compiler) => compiler.program,
+            // clang serves on a machine without a C compiler, but not in place of a chosen one.
+            Err(_) if context.env.for_target("CC").is_none() => context.toolchain.clang().into(),
+            Err(error) => return Err(error),
+        };
         let command = context.toolchain.command(compiler).in_folder(&scratch);
         context.run(
             &step,

@@ -223,7 +223,7 @@ impl<'a> IrStore<'a> {
         variant: &Variant,
     ) -> Result<Arc<Summary>> {
         if variant.bitcode.is_some() || variant.self_contained {
-            return self.summaries.read(variant.summary, &library.blob(variant.summary));
+            return self.summaries.read(variant.summary, &self.file(library, variant.summary));
         }
         // A summary of manifest format 1 leaves out too much, so a new one is made from the text.
         let step = self.context.step(format!("read {} of {}", unit.source, library.id));
@@ -253,13 +253,13 @@ impl<'a> IrStore<'a> {
     /// The file with a variant's bitcode. Manifest format 1 has only text, which is assembled here.
     pub fn bitcode(&self, library: &Identity, unit: &Unit, variant: &Variant) -> Result<PathBuf> {
         if let Some(blob) = variant.bitcode {
-            return Ok(library.blob(blob));
+            return Ok(self.file(library, blob));
         }
         let context = self.context;
         let step =
             context.step(format!("assembled {}", unit.source)).input("its device code", variant.ir);
         let blob = context.store.file(&step, |output| {
-            let command = context.toolchain.tool("llvm-link").path(&library.blob(variant.ir));
+            let command = context.toolchain.tool("llvm-link").path(&self.file(library, variant.ir));
             let (file, toolchain) = (unit.source.clone(), context.tools.name.clone());
             let blame = |failure| CompileCause::UnreadableBitcode { file, toolchain, failure };
             context.run(&step, &command.arg("-o").path(output), blame).map(drop)
@@ -267,8 +267,12 @@ impl<'a> IrStore<'a> {
         Ok(context.store.path(blob))
     }
 
+    fn file(&self, library: &Identity, blob: Digest) -> PathBuf {
+        self.context.store.path_in(&library.blobs, blob)
+    }
+
     fn text(&self, library: &Identity, variant: &Variant) -> Result<String> {
-        let path = library.blob(variant.ir);
+        let path = self.file(library, variant.ir);
         fs::read_to_string(&path).cannot("read", &path)
     }
 
@@ -282,7 +286,7 @@ impl<'a> IrStore<'a> {
         let read = || {
             // Its summary was made from this text, so only damage can keep it from being read.
             let damaged =
-                |_| Error::of(FormatCause::DamagedRecord { path: library.blob(variant.ir) });
+                |_| Error::of(FormatCause::DamagedRecord { path: self.file(library, variant.ir) });
             parse(self.text(library, variant)?, variant.self_contained)
                 .map(Arc::new)
                 .map_err(damaged)

@@ -20,7 +20,8 @@ pub(crate) fn bundle(context: &Context, code_objects: &[CodeObject]) -> Result<V
 fn compressed(context: &Context, code_objects: &[CodeObject]) -> Result<Vec<u8>> {
     let scratch = context.store.scratch()?;
     let ids: Vec<_> = code_objects.iter().map(|it| id(&it.target)).collect();
-    let inputs = code_objects.iter().map(|it| format!("-input={}", it.blob));
+    let files = code_objects.iter().map(|it| context.store.path(it.blob));
+    let inputs = files.map(|file| format!("-input={}", paths::file_name(&file)));
     let output = scratch.join("bundle");
     let command =
         (context.toolchain.tool("clang-offload-bundler").in_folder(context.store.folder()))

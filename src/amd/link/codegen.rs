@@ -15,11 +15,12 @@ use crate::device::refusal;
 use crate::error::{Error, IoContext, LinkCause, Result, ToolFailure};
 use crate::formats::digest::Digest;
 use crate::formats::ir;
+use crate::formats::symbol_name::demangle;
 use crate::formats::target::Target;
 use crate::plan::{Part, Slice, Uncut, Unit};
 use crate::sys::command::Command;
 use crate::sys::jobs::Priority;
-use crate::sys::os;
+use crate::sys::{os, paths};
 
 /// A slice's machine code.
 #[derive(Clone, Copy)]
@@ -37,7 +38,7 @@ pub(crate) struct Codegen<'a> {
 
 fn describe_slice(slice: &Slice) -> String {
     match slice.kernel {
-        Some(kernel) => format!("{} ({kernel:.80})", describe(&slice.serves)),
+        Some(kernel) => format!("{} ({:.80})", describe(&slice.serves), demangle(kernel)),
         None => describe(&slice.serves),
     }
 }
@@ -256,9 +257,10 @@ impl<'a> Codegen<'a> {
             .input("a slice", Digest::of_all(slices.iter().map(|slice| slice.blob)));
         let mut rejection = None;
         // The file is named after the step, since hashing a large image would slow every edit.
-        let joined = context.store.explained_file(&step, |output: &Path| {
+        let joined = context.store.file(&step, |output: &Path| {
             let scratch = context.store.scratch()?;
-            let objects: Vec<_> = slices.iter().map(|slice| slice.blob.to_string()).collect();
+            let name = |it: &Compiled| paths::file_name(&context.store.path(it.blob)).to_owned();
+            let objects: Vec<_> = slices.iter().map(name).collect();
             let command = context.toolchain.tool("lld").in_folder(context.store.folder());
             let command =
                 command.args(["-flavor", "gnu", "-shared", "--no-undefined", "-o"]).path(output);

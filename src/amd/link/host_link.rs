@@ -61,11 +61,13 @@ fn host_link(context: &Context) -> Result<HostLink> {
     let all = of_sources.iter().chain(user.for_host());
     let configured = flags::digest(context, &configuration::words(context, all.clone())?)?;
     let mut arguments = context.toolchain.clang_flags().to_vec();
+    // As hipcc and AMD's own clang do. The user's flags come later, and may choose otherwise.
+    arguments.push("--rtlib=compiler-rt".into());
     for flag in all.filter(|flag| flag.side != Side::Device) {
         if steers_the_linker(flag) {
             context.report.warn(format!(
                 "hip-build: `{}` has no effect, because rustc links the program. To pass it on, print \
-                 `cargo::rustc-link-arg=` and the flag in the build script of the program's package",
+                 `cargo:rustc-link-arg=` and the flag in the build script of the program's package",
                 flag.typed
             ));
         } else {

@@ -9,8 +9,8 @@ use std::time::{Duration, SystemTime};
 
 use crate::amd::clang::run::{Clang, Job, Recipe};
 use crate::amd::context::Context;
-use crate::cache::Step;
-use crate::error::Result;
+use crate::cache::{Step, blob};
+use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::sources::headers::{Lookup, Read, Tracked};
 use crate::sources::options;
@@ -131,6 +131,7 @@ impl Wanted<'_> {
         };
         let status = match store.read_json(tracked.blobs[0])? {
             Record::Made { name } => (store.kept_in_place(name, EXTENSION))
+                .filter(|path| blob::is_intact(name, path))
                 // clang opens these again, to check the header.
                 .filter(|_| self.write_texts().is_some())
                 .map(|path| Status::Ready(Pch { name, path, tracked })),
@@ -173,7 +174,8 @@ impl Wanted<'_> {
             let reason = if has_initialiser { HAS_INITIALISER } else { "it gives a warning" };
             return self.reject(reason, read);
         }
-        let name = Digest::of(format!("{:?} {output:?}", read.start));
+        let origin = Digest::of(format!("{:?} {output:?}", read.start));
+        let name = blob::name_of_file(origin, output).cannot("read", output)?;
         let path = store.keep_in_place(output, name, EXTENSION);
         let record = if path.is_some() { Record::Made { name } } else { useless() };
         let blobs = vec![put(context, &record)?];
