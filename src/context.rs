@@ -76,6 +76,7 @@ impl Call<'_> {
 }
 
 /// What code that serves both vendors may know of a toolchain.
+#[derive(Clone)]
 pub(crate) struct Tools {
     pub platform: Platform,
     /// Its versions, as manifests and messages give them.
@@ -86,6 +87,13 @@ pub(crate) struct Tools {
     pub include_dirs: Vec<PathBuf>,
     /// The folder of the runtime's library, and of others such as BLAS.
     pub library_dir: PathBuf,
+}
+
+/// All that a library was built for. One that has only modules may serve both vendors.
+#[derive(Clone, Copy)]
+pub(crate) struct BuiltFor<'a> {
+    pub targets: &'a [Target],
+    pub toolchains: &'a [Tools],
 }
 
 /// A call that has code to build, and so a toolchain.

@@ -33,6 +33,7 @@ mod error;
 mod formats;
 mod host;
 mod link;
+mod nvidia;
 mod pipeline;
 mod plan;
 mod settings;

@@ -3,19 +3,21 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::bindings::{self, Described};
 use crate::cargo::manifest::Contents;
 use crate::cargo::package;
-use crate::context::{Call, Context};
+use crate::context::{BuiltFor, Call, Context, Tools};
 use crate::device::code::DeviceCode;
 use crate::error::Result;
+use crate::formats::target::Platform;
 use crate::host::archives::Archives;
 use crate::host::libraries;
 use crate::host::sources::HostSources;
 use crate::link::{self, Emitted, ModuleFile};
 use crate::sources::database;
 use crate::sys::jobs::both;
-use crate::vendor::Vendor;
-use crate::{amd, bindings};
+use crate::vendor::{self, Vendor};
+use crate::{amd, nvidia};
 
 /// All that a build made.
 #[derive(Default)]
@@ -36,21 +38,50 @@ pub(crate) fn build(call: Call) -> Result<Built> {
         return Ok(Built::default());
     }
     package::check_rust_target(call.env)?;
-    let context = &amd::context::Context::new(call)?;
-    let built = match has_code {
-        true => compile_and_link(
-            context,
-            Vendor::Amd(&amd::compile::compiler::Compiler::new(context)?),
-        )?,
-        false => Built::default(),
-    };
-    libraries::tell_cargo(context, &built.archives, || amd::link::host_link::runtime(context))?;
-    Ok(built)
+    let mut progress = Progress::default();
+    let platforms = vendor::platforms(call)?;
+    for &platform in &platforms {
+        let is_last = platforms.last() == Some(&platform);
+        match platform {
+            Platform::Amd => {
+                let context = &amd::context::Context::new(call)?;
+                if has_code {
+                    let compiler = amd::compile::compiler::Compiler::new(context)?;
+                    compile_and_link(context, Vendor::Amd(&compiler), &mut progress, is_last)?;
+                }
+                let runtime = || amd::link::host_link::runtime(context);
+                libraries::tell_cargo(context, &progress.built.archives, runtime)?;
+            }
+            Platform::Nvidia => {
+                let context = &nvidia::context::Context::new(call)?;
+                if has_code {
+                    let compiler = nvidia::compile::compiler::Compiler::new(context)?;
+                    compile_and_link(context, Vendor::Nvidia(&compiler), &mut progress, is_last)?;
+                }
+                let runtime = || nvidia::link::host_link::runtime(context);
+                libraries::tell_cargo(context, &progress.built.archives, runtime)?;
+            }
+        }
+    }
+    Ok(progress.built)
 }
 
-fn compile_and_link(context: &Context, vendor: Vendor) -> Result<Built> {
+/// What the vendors so far have made. Only a library of modules has more than one.
+#[derive(Default)]
+struct Progress {
+    built: Built,
+    described: Vec<Described>,
+    toolchains: Vec<Tools>,
+}
+
+fn compile_and_link(
+    context: &Context,
+    vendor: Vendor,
+    progress: &mut Progress,
+    is_last: bool,
+) -> Result<()> {
     let (host_sources, failed) = (HostSources::new(context)?, AtomicBool::new(false));
-    let commands = vendor.commands().into_iter().chain(host_sources.commands());
+    let commands = vendor.commands()?.into_iter().chain(host_sources.commands());
     let compile_commands = database::write(context, commands)?;
 
     let link_and_describe = |device: DeviceCode| {
@@ -70,17 +101,28 @@ fn compile_and_link(context: &Context, vendor: Vendor) -> Result<Built> {
     )?;
     host.objects.extend(plain_objects);
 
-    let bindings = bindings::write(context, &described, &modules, &mut host)?;
+    let built = &mut progress.built;
+    built.modules.extend(modules);
+    built.contents.targets.extend_from_slice(&context.targets);
+    progress.described.extend(described);
+    progress.toolchains.push(context.tools.clone());
+    if is_last {
+        let built_for =
+            BuiltFor { targets: &built.contents.targets, toolchains: &progress.toolchains };
+        built.bindings =
+            bindings::write(context, built_for, &progress.described, &built.modules, &mut host)?;
+    }
     link::verify(context, vendor, &linked, &host)?;
-    let archives = Archives::write(context, &linked.carriers, &host)?;
-    let contents = Contents {
-        toolchain: context.tools.name.clone(),
-        targets: context.targets.clone(),
+    built.archives = Archives::write(context, &linked.carriers, &host)?;
+    built.contents = Contents {
+        toolchain: Vec::from_iter(progress.toolchains.iter().map(|it| &*it.name)).join(" and "),
+        targets: std::mem::take(&mut built.contents.targets),
         ordinary_sources: device.ordinary_paths(),
         units: host.add_registrations(device.units),
         images: linked.records,
-        archives: archives.for_linker.clone(),
-        device_archive: archives.device.clone(),
+        archives: built.archives.for_linker.clone(),
+        device_archive: built.archives.device.clone(),
     };
-    Ok(Built { contents, archives, emitted, modules, bindings, compile_commands })
+    (built.emitted, built.compile_commands) = (emitted, compile_commands);
+    Ok(())
 }

@@ -79,7 +79,8 @@ impl Artifacts {
         self.bindings.as_deref()
     }
 
-    /// The fat binary of the [`Module`](crate::Module) of this name, for a loader of your own.
+    /// The fat binary of the [`Module`](crate::Module) of this name, for a loader of your own. If it
+    /// was built for both vendors, this is AMD's, and NVIDIA's lies beside it and ends in `.fatbin`.
     pub fn module(&self, name: &str) -> Option<&Path> {
         self.modules.iter().find(|(own, _)| own == name.trim()).map(|(_, path)| path.as_path())
     }

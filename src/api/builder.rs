@@ -6,6 +6,7 @@ use super::artifacts::Artifacts;
 use super::script;
 use crate::cargo::report::Report;
 use crate::error::Error;
+use crate::formats::target::Platform;
 use crate::settings::define::Define;
 use crate::settings::env::Env;
 use crate::settings::request::{
@@ -184,10 +185,24 @@ impl HipBuild {
 /// Architectures. `HIP_BUILD_ARCH` overrides all of these, and a published library should
 /// leave the choice to its user.
 impl HipBuild {
-    /// Adds a target id: `gfx90a`, `gfx90a:xnack-`, `gfx11-generic`, or `native` for this
-    /// machine's GPUs.
+    /// Adds an architecture, which also chooses the vendor: AMD's `gfx90a`, `gfx90a:xnack-` or
+    /// `gfx11-generic`; NVIDIA's `sm_90`, `sm_90a`, or `compute_90` for PTX alone; or `native` for
+    /// this machine's GPUs.
     pub fn arch(&mut self, arch: &str) -> &mut Self {
         self.set(|request| request.archs.push(ArchRequest::Required(arch.into())))
+    }
+
+    /// Chooses among architectures of both vendors, and says what `native` means. The default comes
+    /// from `HIP_PLATFORM`, then from the dependencies, then from the toolchain that is installed.
+    ///
+    /// ```no_run
+    /// use hip_build::{HipBuild, Platform};
+    ///
+    /// let platform = if cfg!(feature = "cuda") { Platform::Nvidia } else { Platform::Amd };
+    /// HipBuild::new().archs(["gfx90a", "sm_90"]).platform(platform).source("hip/fill.hip").compile("fill");
+    /// ```
+    pub fn platform(&mut self, platform: Platform) -> &mut Self {
+        self.set(|request| request.platform = Some(platform))
     }
 
     /// Adds target ids.
@@ -295,7 +310,7 @@ impl HipBuild {
         self.set(|request| request.code_object_version = Some(version))
     }
 
-    /// The clang to use. `HIP_BUILD_CLANG` overrides it. The path of a `hipcc` stands for the clang of
+    /// The clang or nvcc to use. `HIP_BUILD_CLANG` or `NVCC` overrides it. The path of a `hipcc` stands for the clang of
     /// that installation, unless `ROCM_PATH` or `HIP_PATH` names another.
     pub fn compiler(&mut self, clang: impl AsRef<Path>) -> &mut Self {
         self.set(|request| request.compiler = Some(clang.as_ref().into()))

@@ -200,7 +200,7 @@ fn skip(call: Call) -> Result<Built> {
     let mut built = Built::default();
     built.contents.targets = vendor::targets_without_toolchain(call);
     built.emitted = link::emit_placeholders(call, &built.contents.targets)?;
-    built.modules = link::module_placeholders(call)?;
+    built.modules = link::module_placeholders(call, &built.contents.targets)?;
     built.bindings = bindings::without_compiler(call)?;
     Ok(built)
 }

@@ -8,7 +8,7 @@ use super::describe::Described;
 use super::model::Interface;
 use super::write::{self, Embedded, Library, Unit};
 use super::{merge, publish, twins, user_files};
-use crate::context::Context;
+use crate::context::{BuiltFor, Context};
 use crate::error::{BindingsCause, Error, Result};
 use crate::formats::digest::Digest;
 use crate::host::code::HostCode;
@@ -19,6 +19,7 @@ use crate::sys::paths;
 /// Also gives the host objects the symbols that the bindings refer to.
 pub(crate) fn write(
     context: &Context,
+    built_for: BuiltFor,
     sources: &[Described],
     modules: &[ModuleFile],
     host: &mut HostCode,
@@ -36,7 +37,11 @@ pub(crate) fn write(
     twins::follow_renames(context, &hosts, &mut host.objects)?;
     let bound = &request.bindings.bound;
     check_bound(bound)?;
-    let own = || Embedded { module: None, name: name.clone(), file: format!("{name}.hipfb") };
+    let own = || Embedded {
+        module: None,
+        name: name.clone(),
+        file: format!("{name}.{}", context.tools.platform.fat_binary_extension()),
+    };
     let embedded = modules.iter().map(|ModuleFile { name, path }| Embedded {
         module: Some(name.clone()),
         name: name.clone(),
@@ -65,7 +70,7 @@ pub(crate) fn write(
         Ok(vec![store.put(written.text)?, store.put(warnings.join("\n"))?])
     })?;
     context.replay_warnings(blobs[1])?;
-    publish::generated(context, blobs[0]).map(Some)
+    publish::generated(context, built_for, blobs[0]).map(Some)
 }
 
 /// The Rust type goes into the file as it is, so it must be able to be nothing else.

@@ -21,6 +21,6 @@ mod twins;
 mod user_files;
 mod write;
 
-pub(crate) use describe::describe;
+pub(crate) use describe::{Described, describe};
 pub(crate) use generate::write;
 pub(crate) use publish::without_compiler;

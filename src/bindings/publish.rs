@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::write::{Files, Toolkit, WITHOUT_CODE, tables_file};
-use crate::context::{Call, Context};
+use crate::context::{BuiltFor, Call, Context, Tools};
 use crate::error::{BindingsCause, Error, IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::target::Platform;
@@ -14,7 +14,7 @@ pub(super) fn archs_file(library: &str) -> String {
     format!("{library}.archs")
 }
 
-pub(super) fn generated(context: &Context, files: Digest) -> Result<PathBuf> {
+pub(super) fn generated(context: &Context, built_for: BuiltFor, files: Digest) -> Result<PathBuf> {
     let Files { rust, tables } = context.store.read_json(files)?;
     if let Some(copy) = checked_in(context.call)? {
         let (new, old) = (&rust, &fs::read_to_string(&copy).unwrap_or_default());
@@ -32,28 +32,25 @@ pub(super) fn generated(context: &Context, files: Digest) -> Result<PathBuf> {
             ));
         }
     }
-    let archs: Vec<_> = context.targets.iter().map(ToString::to_string).collect();
-    let tables = tables.text(&archs.join(", "), &toolkits(context));
+    let archs: Vec<_> = built_for.targets.iter().map(ToString::to_string).collect();
+    let tables =
+        tables.text(&archs.join(", "), &Vec::from_iter(built_for.toolchains.iter().map(toolkit)));
     publish(context.call, rust.as_bytes(), &archs.join(", "), &tables)
 }
 
-/// One for each vendor that the library was built for.
-fn toolkits<'a>(context: &'a Context) -> Vec<Toolkit<'a>> {
-    let library_dir = &context.tools.library_dir;
+fn toolkit(tools: &Tools) -> Toolkit<'_> {
+    let library_dir = &tools.library_dir;
     // `libamdhip64.so` leads to a file such as `libamdhip64.so.6.4.43484`.
     let major_version = |file| {
         let real = library_dir.join(file).canonicalize().ok()?;
         paths::file_name(&real).split_once(".so.")?.1.split('.').next()?.parse().ok()
     };
-    let toolkit = |platform| match platform {
+    match tools.platform {
         Platform::Amd => {
             Toolkit::Hip { library_dir, major: major_version("libamdhip64.so").unwrap_or(0) }
         }
         Platform::Nvidia => Toolkit::Cuda { major: major_version("libcudart.so").unwrap_or(0) },
-    };
-    let is_built =
-        |platform: &Platform| context.targets.iter().any(|it| it.platform() == *platform);
-    [Platform::Amd, Platform::Nvidia].into_iter().filter(is_built).map(toolkit).collect()
+    }
 }
 
 /// Git and editors may change a copy's line endings.

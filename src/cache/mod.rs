@@ -8,6 +8,7 @@ mod entry;
 mod files;
 mod index;
 mod outputs;
+pub(crate) mod programs;
 pub(crate) mod shared;
 mod step;
 mod store;

@@ -161,7 +161,7 @@ pub struct Host {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Variant {
     pub target: Target,
-    /// Its text, which is what gets cut.
+    /// Its text, which is what gets cut. Under nvcc, a fat binary.
     pub ir: Digest,
     /// Format 1 has none, and its summaries are of an older kind.
     pub bitcode: Option<Digest>,
@@ -174,6 +174,9 @@ pub struct Variant {
     pub summary: Digest,
     pub wavefront: Option<u32>,
     pub code_object_version: Option<u32>,
+    /// The files of `device_lib` that nvcc's link of it needs. clang has linked them already.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub device_libs: Vec<Digest>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -218,6 +221,22 @@ impl Identity {
     /// Sorts dependents before their dependencies, the same way in every crate that sees both.
     pub fn precedence(&self) -> impl Ord + use<'_> {
         (Reverse(self.depth), &self.package, &self.version, self.call)
+    }
+}
+
+impl Variant {
+    pub(crate) fn of_nvcc(target: Target, fat_binary: Digest, summary: Digest) -> Self {
+        Self {
+            target,
+            ir: fat_binary,
+            summary,
+            bitcode: None,
+            unoptimised: false,
+            self_contained: false,
+            wavefront: None,
+            code_object_version: None,
+            device_libs: Vec::new(),
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use crate::cargo::manifest::{Unit, Variant};
 use crate::sources::modules::ModuleSource;
 use crate::sys::paths;
 
+#[derive(Default)]
 pub(crate) struct DeviceCode {
     /// The relocatable sources, which still need a device link.
     pub units: Vec<Unit>,

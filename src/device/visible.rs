@@ -5,6 +5,7 @@ use super::summaries::Summariser;
 use crate::cargo::manifest::{self, Identity};
 use crate::context::Context;
 use crate::error::Result;
+use crate::formats::target::Platform;
 use crate::plan::{LiveImage, Request, Unit};
 
 /// This library's units `own`, and those received ones that belong to the same program.
@@ -38,6 +39,10 @@ fn with_all_received<'a>(
     let mut units = own_units(context, own, summary)?;
     let received: Vec<_> = (context.received.iter())
         .flat_map(|library| library.contents.units.iter().map(move |record| (library, record)))
+        // A library that is loaded at run time may be for the other vendor.
+        .filter(|(_, record)| {
+            record.variants.iter().all(|it| it.target.platform() == context.tools.platform)
+        })
         .collect();
     units.extend(context.jobs.map(&received, |&(library, record)| {
         load(library, &library.contents.toolchain, record, summary)
@@ -74,6 +79,7 @@ pub(crate) fn request<'a>(context: &'a Context, units: &'a [Unit<'a>]) -> Reques
         toolchain: &context.tools.name,
         targets: &context.targets,
         whole_program: context.settings.whole_program,
+        links_whole_units: context.tools.platform == Platform::Nvidia,
         is_final: context.package.in_build_script() && !context.package.has_links,
         rejected: Default::default(),
     }

@@ -53,7 +53,7 @@ pub enum BindingsCause {
 
     #[error(
         "{0:?} cannot match any architecture\n\
-         help: give a processor or target id, in which `*` stands for any text: `gfx90a`, `gfx11*`"
+         help: give a processor or target id, in which `*` stands for any text: `gfx90a`, `gfx11*`, `sm_*`"
     )]
     BadArchPattern(String),
 }

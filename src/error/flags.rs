@@ -1,4 +1,4 @@
-//! Errors in the flags that a user passes to clang, and in the libraries that they call for.
+//! Errors in the flags that a user passes to a compiler, and in the libraries that they call for.
 
 use std::path::PathBuf;
 
@@ -26,7 +26,7 @@ pub enum FlagCause {
     )]
     Refused(Vec<String>),
 
-    #[error("cannot ask clang what the flags mean{0}")]
+    #[error("cannot ask the compiler what the flags mean{0}")]
     DriverFailed(ToolFailure),
 
     #[error(
@@ -87,6 +87,8 @@ pub enum Instead {
     Object,
     #[error("remove it: `compile` chooses each pass and its outputs, and `out_dir` their folder")]
     Nothing,
+    #[error("name the host compiler in NVCC_CCBIN")]
+    HostCompiler,
     #[error("remove the NUL character")]
     NoNul,
 }

@@ -81,6 +81,8 @@ pub enum Problem {
     NotABundle,
     #[error("a bundle is truncated or damaged")]
     DamagedBundle,
+    #[error("a fat binary is truncated or damaged")]
+    DamagedFatBinary,
     #[error("the entries of a bundle overlap")]
     OverlappingEntries,
     #[error("a compressed bundle has version {0}; 1 to 3 are known")]

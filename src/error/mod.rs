@@ -9,6 +9,7 @@ mod compile;
 mod flags;
 mod format;
 mod link;
+mod nvidia;
 mod script;
 mod settings;
 mod system;
@@ -25,6 +26,7 @@ pub use compile::*;
 pub use flags::*;
 pub use format::*;
 pub use link::*;
+pub use nvidia::*;
 pub use script::*;
 pub use settings::*;
 pub use system::*;
@@ -65,6 +67,8 @@ pub enum Cause {
     Link(#[from] LinkCause),
     #[error(transparent)]
     Bindings(#[from] BindingsCause),
+    #[error(transparent)]
+    Nvidia(#[from] NvidiaCause),
 }
 
 /// The broad cause of an [`Error`].
@@ -81,7 +85,7 @@ pub enum Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// No usable HIP toolchain was found, or two crates used different ones.
+    /// No usable toolchain was found, or two crates used different ones.
     Toolchain,
     /// An architecture is missing, unknown, or not one that a dependency was built for.
     Architecture,
@@ -110,6 +114,19 @@ impl Error {
         Self { blames_disk: tool.suggests_full_disk(), ..Self::of(blame(tool)) }
     }
 
+    pub(crate) fn cause(&self) -> &Cause {
+        &self.cause
+    }
+
+    /// Whether it says that a vendor's toolchain is not installed at all.
+    pub(crate) fn is_absent_toolchain(&self) -> bool {
+        matches!(
+            *self.cause,
+            Cause::Toolchain(ToolchainCause::NotFound { .. })
+                | Cause::Nvidia(NvidiaCause::NotFound { .. })
+        )
+    }
+
     /// The broad cause, for a script that falls back on some failures only.
     pub fn kind(&self) -> ErrorKind {
         match &*self.cause {
@@ -123,6 +140,7 @@ impl Error {
             Cause::Compile(cause) => cause.kind(),
             Cause::Link(cause) => cause.kind(),
             Cause::Bindings(cause) => cause.kind(),
+            Cause::Nvidia(cause) => cause.kind(),
         }
     }
 }

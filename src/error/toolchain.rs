@@ -12,7 +12,8 @@ pub enum ToolchainCause {
          ROCM_PATH and HIP_PATH are not set\n  \
          looked for hipcc and rocm-sdk on PATH, and in:{}\n\
          help: install ROCm (on Debian or Ubuntu: `apt install hipcc libamdhip64-dev`), \
-         or set ROCM_PATH to where it is. To run `cargo check` without it, set HIP_BUILD_SKIP=1",
+         or set ROCM_PATH to where it is. For an NVIDIA GPU, install CUDA and name its architecture, as \
+         in HIP_BUILD_ARCH=sm_90. To run `cargo check` without it, set HIP_BUILD_SKIP=1",
         indented(tried.iter().map(ToString::to_string))
     )]
     NotFound { tried: Vec<RejectedRoot> },

@@ -1,4 +1,4 @@
-//! Splits what clang or gcc printed into its separate warnings.
+//! Splits what clang, gcc or nvcc printed into its separate warnings.
 
 /// A warning with its source lines, its notes, and the includes that led to it.
 #[derive(Default)]
@@ -19,7 +19,7 @@ pub(crate) fn split(printed: &str) -> Vec<Diagnostic<'_>> {
         }
         // A quoted source line can hold any text, but is indented or has no place before it.
         let is = |kind| line.split_once(kind).is_some_and(|(place, _)| !place.starts_with(' '));
-        let is_warning = is(": warning: ");
+        let is_warning = is(": warning: ") || is("): warning #");
         if is_warning || is(": remark: ") {
             let next = Diagnostic { headline: is_warning.then_some(line), lines: Vec::new() };
             all.push(std::mem::replace(&mut current, next));

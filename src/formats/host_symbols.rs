@@ -26,10 +26,19 @@ pub(crate) fn image(package: &str, source: &str, id: &str) -> String {
     )
 }
 
-/// The variable in which host code keeps the handle that the HIP runtime gave it for `image`.
+/// The variable in which host code keeps the handle that the runtime gave it for `image`.
 pub(crate) fn handle(image: &str) -> String {
     format!("{image}__handle")
 }
+
+/// The function with which an object of nvcc's registers its kernels and variables in `image`.
+pub(crate) fn registrar(image: &str) -> String {
+    format!("{image}__registrar")
+}
+
+/// Defined by every image, in a way that tells its vendor.
+pub(crate) const VENDOR: &str =
+    "hip_build__crates_are_built_for_both_AMD_and_NVIDIA__set_HIP_BUILD_ARCH_to_choose_for_all";
 
 /// Defined by the unit's host object. Undefined if Rust code never names the unit's crate.
 pub(crate) fn host(image: &str) -> String {

@@ -6,10 +6,12 @@ pub(crate) mod bundle;
 pub(crate) mod checksum;
 #[cfg(feature = "cli")]
 pub(crate) mod code_object;
+pub(crate) mod cubin;
 pub(crate) mod depfile;
 pub(crate) mod diagnostics;
 pub(crate) mod digest;
 pub(crate) mod elf;
+pub(crate) mod fatbin;
 pub(crate) mod host_symbols;
 pub(crate) mod ir;
 pub(crate) mod kernel_bodies;

@@ -9,8 +9,25 @@ const LONGEST_NAME: usize = 64 << 10;
 
 /// The name in the source, without a suffix that clang added, such as `.static.<hash>`.
 pub(crate) fn demangle(symbol: &str) -> String {
-    let symbol = &*String::from_utf8_lossy(&name_bytes(symbol)).into_owned();
+    let symbol = &*without_unit_id(&String::from_utf8_lossy(&name_bytes(symbol)));
     split_and_demangle(symbol).map_or_else(|| without_suffix(symbol).to_owned(), |(name, _)| name)
+}
+
+/// nvcc makes a static's name unique with an id of its source, either as a prefix or as a namespace.
+/// In both, a number gives the length of what follows.
+pub(crate) fn without_unit_id(symbol: &str) -> String {
+    let after_prefix = || {
+        let (length, rest) = symbol.strip_prefix("__nv_static_")?.split_once('_')?;
+        rest.get(length.parse::<usize>().ok()?.checked_add(1)?..)
+    };
+    let symbol = after_prefix().unwrap_or(symbol);
+    let without_namespace = || {
+        let at = symbol.find("_INTERNAL_")?;
+        let before = symbol[..at].trim_end_matches(|c: char| c.is_ascii_digit());
+        let length: usize = symbol[before.len()..at].parse().ok()?;
+        Some([before, symbol.get(at.checked_add(length)?..)?].concat())
+    };
+    without_namespace().unwrap_or_else(|| symbol.to_owned())
 }
 
 /// Like [`demangle`], but keeps the suffix, which tells equal names apart.

@@ -1,13 +1,14 @@
-//! A GPU to compile for, as a *target id* such as `gfx90a:sramecc+:xnack-`.
+//! A GPU to compile for: one of NVIDIA's, such as `sm_90`, or one of AMD's as a *target id*, such as
+//! `gfx90a:sramecc+:xnack-`.
 //!
-//! That is a processor, and modes that a machine may have on (`+`) or off (`-`). Code that does not
+//! The latter is a processor, and modes that a machine may have on (`+`) or off (`-`). Code that does not
 //! name such a *feature* runs with either setting.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A maker of GPUs, and so a toolchain.
+/// A maker of GPUs, and so a toolchain. See [`HipBuild::platform`](crate::HipBuild::platform).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Platform {
@@ -15,6 +16,15 @@ pub enum Platform {
     Amd,
     /// Built with nvcc and CUDA.
     Nvidia,
+}
+
+impl Platform {
+    pub(crate) fn fat_binary_extension(self) -> &'static str {
+        match self {
+            Self::Amd => "hipfb",
+            Self::Nvidia => "fatbin",
+        }
+    }
 }
 
 impl fmt::Display for Platform {
@@ -26,7 +36,7 @@ impl fmt::Display for Platform {
     }
 }
 
-/// A target id in clang's canonical spelling: lower case, features in alphabetical order.
+/// In the compiler's own spelling: lower case, features in alphabetical order.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Target(String);
@@ -54,10 +64,22 @@ impl Target {
     }
 
     pub fn platform(&self) -> Platform {
-        match self.0.starts_with("sm_") || self.0.starts_with("compute_") {
-            true => Platform::Nvidia,
-            false => Platform::Amd,
-        }
+        if self.capability().is_some() { Platform::Nvidia } else { Platform::Amd }
+    }
+
+    /// What follows `sm_` or `compute_` in the name of one of NVIDIA's, such as `90a`.
+    pub fn capability(&self) -> Option<&str> {
+        self.0.strip_prefix("sm_").or(self.0.strip_prefix("compute_"))
+    }
+
+    /// Whether it stands for NVIDIA's assembly, and not for machine code.
+    pub fn is_ptx(&self) -> bool {
+        self.0.starts_with("compute_")
+    }
+
+    /// The same one of NVIDIA's GPUs, with `sm` or `compute` before it.
+    pub fn with_prefix(&self, prefix: &str) -> Self {
+        Self(format!("{prefix}_{}", self.capability().unwrap_or_default()))
     }
 
     fn features(&self) -> impl Iterator<Item = &str> {

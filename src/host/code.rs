@@ -2,6 +2,7 @@
 
 use crate::cargo::manifest::Unit;
 use crate::formats::digest::Digest;
+use crate::sources::prebuilt::PlainObject;
 use crate::sys::paths;
 
 /// The longest part of a source's name that goes into the name of an archive's member.
@@ -21,6 +22,18 @@ pub(crate) struct HostObject {
     pub blob: Digest,
     /// A blob that lists the kernels and variables that it registers, if it registers an image.
     pub registrations: Option<Digest>,
+}
+
+impl HostObject {
+    pub fn of_plain(PlainObject { id, shown, blob }: &PlainObject) -> Self {
+        Self {
+            id: id.clone(),
+            shown: shown.clone(),
+            relocatable: true,
+            blob: *blob,
+            registrations: None,
+        }
+    }
 }
 
 impl HostCode {

@@ -13,9 +13,8 @@ use crate::sys::paths;
 
 /// What a vendor's host objects need in the program.
 pub(crate) struct Runtime {
-    /// The library that loads GPU code and launches kernels, in the toolchain's folder.
-    pub name: &'static str,
-    pub directive: fn(String) -> Directive,
+    /// The library that loads GPU code and launches kernels, unless that is a static one in `link`.
+    pub shared: Option<&'static str>,
     /// What the vendor's compiler would add to its own link.
     pub link: HostLink,
     /// A linker that can join objects.
@@ -33,20 +32,22 @@ pub(crate) fn tell_cargo(
         shared.push(toolchain_library(context, name)?);
     }
     let runtime = (!archives.for_linker.is_empty()).then(runtime).transpose()?;
-    let Some(first) = runtime.as_ref().map(|it| it.name).or(shared.first().copied()) else {
+    shared.extend(runtime.as_ref().and_then(|runtime| runtime.shared));
+    if shared.is_empty() && runtime.is_none() {
         return Ok(());
-    };
+    }
     let mut directives = vec![Directive::LinkSearch(context.package.out_dir.clone())];
-    let folder = loader_path::visible(context, &context.tools.library_dir, first)?;
-    directives.push(Directive::LinkSearch(folder));
+    if let Some(name) = shared.last() {
+        let folder = loader_path::visible(context, &context.tools.library_dir, name)?;
+        directives.push(Directive::LinkSearch(folder));
+    }
     for archive in &archives.for_linker {
         let file = paths::file_name(archive);
         directives
             .push(Directive::LinkArchive(file["lib".len()..file.len() - ".a".len()].to_owned()));
     }
     directives.extend(shared.into_iter().map(|name| Directive::LinkShared(name.to_owned())));
-    if let Some(Runtime { name, directive, link, linker }) = runtime {
-        directives.push(directive(name.to_owned()));
+    if let Some(Runtime { link, linker, .. }) = runtime {
         directives.extend(runtimes::directives(context, &link, &linker)?);
     }
     directives.into_iter().for_each(|directive| context.report.add(directive));

@@ -19,8 +19,9 @@ use object::{SectionFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
 use crate::error::{Error, FormatCause, Result};
 use crate::formats::bundle::ALIGNMENT;
 use crate::formats::digest::Digest;
+use crate::formats::elf::LINKED_CODE;
 use crate::formats::host_symbols;
-use crate::formats::target::Target;
+use crate::formats::target::{Platform, Target};
 use crate::plan::{Claim, Claims};
 
 /// Each replaced image takes two sections, and not every tool reads an object with more sections
@@ -49,8 +50,8 @@ impl HostClaims {
 pub(crate) struct Wrapper {
     /// Names the COMDAT group, in which everything else lies.
     pub name: Option<Digest>,
-    /// The image: a code object for each GPU target.
-    pub bundle: Vec<u8>,
+    /// The image: its vendor, and a code object for each GPU target.
+    pub bundle: Option<(Platform, Vec<u8>)>,
     /// The symbols by which the host objects of its sources refer to the image.
     pub image_symbols: Vec<String>,
     /// Images that the linker must drop when it has seen this one first.
@@ -74,9 +75,22 @@ impl Wrapper {
         let data = writer.section(".data.hip_build", SHF_WRITE, WORD, vec![0; WORD]);
         let in_data = SymbolSection::Section(data);
         let mut sections = vec![data];
-        if !self.image_symbols.is_empty() {
-            let fat_binary = writer.section(".hip_fatbin", 0, ALIGNMENT, self.bundle);
+        if let Some((platform, bundle)) = self.bundle {
+            let fat_binary = match platform {
+                Platform::Amd => writer.section(".hip_fatbin", 0, ALIGNMENT, bundle),
+                Platform::Nvidia => {
+                    let fat_binary = writer.section(LINKED_CODE, 0, WORD, bundle);
+                    writer.cuda_image(data, fat_binary, &self.image_symbols)?;
+                    fat_binary
+                }
+            };
             sections.push(fat_binary);
+            writer.checked_symbol(
+                host_symbols::VENDOR,
+                STB_WEAK,
+                data,
+                Digest::of(platform.to_string()),
+            )?;
             for name in &self.image_symbols {
                 writer.symbol(name, STB_GLOBAL, SymbolSection::Section(fat_binary), 0);
                 writer.symbol(&host_symbols::handle(name), STB_GLOBAL, in_data, 0);
@@ -168,6 +182,30 @@ impl Writer {
                 st_info: binding << SYMBOL_TYPE_BITS | elf::STT_NOTYPE,
                 st_other: elf::STV_HIDDEN,
             },
+        })
+    }
+
+    /// Completes the `struct image` of nvidia/tools/register.c, which begins with the handle.
+    fn cuda_image(
+        &mut self,
+        data: SectionId,
+        fat_binary: SectionId,
+        images: &[String],
+    ) -> Result<()> {
+        const MAGIC_AND_VERSION: u64 = 1 << 32 | 0x4662_43b1;
+        let word = |writer: &mut Self, value: u64| {
+            writer.object.append_section_data(data, &value.to_le_bytes(), WORD as u64)
+        };
+        word(self, MAGIC_AND_VERSION);
+        let code = self.object.section_symbol(fat_binary);
+        self.refer(data, code, elf::R_X86_64_64, 0)?;
+        word(self, 0);
+        word(self, images.len() as u64);
+        // A host object is missing from a program whose Rust code never names its crate.
+        images.iter().try_for_each(|image| {
+            let registrar = host_symbols::registrar(image);
+            let registrar = self.symbol(&registrar, STB_WEAK, SymbolSection::Undefined, 0);
+            self.refer(data, registrar, elf::R_X86_64_64, 0)
         })
     }
 

@@ -10,7 +10,7 @@ use crate::device::visible;
 use crate::error::{Error, LinkCause, Result};
 use crate::formats::digest::Digest;
 use crate::formats::symbol_name::demangle;
-use crate::formats::target::Target;
+use crate::formats::target::{Platform, Target};
 use crate::plan::{self, Slice, Unit};
 use crate::settings::request::Output;
 use crate::vendor::Vendor;
@@ -132,16 +132,39 @@ fn publish(
         call.store.publish_on_success(blob, &path);
         path
     };
-    let for_each_target = |output, extension: &str, blobs: &[Digest]| {
+    let for_each_target = |output, blobs: &[Digest]| {
         let files = targets.iter().zip(blobs).filter(|_| wanted(output));
-        files.map(|(it, &blob)| (it.clone(), file(&format!("-{it}.{extension}"), blob))).collect()
+        files
+            .map(|(it, &blob)| {
+                (it.clone(), file(&format!("-{it}.{}", extension(output, it)), blob))
+            })
+            .collect()
     };
+    let fat_binary = format!(".{}", platforms_of(targets)[0].fat_binary_extension());
     Ok(Emitted {
         fatbin: wanted(Output::Fatbin)
-            .then(|| fatbin().map(|it| file(".hipfb", it)))
+            .then(|| fatbin().map(|it| file(&fat_binary, it)))
             .transpose()?,
-        code_objects: for_each_target(Output::CodeObjects, "hsaco", &blobs.code_objects),
-        bitcode: for_each_target(Output::Bitcode, "bc", &blobs.bitcode),
-        assembly: for_each_target(Output::Assembly, "s", &blobs.assembly),
+        code_objects: for_each_target(Output::CodeObjects, &blobs.code_objects),
+        bitcode: for_each_target(Output::Bitcode, &blobs.bitcode),
+        assembly: for_each_target(Output::Assembly, &blobs.assembly),
     })
+}
+
+/// The vendors of `targets`. A skipped build may know no target, and is then taken to be for AMD.
+pub(super) fn platforms_of(targets: &[Target]) -> Vec<Platform> {
+    let mut platforms: Vec<_> = targets.iter().map(Target::platform).collect();
+    platforms.dedup();
+    if platforms.is_empty() { vec![Platform::Amd] } else { platforms }
+}
+
+fn extension(output: Output, target: &Target) -> &'static str {
+    match (target.platform(), output) {
+        (Platform::Amd, Output::Bitcode) => "bc",
+        (Platform::Amd, Output::Assembly) => "s",
+        (Platform::Amd, _) => "hsaco",
+        (Platform::Nvidia, Output::Bitcode) => "ltoir",
+        (Platform::Nvidia, Output::CodeObjects) if !target.is_ptx() => "cubin",
+        (Platform::Nvidia, _) => "ptx",
+    }
 }

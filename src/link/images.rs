@@ -191,8 +191,8 @@ fn wrap(
         .input("its compression", Digest::of([u8::from(context.request.compress)]));
     context.store.file(&step, |path| {
         let bundle = match code_objects {
-            [] => Vec::new(),
-            _ => vendor.bundle(code_objects)?,
+            [] => None,
+            _ => Some((context.tools.platform, vendor.bundle(code_objects)?)),
         };
         fs::write(path, Wrapper { bundle, ..wrapper() }.write()?).cannot("write", path)
     })

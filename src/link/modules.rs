@@ -9,9 +9,10 @@ use crate::device::code::ModuleCode;
 use crate::device::visible;
 use crate::error::Result;
 use crate::formats::digest::Digest;
-use crate::formats::target::Target;
+use crate::formats::target::{Platform, Target};
 use crate::vendor::Vendor;
 
+/// A module has one for each vendor that it was built for.
 pub(crate) struct ModuleFile {
     pub name: String,
     pub path: PathBuf,
@@ -43,22 +44,26 @@ pub(crate) fn link_modules(
             context.step(format!("bundled the module {}", module.name)).input("its code", code);
         let step = step.input("its compression", Digest::of([u8::from(context.request.compress)]));
         let blob = context.store.blob(&step, || context.store.put(vendor.bundle(code_objects)?))?;
-        Ok(publish(context.call, &module.name, blob))
+        Ok(publish(context.call, &module.name, context.tools.platform, blob))
     })
 }
 
 /// Gives `include_bytes!` something to read in a skipped build.
-pub(crate) fn module_placeholders(call: Call) -> Result<Vec<ModuleFile>> {
-    let placeholder = |name: &str| {
-        check_name("a module's name", name)?;
-        Ok(publish(call, name, call.store.put("")?))
-    };
-    call.request.modules.iter().map(|module| placeholder(&module.name)).collect()
+pub(crate) fn module_placeholders(call: Call, targets: &[Target]) -> Result<Vec<ModuleFile>> {
+    let mut files = Vec::new();
+    for module in &call.request.modules {
+        check_name("a module's name", &module.name)?;
+        for platform in emit::platforms_of(targets) {
+            files.push(publish(call, &module.name, platform, call.store.put("")?));
+        }
+    }
+    Ok(files)
 }
 
-fn publish(call: Call, name: &str, blob: Digest) -> ModuleFile {
+fn publish(call: Call, name: &str, platform: Platform, blob: Digest) -> ModuleFile {
     // No library's name has an `@`, so this is never another library's fat binary.
-    let path = call.package.out_dir.join(format!("{name}@{}.hipfb", call.library.name));
+    let file = format!("{name}@{}.{}", call.library.name, platform.fat_binary_extension());
+    let path = call.package.out_dir.join(file);
     call.store.publish_on_success(blob, &path);
     ModuleFile { name: name.to_owned(), path }
 }

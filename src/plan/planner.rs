@@ -23,6 +23,8 @@ pub(crate) struct Request<'a> {
     pub toolchain: &'a str,
     pub targets: &'a [Target],
     pub whole_program: bool,
+    /// The vendor's linker takes only whole units, so every image is uncut.
+    pub links_whole_units: bool,
     /// No dependent will see this library.
     pub is_final: bool,
     /// The ids of units whose cut code could not be linked, each with what LLVM said.
@@ -150,7 +152,7 @@ fn slices<'a>(
     undivided: bool,
 ) -> Result<Vec<Slice<'a>>, Problem<'a>> {
     let cause = why_uncut(request, reaches, members).filter(|_| !request.whole_program);
-    let mut slices = if request.whole_program || cause.is_some() {
+    let mut slices = if request.whole_program || request.links_whole_units || cause.is_some() {
         vec![uncut::slice(&reaches.program, members, cause)?]
     } else {
         let indivisible = members.iter().any(|&unit| reaches.of(unit).indivisible);
@@ -216,6 +218,7 @@ pub(crate) fn self_contained<'a>(
         toolchain: unit.toolchain,
         targets: &[],
         whole_program: false,
+        links_whole_units: false,
         is_final: true,
         rejected: BTreeMap::new(),
     };

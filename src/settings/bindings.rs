@@ -45,16 +45,20 @@ impl<T> ForArch<T> {
 
     /// The values of those that match the target's id or its processor.
     pub fn matching<'a>(all: &'a [Self], target: &Target) -> Result<Vec<&'a T>> {
-        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "*:+-".contains(c);
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "*:+-_".contains(c);
         let mut values = Vec::new();
         for Self { pattern, value } in all {
             let start = pattern.split('*').next().unwrap_or_default();
-            let names_a_gpu =
-                start.starts_with("gfx") || "gfx".starts_with(start) && start != pattern;
+            let fits = |prefix: &&str| {
+                start.starts_with(prefix) || prefix.starts_with(start) && start != pattern
+            };
+            let names_a_gpu = ["gfx", "sm_", "compute_"].iter().any(fits);
             if !names_a_gpu || !pattern.chars().all(is_allowed) {
                 return Err(Error::of(BindingsCause::BadArchPattern(pattern.clone())));
             }
-            if matches(pattern, target.processor()) || matches(pattern, target.as_str()) {
+            // PTX is code for that GPU too.
+            let gpu = if target.is_ptx() { &target.with_prefix("sm") } else { target };
+            if matches(pattern, gpu.processor()) || matches(pattern, target.as_str()) {
                 values.push(value);
             }
         }
@@ -141,10 +145,10 @@ mod tests {
         for pattern in ["gfx90a", " GFX9* ", "*", "gfx*a", "*:xnack-"] {
             assert_eq!(test(pattern).unwrap(), 1, "{pattern}");
         }
-        for pattern in ["gfx90", "gfx11*", "gfx90a:xnack+"] {
+        for pattern in ["gfx90", "gfx11*", "sm_*", "gfx90a:xnack+"] {
             assert_eq!(test(pattern).unwrap(), 0, "{pattern}");
         }
-        for pattern in ["", "sm_90", "gfx9?", "gfx90a,gfx942"] {
+        for pattern in ["", "sm90", "gfx9?", "gfx90a,gfx942"] {
             assert!(test(pattern).is_err(), "{pattern}");
         }
     }

@@ -3,6 +3,11 @@
 //! A compiler takes `-Idir`, `-I dir`, `--include-directory=dir` and `--include-directory dir` alike.
 //! We need to recognise only a few flags, and pass all others on as they are.
 
+use std::path::Path;
+
+use super::language::Language;
+use crate::error::Instead;
+
 /// Which of the compiler's passes a flag is meant for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Side {
@@ -71,6 +76,20 @@ impl Flag {
     pub fn value(&self) -> Option<&str> {
         let joined = self.bare()[0].split_once('=').map(|(_, value)| value);
         joined.or(self.bare().get(1).map(String::as_str))
+    }
+
+    /// What to do instead, if no compiler can be given this.
+    pub fn replacement(&self) -> Option<Instead> {
+        if self.words.iter().any(|word| word.contains('\0')) {
+            return Some(Instead::NoNul);
+        }
+        let file = Some(Path::new(&self.bare()[0])).filter(|_| self.is_input())?;
+        match file.extension()?.to_ascii_lowercase().to_str()? {
+            "o" => Some(Instead::Object),
+            "hip" | "cu" => Some(Instead::Source),
+            // Any other may be a library, which is linked.
+            _ => Language::of(file).map(|_| Instead::Source),
+        }
     }
 
     /// Whether it is no option but the name of a file, which would be taken as one more input.

@@ -4,6 +4,8 @@ pub(crate) mod bindings;
 pub(crate) mod define;
 pub(crate) mod env;
 pub(crate) mod flag;
+pub(crate) mod language;
+pub(crate) mod platform;
 pub(crate) mod request;
 pub(crate) mod targets;
 

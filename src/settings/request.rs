@@ -4,18 +4,20 @@ use std::path::{Path, PathBuf};
 
 use super::bindings::{BindingsRequest, ForArch, Module};
 use super::define::Define;
+use crate::error::{CompileCause, Error, Result};
+use crate::formats::target::{Platform, Target};
 
 /// An extra result of a build. See [`HipBuild::emit`](crate::HipBuild::emit).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Output {
-    /// `<name>.hipfb`: the crate's kernels and all that they reach, for every architecture.
+    /// `<name>.hipfb` or `.fatbin`: the crate's kernels and all that they reach, for every architecture.
     Fatbin,
-    /// `<name>-<arch>.hsaco`: the same code, one file for each architecture.
+    /// `<name>-<arch>.hsaco` or `.cubin`: the same code, one file for each architecture.
     CodeObjects,
-    /// `<name>-<arch>.bc`: the crate's own device code as linked LLVM bitcode.
+    /// `<name>-<arch>.bc` or `.ltoir`: the crate's own device code as LLVM bitcode or nvcc's LTO IR.
     Bitcode,
-    /// `<name>-<arch>.s`: the same code as in `CodeObjects`, as text.
+    /// `<name>-<arch>.s` or `.ptx`: the same code as in `CodeObjects`, as text.
     Assembly,
     /// `<name>.rs`: Rust functions that launch the kernels, with the structs that they take, the
     /// device variables and the `extern "C"` host functions. Include it with `hip_launch::bindings!`.
@@ -75,6 +77,16 @@ pub(crate) struct DeviceLib {
     pub arch: Option<String>,
 }
 
+impl DeviceLib {
+    pub fn is_for(&self, target: &Target) -> Result<bool> {
+        let Some(arch) = &self.arch else { return Ok(true) };
+        let only = Target::parse(arch.trim());
+        Ok(only
+            .ok_or_else(|| Error::of(CompileCause::DeviceLibForNoTarget(arch.clone())))?
+            .fits(target))
+    }
+}
+
 /// An `Option` is `None` where the script said nothing and a default applies.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Request {
@@ -92,6 +104,9 @@ pub(crate) struct Request {
     pub whole_program: bool,
     pub incremental: Option<bool>,
     pub archs: Vec<ArchRequest>,
+    pub platform: Option<Platform>,
+    /// The sources are written for CUDA, and not for HIP.
+    pub cuda: bool,
     pub includes: Vec<PathBuf>,
     pub exported_includes: Vec<PathBuf>,
     pub defines: Vec<Define>,

@@ -3,7 +3,7 @@
 use super::env::Env;
 use super::request::{ArchRequest, Caller, Request};
 use crate::error::{ArchitectureCause, Error, Result};
-use crate::formats::target::{Target, conflict};
+use crate::formats::target::{Platform, Target, conflict};
 
 /// Wins over everything that a build script asks for.
 const OVERRIDE: &str = "HIP_BUILD_ARCH";
@@ -23,6 +23,8 @@ impl Named {
 
 /// What a vendor's toolchain knows of architectures.
 pub(crate) trait Architectures {
+    fn platform(&self) -> Platform;
+
     /// The target that `word` means, if this toolchain can build for it.
     fn target(&self, word: &str, origin: &str) -> Result<Target>;
 
@@ -45,7 +47,13 @@ pub(crate) fn choose(
     let places: [&dyn Fn() -> Result<Vec<Target>>; 5] = [
         &|| chooser.variable(OVERRIDE),
         &|| chooser.requested(request),
-        &|| Ok(inherited.clone()),
+        &|| {
+            Ok(inherited
+                .iter()
+                .filter(|it| it.platform() == toolchain.platform())
+                .cloned()
+                .collect())
+        },
         &|| {
             first_named(
                 toolchain.customary(env)?.iter().map(|it| chooser.list(&it.text, &it.origin)),
@@ -66,6 +74,37 @@ pub(crate) fn choose(
     Ok(targets)
 }
 
+/// The architectures that the user chose outright, in `HIP_BUILD_ARCH` or else in the script.
+pub(crate) fn chosen(env: &Env, request: &Request) -> Named {
+    let text = |arch: &ArchRequest| match arch {
+        ArchRequest::Required(text) | ArchRequest::IfSupported(text) => text.clone(),
+        ArchRequest::FromVariable(name) => env.get(name).unwrap_or_default().to_owned(),
+    };
+    match Named::in_variable(env, OVERRIDE) {
+        named if words(&named.text).next().is_some() => named,
+        _ => {
+            let text = Vec::from_iter(request.archs.iter().map(text)).join(",");
+            Named { text, origin: requester(request).to_owned() }
+        }
+    }
+}
+
+fn requester(request: &Request) -> &'static str {
+    match request.caller {
+        Caller::BuildScript => "the build script",
+        Caller::LinkCommand => "ARCH_FLAGS",
+    }
+}
+
+/// The vendor whose architecture a word names. Either may read `native`, a bare number or a typo.
+pub(crate) fn platform_of(word: &str) -> Option<Platform> {
+    match word {
+        _ if word.starts_with("gfx") => Some(Platform::Amd),
+        _ if word.starts_with("sm") || word.starts_with("compute") => Some(Platform::Nvidia),
+        _ => None,
+    }
+}
+
 fn first_named(mut lists: impl Iterator<Item = Result<Vec<Target>>>) -> Result<Vec<Target>> {
     lists.find(|list| !list.as_ref().is_ok_and(Vec::is_empty)).unwrap_or(Ok(Vec::new()))
 }
@@ -81,10 +120,7 @@ impl Chooser<'_> {
     }
 
     fn requested(&self, request: &Request) -> Result<Vec<Target>> {
-        let origin = match request.caller {
-            Caller::BuildScript => "the build script",
-            Caller::LinkCommand => "ARCH_FLAGS",
-        };
+        let origin = requester(request);
         let mut targets = Vec::new();
         for arch in &request.archs {
             targets.extend(match arch {
@@ -100,7 +136,9 @@ impl Chooser<'_> {
 
     fn list(&self, text: &str, origin: &str) -> Result<Vec<Target>> {
         let mut targets = Vec::new();
-        for word in words(text) {
+        let is_ours =
+            |word: &String| platform_of(word).is_none_or(|it| it == self.toolchain.platform());
+        for word in words(text).filter(is_ours) {
             if word != "native" {
                 targets.push(self.toolchain.target(&word, origin)?);
                 continue;
@@ -109,6 +147,7 @@ impl Chooser<'_> {
             if local.is_empty() {
                 return Err(Error::of(ArchitectureCause::NativeWithoutGpu {
                     origin: origin.into(),
+                    platform: self.toolchain.platform(),
                 }));
             }
             targets.extend(local);

@@ -7,7 +7,6 @@ pub(crate) mod described;
 pub(crate) mod flag_files;
 pub(crate) mod has_include;
 pub(crate) mod headers;
-pub(crate) mod language;
 pub(crate) mod modules;
 pub(crate) mod options;
 pub(crate) mod prebuilt;

@@ -15,6 +15,16 @@ const HIGHEST_LEVEL: u32 = 3;
 pub(crate) const COMPILER_VARIABLES: [&str; 5] =
     ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS", "SOURCE_DATE_EPOCH"];
 
+/// Refuses a wrapper, such as sccache, that is not installed.
+pub(crate) fn check_wrapper(context: &Context) -> Result<()> {
+    let (env, wrapper) = (context.env, &context.settings.wrapper);
+    let is_missing = |name: &&String| !Path::new(name).is_file() && env.program(name).is_none();
+    if let Some(name) = wrapper.first().filter(is_missing) {
+        return Err(Error::of(CompileCause::NoWrapper(name.clone())));
+    }
+    Ok(())
+}
+
 /// What Cargo's profile says, in a build script.
 fn profile<'a>(context: &Context<'a>, name: &str) -> Option<&'a str> {
     context.env.unwatched(name).filter(|_| context.package.in_build_script())

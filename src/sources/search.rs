@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::has_include::Questions;
-use super::language::Language;
 use super::options::COMPILER_VARIABLES;
 use crate::context::Context;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::json;
+use crate::settings::language::Language;
 use crate::sys::command::Command;
 use crate::sys::paths;
 

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::language::Language;
 use crate::cargo::manifest::Identity;
 use crate::context::Context;
 use crate::error::{CompileCause, Error, IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::host_symbols;
 use crate::formats::target::Target;
+use crate::settings::language::Language;
 use crate::settings::request::{FileFlag, SourceFile};
 use crate::sys::paths;
 
@@ -64,6 +64,15 @@ impl Source {
             Origin::Described { file, .. } => file.as_ref() == Some(&self.path),
             Origin::Unity { .. } | Origin::Prebuilt { .. } => false,
         }
+    }
+
+    /// A hash of its text, and the user's file that holds that, if one does.
+    pub fn text(&self, context: &Context) -> Result<(Digest, Option<PathBuf>)> {
+        Ok(match &self.origin {
+            Origin::Unity { text, .. } => (*text, None),
+            Origin::Described { text, file, .. } => (*text, file.clone()),
+            _ => (context.input(&self.path)?, Some(self.path.clone())),
+        })
     }
 
     /// The sources that it includes, if it is a unity file.

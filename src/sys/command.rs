@@ -10,8 +10,15 @@ use crate::sys::os;
 use crate::sys::paths;
 
 /// Variables that tools do not inherit. We have read them already and pass what they say as flags,
-/// and clang would take a blank one, which we treat as unset, for a path.
-const RESOLVED_VARIABLES: [&str; 3] = ["ROCM_PATH", "HIP_PATH", "HIP_DEVICE_LIB_PATH"];
+/// and a compiler would take a blank one, which we treat as unset, for a path.
+const RESOLVED_VARIABLES: [&str; 6] = [
+    "ROCM_PATH",
+    "HIP_PATH",
+    "HIP_DEVICE_LIB_PATH",
+    "NVCC_CCBIN",
+    "NVCC_PREPEND_FLAGS",
+    "NVCC_APPEND_FLAGS",
+];
 
 #[derive(Clone)]
 pub(crate) struct Command {

@@ -19,7 +19,11 @@ pub const TEST_INCLUDE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suppo
 /// Chooses how the compiler is driven, so it applies to every build of every test.
 const OUTER_FLAGS: &str = "HIP_BUILD_FLAGS";
 const CLEARED_PREFIXES: [&str; 4] = ["HIP_BUILD_", "GPU_SIM_", "CARGO_BUILD_", "CARGO_PROFILE_"];
-const CLEARED: [&str; 12] = [
+const CLEARED: [&str; 16] = [
+    "HIP_PLATFORM",
+    "CUDAARCHS",
+    "CUDA_COMPUTE_CAP",
+    "CUDAFLAGS",
     "GPU_TARGETS",
     "AMDGPU_TARGETS",
     "PYTORCH_ROCM_ARCH",

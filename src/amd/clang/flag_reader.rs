@@ -1,13 +1,10 @@
 //! The one way in for a user's flags, whether from the builder, a variable or a file.
 
-use std::path::Path;
-
 use crate::amd::context::Context;
 use crate::amd::toolchain::syntax::{CLANG, architectures};
 use crate::error::{Error, FlagCause, Instead, Result};
 use crate::settings::flag::Flag;
 use crate::sources::flag_files::without_response_files;
-use crate::sources::language::Language;
 
 /// Flags that would undo how we split and link the work, each with what to do instead.
 const RESERVED: [(&[&str], Instead); 9] = [
@@ -97,17 +94,8 @@ pub(crate) fn check(flags: &[Flag], origin: &str) -> Result<()> {
 }
 
 fn replacement(flag: &Flag) -> Option<Instead> {
-    if flag.words.iter().any(|word| word.contains('\0')) {
-        return Some(Instead::NoNul);
-    }
-    if flag.is_input() {
-        let file = Path::new(&flag.bare()[0]);
-        return match file.extension()?.to_ascii_lowercase().to_str()? {
-            "o" => Some(Instead::Object),
-            "hip" | "cu" => Some(Instead::Source),
-            // Any other may be a library, which is linked.
-            _ => Language::of(file).map(|_| Instead::Source),
-        };
+    if flag.is_input() || flag.replacement().is_some() {
+        return flag.replacement();
     }
     let name = match flag.value().filter(|_| FORWARDING.contains(&flag.name())) {
         Some(forwarded) => forwarded.split('=').next().unwrap_or_default(),

@@ -9,10 +9,11 @@ use super::flags;
 use super::source_paths::Naming;
 use crate::amd::context::Context;
 use crate::cache::Step;
-use crate::error::{CompileCause, Error, IoContext, Result};
+use crate::error::{CompileCause, IoContext, Result};
 use crate::formats::depfile;
 use crate::formats::digest::Digest;
 use crate::sources::headers::{Read, Tracker};
+use crate::sources::options;
 use crate::sources::search::Search;
 use crate::sources::source::Source;
 use crate::sys::command::Command;
@@ -80,11 +81,7 @@ impl<'a> Job<'a> {
 
 impl<'a> Clang<'a> {
     pub fn new(context: &'a Context<'a>) -> Result<Self> {
-        let (env, wrapper) = (context.env, &context.settings.wrapper);
-        let is_missing = |name: &&String| !Path::new(name).is_file() && env.program(name).is_none();
-        if let Some(name) = wrapper.first().filter(is_missing) {
-            return Err(Error::of(CompileCause::NoWrapper(name.clone())));
-        }
+        options::check_wrapper(context)?;
         Ok(Self { context, tracker: Tracker::default() })
     }
 

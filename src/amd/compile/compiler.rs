@@ -162,9 +162,7 @@ impl<'a> Compiler<'a> {
             let (id, shown, relocatable) = (id.clone(), shown.clone(), *relocatable);
             objects.push(HostObject { id, shown, relocatable, blob, registrations });
         }
-        for PlainObject { id, shown, blob } in self.plain_objects.iter().cloned() {
-            objects.push(HostObject { id, shown, relocatable: true, blob, registrations: None });
-        }
+        objects.extend(self.plain_objects.iter().map(HostObject::of_plain));
         Ok(HostCode { objects })
     }
 

@@ -10,7 +10,6 @@ use crate::error::{CompileCause, Error, Result};
 use crate::formats::ir::{Binding, Kind};
 use crate::formats::symbol_name::demangle;
 use crate::formats::target::Target;
-use crate::settings::request::DeviceLib;
 use crate::sources::assembler_files::AssemblerFiles;
 use crate::sys::paths;
 
@@ -24,13 +23,9 @@ pub(super) fn flags(
     defaults: &[String],
 ) -> Result<Vec<String>> {
     let mut files = Vec::new();
-    for DeviceLib { arch, path: given } in &context.request.device_libs {
-        let only_for = arch.as_deref().map(|arch| {
-            Target::parse(arch.trim())
-                .ok_or_else(|| Error::of(CompileCause::DeviceLibForNoTarget(arch.to_owned())))
-        });
-        if only_for.transpose()?.is_none_or(|only| only.fits(target)) {
-            let path = find(context, given)?;
+    for library in &context.request.device_libs {
+        if library.is_for(target)? {
+            let path = find(context, &library.path)?;
             refuse_state(context, ir, target, &path)?;
             files.push(paths::text(&path));
         }

@@ -162,6 +162,7 @@ impl<'a> IrStore<'a> {
             unoptimised: new.unoptimised,
             self_contained,
             bitcode,
+            device_libs: Vec::new(),
         };
         self.summaries.insert(variant.summary, summary);
         if let Some(module) = module.filter(|_| length >= WORTH_KEEPING) {

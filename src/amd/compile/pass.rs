@@ -225,11 +225,7 @@ impl<'a> Passes<'a> {
     /// The pass's result, compiled only if it is not fresh. Its warnings are shown either way.
     pub fn blobs(&self, pass: &Pass) -> Result<Vec<Digest>> {
         let (context, tracker, source) = (self.clang.context, &self.clang.tracker, pass.source);
-        let (text, file) = match &source.origin {
-            Origin::Unity { text, .. } => (*text, None),
-            Origin::Described { text, file, .. } => (*text, file.clone()),
-            _ => (context.input(&source.path)?, Some(source.path.clone())),
-        };
+        let (text, file) = source.text(context)?;
         let own_flags = (!source.flags.is_empty()).then(|| flags::digest(context, &source.flags));
         let own_flags = own_flags.transpose()?.unwrap_or_default();
         let output = Digest::of_all(pass.output_flags.iter().chain([&&*source.id]));

@@ -9,7 +9,6 @@ use crate::amd::clang::flag_reader;
 use crate::amd::clang::flags;
 use crate::amd::context::Context;
 use crate::amd::toolchain::driver_jobs;
-use crate::cargo::report::Directive;
 use crate::error::Result;
 use crate::host::libraries::Runtime;
 use crate::host::link_command::{self, HostLink};
@@ -39,8 +38,7 @@ const LINK_A_PROGRAM: [&str; 9] = [
 
 pub(crate) fn runtime(context: &Context) -> Result<Runtime> {
     Ok(Runtime {
-        name: "amdhip64",
-        directive: Directive::LinkShared,
+        shared: Some("amdhip64"),
         link: host_link(context)?,
         linker: context.toolchain.tool("lld").args(["-flavor", "gnu"]),
     })

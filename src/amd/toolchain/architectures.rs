@@ -3,7 +3,7 @@
 use super::gpus;
 use super::syntax::{self, CLANG, HIPCC_VARIABLES};
 use crate::error::{ArchitectureCause, Error, Result};
-use crate::formats::target::Target;
+use crate::formats::target::{Platform, Target};
 use crate::settings::env::Env;
 use crate::settings::targets::{self, Architectures, Named};
 
@@ -19,6 +19,10 @@ pub(crate) struct Processors<'a> {
 }
 
 impl Architectures for Processors<'_> {
+    fn platform(&self) -> Platform {
+        Platform::Amd
+    }
+
     fn target(&self, word: &str, origin: &str) -> Result<Target> {
         let target = Target::parse(word).ok_or_else(|| {
             Error::of(ArchitectureCause::NotATargetId { word: word.into(), origin: origin.into() })

@@ -16,7 +16,7 @@ use probe::Probe;
 pub(crate) use probe::driver_jobs;
 use search::Search;
 
-use crate::cache::Store;
+use crate::cache::{Store, programs};
 use crate::error::{Error, MissingTool, Result, ToolchainCause};
 use crate::formats::digest::Digest;
 use crate::settings::env::Env;
@@ -215,7 +215,7 @@ impl Toolchain {
         let mut files: Vec<_> = tools.chain(paths::entries(&self.device_library_dir)).collect();
         files.push(self.clang.clone());
         files.retain(|file| file.is_file());
-        probe::identity(&files, &self.description(), store)
+        programs::identity(&files, &self.description(), store)
     }
 
     /// What Cargo should watch. It reruns a script only for a newer file, and the files of an

@@ -1,18 +1,11 @@
 //! Asks clang about itself.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::cache::{Stamp, Step, Store};
-use crate::error::{Error, IoContext, Result, ToolchainCause};
-use crate::formats::digest::Digest;
+use crate::cache::{Store, programs};
+use crate::error::{Error, Result, ToolchainCause};
 use crate::settings::env::Env;
 use crate::sys::command::Command;
-
-/// How much of a program we hash. A compiler can be hundreds of megabytes, but the linker put a hash
-/// of all of it, the build id, near its start.
-const IDENTIFYING_BYTES: u64 = 16 << 10;
 
 pub(super) struct Probe {
     /// The real compiler, behind any link or wrapper script.
@@ -30,14 +23,8 @@ impl Probe {
     pub fn run(clang: &Path, env: &Env, store: Option<&Store>) -> Result<Self> {
         let ask = |args: &[&str], depends_on: &Path| {
             let command = Command::new(clang).variables(env.added()).args(args);
-            let run = || {
-                let printed =
-                    command.run(|tool| ToolchainCause::ClangFails { clang: clang.into(), tool })?;
-                Ok(printed.stdout + &printed.stderr)
-            };
-            let Some(store) = store else { return run() };
-            let stamp = Stamp::of(depends_on).map(Stamp::digest).unwrap_or_default();
-            store.text(&Step::new(command.to_string()).input("the compiler", stamp), run)
+            let blame = |tool| ToolchainCause::ClangFails { clang: clang.into(), tool };
+            programs::ask(&command, depends_on, store, blame)
         };
         let unrecognised = |printed: &str| {
             Error::of(ToolchainCause::UnrecognisedClang {
@@ -72,20 +59,4 @@ impl Probe {
 /// The commands in the output of `clang -###`, which prints what clang would run and runs nothing.
 pub(crate) fn driver_jobs(printed: &str) -> impl Iterator<Item = Vec<String>> {
     printed.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split)
-}
-
-/// A hash of `files` that is the same wherever the same packages are installed.
-pub(super) fn identity(files: &[PathBuf], description: &str, store: &Store) -> Result<Digest> {
-    let stamps =
-        files.iter().map(|file| Ok(Stamp::of(file)?.digest())).collect::<Result<Vec<_>>>()?;
-    store.value(&Step::new(description).input("the toolchain", Digest::of_all(stamps)), || {
-        let mut bytes = description.as_bytes().to_vec();
-        for path in files {
-            let file = File::open(path).cannot("read", path)?;
-            let metadata = file.metadata().cannot("read", path)?;
-            bytes.extend(format!("{} {:?}", metadata.len(), metadata.modified().ok()).bytes());
-            file.take(IDENTIFYING_BYTES).read_to_end(&mut bytes).cannot("read", path)?;
-        }
-        Ok(Digest::of(bytes))
-    })
 }

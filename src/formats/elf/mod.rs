@@ -1,6 +1,7 @@
 //! What we do with x86-64 objects that a compiler made: find the bitcode in one, read what it
-//! registers with the HIP runtime, and change its symbols.
+//! registers with the runtime, and change its symbols.
 
+mod cuda;
 mod debug_paths;
 mod edit;
 mod embedded;
@@ -13,6 +14,7 @@ mod stand_ins;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use cuda::{LINKED_CODE, RELOCATABLE_CODE, relocatable_code};
 pub use edit::Editor;
 pub(crate) use edit::Place;
 pub(crate) use embedded::{embedded_bitcode, holds_bitcode};

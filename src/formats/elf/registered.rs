@@ -61,7 +61,7 @@ pub struct Registered {
 }
 
 /// A byte of the object.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Address {
     pub section: usize,
     pub offset: u64,
@@ -77,9 +77,8 @@ impl Editor<'_> {
             .filter(|symbol| symbol.entry.st_type() == elf::STT_OBJECT && symbol.section.is_some())
             .map(|symbol| (name_of(symbol.name), symbol))
             .collect();
-        // A sanitiser puts guard bytes after each variable, and counts them in its symbol.
-        let padded = !self.globals("__asan_").is_empty() || !self.globals("__hwasan_").is_empty();
-        let mentions = LazyCell::new(|| self.addresses_mentioned_outside_registration());
+        let padded = self.has_padded_variables();
+        let mentions = LazyCell::new(|| self.addresses_mentioned_outside(&self.constructors()));
         let is_unused = |symbol: &&Symbol| {
             let is_local = symbol.entry.st_bind() == elf::STB_LOCAL;
             is_local && extent(symbol).is_some_and(|it| mentions.range(it).next().is_none())
@@ -114,14 +113,19 @@ impl Editor<'_> {
         found
     }
 
-    fn is_writable(&self, symbol: &Symbol) -> bool {
+    /// A sanitiser puts guard bytes after each variable, and counts them in its symbol.
+    pub(super) fn has_padded_variables(&self) -> bool {
+        !self.globals("__asan_").is_empty() || !self.globals("__hwasan_").is_empty()
+    }
+
+    pub(super) fn is_writable(&self, symbol: &Symbol) -> bool {
         symbol.section.and_then(|index| self.sections.get(index)).is_none_or(|section| {
             section.header.sh_flags(LE) & u64::from(elf::SHF_WRITE) != 0
                 && !section.name.starts_with(b".data.rel.ro")
         })
     }
 
-    fn relocations_of(&self, section: usize) -> impl Iterator<Item = &Rela64<LE>> {
+    pub(super) fn relocations_of(&self, section: usize) -> impl Iterator<Item = &Rela64<LE>> {
         let applies = move |it: &&super::edit::Section| it.header.sh_info(LE) as usize == section;
         self.sections.iter().filter(applies).flat_map(|section| section.relocations())
     }
@@ -148,8 +152,11 @@ impl Editor<'_> {
     }
 
     /// Every address that the program's own code and data hold. Debug information does not count.
-    fn addresses_mentioned_outside_registration(&self) -> BTreeSet<Address> {
-        let (constructors, mut addresses) = (self.constructors(), BTreeSet::new());
+    pub(super) fn addresses_mentioned_outside(
+        &self,
+        constructors: &[Range<Address>],
+    ) -> BTreeSet<Address> {
+        let mut addresses = BTreeSet::new();
         for list in &self.sections {
             let section = list.header.sh_info(LE) as usize;
             let counts = self.sections.get(section).is_some_and(|it| {
@@ -169,7 +176,7 @@ impl Editor<'_> {
 
     /// Whether the relocation at `from` is of an instruction that reads or writes memory, and does
     /// not take its address. An operand may follow it, and then it seems to point to the bytes before.
-    fn is_access(&self, relocation: &Rela64<LE>, from: Address) -> bool {
+    pub(super) fn is_access(&self, relocation: &Rela64<LE>, from: Address) -> bool {
         let opcode = || {
             let at = usize::try_from(from.offset).ok()?.checked_sub(2)?;
             self.sections.get(from.section)?.contents.get(at).copied()

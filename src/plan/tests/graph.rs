@@ -150,6 +150,7 @@ impl Graph {
                     self_contained: false,
                     wavefront: None,
                     code_object_version: None,
+                    device_libs: Vec::new(),
                 };
                 library.contents.units.push(Unit {
                     id: id.clone(),

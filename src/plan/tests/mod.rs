@@ -77,6 +77,7 @@ fn build(graph: &Graph, order: u64, whole_program: bool) -> BTreeSet<Planned> {
             toolchain: "",
             targets: &this.library.contents.targets,
             whole_program,
+            links_whole_units: false,
             is_final: false,
             rejected: BTreeMap::new(),
         };

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#ifdef __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__
+#if defined(__CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__) || defined(__NVCC__)
 #include <hip/hip_runtime.h>
 #else
 

@@ -1,0 +1,349 @@
+//! Compiles every source, and gathers the results.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use super::calls::{self, Call};
+use super::device_libs;
+use super::object::{self, Adapted};
+use super::run::{Nvcc, Pass, unknown_output};
+use crate::cargo::manifest::{Host, Identity, Unit, Variant};
+use crate::device::code::{DeviceCode, ModuleCode, OrdinaryCode, OrdinaryForm};
+use crate::device::machine_code::CodeObject;
+use crate::device::summaries::Summaries;
+use crate::error::{Error, IoContext, NvidiaCause, Result};
+use crate::formats::digest::Digest;
+use crate::formats::fatbin;
+use crate::formats::ir::{Binding, Kind, Summary};
+use crate::formats::symbol_name::without_unit_id;
+use crate::formats::target::Target;
+use crate::host::code::{HostCode, HostObject};
+use crate::nvidia::context::Context;
+use crate::nvidia::flags::arguments;
+use crate::nvidia::flags::user_flags::Meanings;
+use crate::nvidia::tools::{ptx, registration};
+use crate::settings::flag::Side;
+use crate::sources::database::{self, Entry};
+use crate::sources::described::{self, Subject};
+use crate::sources::modules::{self, ModuleSource};
+use crate::sources::prebuilt::{self, PlainObject};
+use crate::sources::source::{self, HOST, Origin, Source};
+use crate::sources::unity;
+use crate::sys::jobs::{Priority, both};
+use crate::sys::paths;
+
+pub(crate) struct Compiler<'a> {
+    pub context: &'a Context<'a>,
+    pub nvcc: Nvcc<'a>,
+    pub sources: Vec<Source>,
+    pub modules: Vec<ModuleSource>,
+    plain_objects: Vec<PlainObject>,
+    /// For each target.
+    device_libs: Vec<Vec<Digest>>,
+    summaries: Summaries,
+    /// For each source, once all are compiled.
+    hosts: OnceLock<Vec<Option<Adapted>>>,
+}
+
+/// What to make of a source.
+#[derive(Clone, Copy)]
+struct Form {
+    relocatable: bool,
+    with_host: bool,
+}
+
+/// The form of code that is loaded at run time.
+const LOADABLE: Form = Form { relocatable: true, with_host: false };
+
+struct Compiled {
+    host: Option<Adapted>,
+    /// A fat binary for each target.
+    code: Vec<Digest>,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(context: &'a Context<'a>) -> Result<Self> {
+        // A source's flags are read with all others, so this only has to report a bad one.
+        let check = &|given: &[String], origin: &str| {
+            Meanings::default().read(context, given, Side::Both, origin).map(|()| given.to_vec())
+        };
+        let mut sources = unity::combine(context, source::list(context, check)?)?;
+        let prebuilt = prebuilt::read_all(context, object::embedded_code)?;
+        sources.extend(prebuilt.sources);
+        Ok(Self {
+            nvcc: Nvcc::new(context)?,
+            modules: modules::list(context, check)?,
+            device_libs: context
+                .jobs
+                .map(&context.targets, |it| device_libs::for_target(context, it))?,
+            plain_objects: prebuilt.plain_objects,
+            summaries: Summaries::default(),
+            hosts: OnceLock::new(),
+            context,
+            sources,
+        })
+    }
+
+    /// clangd is told of each source as clang would be, since it does not know nvcc's own options.
+    pub fn commands(&self) -> Result<Vec<Entry>> {
+        let toolchain = &self.context.toolchain;
+        let headers = format!("-isystem{}", toolchain.include_dir.display());
+        let start = Entry::start(&[paths::text(&toolchain.nvcc), headers]);
+        let entry = |source: &Source| {
+            let mut flags = calls::flags_of(self.context, source)?.both;
+            flags.retain(|meaning| meaning.changes_text());
+            let own =
+                [&arguments::plain(&flags)[..], &["-c", "-x", "cuda"].map(String::from)].concat();
+            Ok(Entry::new(&start, &own, &source.path))
+        };
+        let sources = self.sources.iter().chain(self.modules.iter().map(|it| &it.source));
+        database::users_files(sources).map(entry).collect()
+    }
+
+    pub fn summary(&self, library: &Identity, variant: &Variant) -> Result<Arc<Summary>> {
+        self.summaries
+            .read(variant.summary, &self.context.store.path_in(&library.blobs, variant.summary))
+    }
+
+    pub fn subjects(&self) -> Vec<Subject<'_>> {
+        described::subjects(self.sources.iter(), &self.context.targets, &self.modules)
+    }
+
+    /// The host object of the source with this id, once [`Self::compile_all`] has made one.
+    pub fn host_object(&self, id: &str) -> Option<Digest> {
+        let position = self.sources.iter().position(|source| source.id == id)?;
+        Some(self.hosts.get()?[position]?.blob)
+    }
+
+    pub fn compile_all(&self) -> Result<(DeviceCode, HostCode)> {
+        let (context, jobs) = (self.context, &self.context.jobs);
+        let alone = |source| vec![source];
+        let (own, modules) = both(
+            || {
+                let work: Vec<_> = self.sources.iter().enumerate().map(alone).collect();
+                jobs.map_groups(
+                    &work,
+                    |(_, it)| it.size,
+                    |&(position, it)| self.own_source(position, it),
+                )
+            },
+            || {
+                let work: Vec<_> = self.modules.iter().map(|it| vec![it]).collect();
+                jobs.map_groups(
+                    &work,
+                    |it| it.source.size,
+                    |it| self.loadable(&it.source, &it.targets),
+                )
+            },
+        )?;
+        let modules = ModuleCode::group(&self.modules, modules.concat());
+        let mut device = DeviceCode { modules, ..DeviceCode::default() };
+        let mut hosts = Vec::new();
+        for (host, mut code) in own.into_iter().flatten() {
+            hosts.push(host);
+            device.units.append(&mut code.units);
+            device.ordinary.append(&mut code.ordinary);
+            device.for_outputs.append(&mut code.for_outputs);
+        }
+        let mut objects = Vec::new();
+        for (source, &host) in self.sources.iter().zip(self.hosts.get_or_init(|| hosts)) {
+            let (id, shown, relocatable) =
+                (source.id.clone(), source.shown.clone(), source.relocatable);
+            let object = |Adapted { blob, registrations }| HostObject {
+                id,
+                shown,
+                relocatable,
+                blob,
+                registrations,
+            };
+            objects.extend(host.map(object));
+        }
+        if !context.request.device_only {
+            objects.extend(self.plain_objects.iter().map(HostObject::of_plain));
+            if self.sources.iter().any(|source| self.needs_link(source)) {
+                objects.push(registration::object(context)?);
+            }
+        }
+        Ok((device, HostCode { objects }))
+    }
+
+    /// Only a device link can add a library of LTO IR, also to an ordinary source.
+    fn needs_link(&self, source: &Source) -> bool {
+        source.relocatable || self.device_libs.iter().any(|libraries| !libraries.is_empty())
+    }
+
+    fn own_source(
+        &self,
+        position: usize,
+        source: &Source,
+    ) -> Result<(Option<Adapted>, DeviceCode)> {
+        let (context, mut device) = (self.context, DeviceCode::default());
+        let form =
+            Form { relocatable: self.needs_link(source), with_host: !context.request.device_only };
+        let compiled = self.compile(source, &context.targets, form)?;
+        let unit = |variants, host| Unit {
+            id: source.id.clone(),
+            source: source.shown.clone(),
+            members: source.members().iter().map(|member| paths::text(&member.path)).collect(),
+            position,
+            host,
+            variants,
+        };
+        let variants = || self.variants(source, &context.targets, &compiled);
+        if source.relocatable {
+            let registers = |host: Adapted| host.registrations.is_some();
+            let host = compiled.host.map(|it| Host {
+                symbol: source.symbol.clone(),
+                registers: registers(it),
+                ..Host::default()
+            });
+            device.units.push(unit(variants()?, host));
+            self.check_unity(source, &device.units[0])?;
+            return Ok((compiled.host, device));
+        }
+        let form = match form.relocatable {
+            true => OrdinaryForm::Unlinked(unit(variants()?, None)),
+            false => OrdinaryForm::CodeObjects(self.code_objects(source, &compiled.code)?),
+        };
+        let (path, id, symbol) = (source.path.clone(), source.id.clone(), source.symbol.clone());
+        device.ordinary.push(OrdinaryCode { path, id, symbol, form });
+        if !context.request.outputs.is_empty() {
+            device.for_outputs.push(unit(self.loadable(source, &context.targets)?, None));
+        }
+        Ok((compiled.host, device))
+    }
+
+    fn loadable(&self, source: &Source, targets: &[Target]) -> Result<Vec<Variant>> {
+        let shown = format!("{} (without host code)", source.shown);
+        let source = if source.relocatable { source } else { &Source { shown, ..source.clone() } };
+        self.variants(source, targets, &self.compile(source, targets, LOADABLE)?)
+    }
+
+    fn compile(&self, source: &Source, targets: &[Target], form: Form) -> Result<Compiled> {
+        let context = self.context;
+        let adapt = |object| object::adapt(context, source, object, form.relocatable);
+        if let Origin::Prebuilt { object, bitcode } = &source.origin {
+            let code = targets.iter().map(|it| object::prebuilt_code(context, source, bitcode, it));
+            let code = code.collect::<Result<_>>()?;
+            return Ok(Compiled {
+                host: form.with_host.then(|| adapt(*object)).transpose()?,
+                code,
+            });
+        }
+        let calls = calls::plan(context, source, targets, form.with_host)?;
+        let results = context.jobs.map(&calls, |call| self.call(source, call, form))?;
+        let code_for = |target: &Target| {
+            let mut all =
+                calls.iter().zip(&results).flat_map(|(call, it)| call.targets.iter().zip(it));
+            all.find(|(own, _)| *own == target).map(|(_, blob)| *blob)
+        };
+        let object = results[0].last().filter(|_| form.with_host);
+        Ok(Compiled {
+            host: object.copied().map(adapt).transpose()?,
+            code: targets.iter().filter_map(code_for).collect(),
+        })
+    }
+
+    /// Gives a fat binary for each of the call's targets, and then any host object.
+    fn call(&self, source: &Source, call: &Call, form: Form) -> Result<Vec<Digest>> {
+        let context = self.context;
+        let mut task = calls::generate_code(context, call, form.relocatable);
+        task.push(if form.with_host { "-c" } else { "-fatbin" }.to_owned());
+        let side = match &call.targets[..] {
+            [] => HOST.to_owned(),
+            targets => Vec::from_iter(targets.iter().map(Target::as_str)).join(", "),
+        };
+        let keep = &|file: &Path| {
+            let output = fs::read(file).cannot("read", file)?;
+            let mut blobs = object::split(context, &source.shown, &output, &call.targets)?;
+            blobs.extend(form.with_host.then(|| context.store.put(&output)).transpose()?);
+            Ok(blobs)
+        };
+        let (side, flags, task, priority) = (&side, &call.flags, &task, Priority::Critical);
+        self.nvcc.blobs(&Pass { source, side, flags, task, priority, keep })
+    }
+
+    fn variants(
+        &self,
+        source: &Source,
+        targets: &[Target],
+        compiled: &Compiled,
+    ) -> Result<Vec<Variant>> {
+        let variant = |(target, &code): (&Target, &Digest)| {
+            let mut libraries = self.context.targets.iter().zip(&self.device_libs);
+            let device_libs = libraries.find(|(own, _)| *own == target).map(|(_, it)| it.clone());
+            let variant = object::variant(self.context, source, target, code, compiled.host)?;
+            Ok(Variant { device_libs: device_libs.unwrap_or_default(), ..variant })
+        };
+        targets.iter().zip(&compiled.code).map(variant).collect()
+    }
+
+    /// An ordinary source's machine code, and its PTX where that is wanted.
+    fn code_objects(&self, source: &Source, code: &[Digest]) -> Result<Vec<CodeObject>> {
+        let (context, mut code_objects) = (self.context, Vec::new());
+        for (target, &fat_binary) in context.targets.iter().zip(code) {
+            for target in ptx::code_for(&context.targets, target) {
+                let kind = if target.is_ptx() { fatbin::Kind::Ptx } else { fatbin::Kind::Machine };
+                let blob = self.extract(&source.shown, fat_binary, kind)?;
+                code_objects.push(CodeObject { target, blob });
+            }
+        }
+        Ok(code_objects)
+    }
+
+    fn extract(&self, shown: &str, fat_binary: Digest, kind: fatbin::Kind) -> Result<Digest> {
+        let (context, store) = (self.context, self.context.store);
+        let step =
+            context.step(format!("took out the {kind:?} code")).input("its code", fat_binary);
+        store.blob(&step, || {
+            let missing = || unknown_output(context, shown, format!("it has no {kind:?} code"));
+            store.put(object::code_of_kind(&store.read(fat_binary)?, kind).ok_or_else(missing)?)
+        })
+    }
+
+    /// The library's own device code as one file of LTO IR. No tool joins such files, so several
+    /// sources are compiled again as one.
+    pub fn lto_ir(&self, target: &Target) -> Result<Digest> {
+        let is_odd =
+            |it: &&Source| !it.flags.is_empty() || matches!(it.origin, Origin::Prebuilt { .. });
+        let whole = match (&self.sources[..], self.sources.iter().find(is_odd)) {
+            ([only], _) => Source { shown: format!("{} (LTO IR)", only.shown), ..only.clone() },
+            (all, None) => unity::of(self.context, all.to_vec(), "lto-ir")?,
+            (_, Some(odd)) => {
+                let option = format!(
+                    "`Output::Bitcode` for {}, which is prebuilt or has flags of its own,",
+                    odd.shown
+                );
+                return Err(Error::of(NvidiaCause::NoMeaning { option }));
+            }
+        };
+        let compiled = self.compile(&whole, std::slice::from_ref(target), LOADABLE)?;
+        self.extract(&whole.shown, compiled.code[0], fatbin::Kind::LtoIr)
+    }
+
+    fn check_unity(&self, whole: &Source, unit: &Unit) -> Result<()> {
+        let statics = |variant: &Variant| -> Result<BTreeSet<String>> {
+            let summary = self.summary(self.context.library, variant)?;
+            let own = summary
+                .symbols
+                .iter()
+                .filter(|it| it.binding == Binding::Local && it.kind == Kind::Variable);
+            Ok(own.map(|symbol| without_unit_id(&symbol.name)).collect())
+        };
+        if whole.members().is_empty() || statics(&unit.variants[0])?.is_empty() {
+            return Ok(());
+        }
+        unity::check_statics(self.context, whole.members(), |member| {
+            // Optimisation would remove a variable that this member only reads, or only writes.
+            let flags = ["-w", "-G"].map(String::from).to_vec();
+            let shown = format!("{} (to check its statics)", member.shown);
+            let (member, first) =
+                (&Source { flags, shown, ..member.clone() }, &self.context.targets[..1]);
+            let compiled =
+                self.compile(member, first, Form { relocatable: true, with_host: true })?;
+            statics(&self.variants(member, first, &compiled)?[0])
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! Libraries of LTO IR, which join the link of every image that has one of this library's sources.
+
+use std::fs;
+
+use super::run::unknown_output;
+use crate::error::{CompileCause, Error, IoContext, NvidiaCause, Result};
+use crate::formats::cubin;
+use crate::formats::digest::Digest;
+use crate::formats::ir::Kind;
+use crate::formats::symbol_name::demangle;
+use crate::formats::target::Target;
+use crate::nvidia::context::Context;
+use crate::nvidia::tools::nvlink::{self, Input};
+use crate::sys::paths;
+
+const LTO_IR_MAGIC: [u8; 4] = 0x7f4e_43ed_u32.to_le_bytes();
+
+/// The blobs of the user's libraries for `target`.
+pub(super) fn for_target(context: &Context, target: &Target) -> Result<Vec<Digest>> {
+    let mut blobs = Vec::new();
+    for library in &context.request.device_libs {
+        if !library.is_for(target)? {
+            continue;
+        }
+        let (given, path) = (library.path.clone(), paths::absolute(&library.path)?);
+        if !path.is_file() {
+            return Err(Error::of(CompileCause::NoDeviceLib { given, places: vec![path] }));
+        }
+        context.watch(&path);
+        let (shown, bytes) = (context.package.show(&path), fs::read(&path).cannot("read", &path)?);
+        if !bytes.starts_with(&LTO_IR_MAGIC) {
+            return Err(Error::of(NvidiaCause::DeviceLibIsNoLtoIr(shown)));
+        }
+        let blob = context.store.put(&bytes)?;
+        blobs.push(blob);
+        refuse_state(context, target, blob, shown)?;
+    }
+    Ok(blobs)
+}
+
+/// Every image would get its own copy of a library's variable.
+fn refuse_state(context: &Context, target: &Target, library: Digest, shown: String) -> Result<()> {
+    let step = context.step(format!("checked {shown} for {target}")).input("the library", library);
+    let variable = context.store.text(&step, || {
+        let (scratch, input) =
+            (context.store.scratch()?, Input::lto_ir(context.store.path(library)));
+        let file = nvlink::unpack(context, &step, &scratch, &input, target, &shown)?;
+        let summary = cubin::summarise(&fs::read(&file).cannot("read", &file)?, None)
+            .map_err(|problem| unknown_output(context, &shown, problem))?;
+        let mut symbols = summary.symbols.into_iter();
+        let variable = symbols.find(|it| it.kind == Kind::Variable && it.binding.is_defined());
+        Ok(variable.map(|symbol| symbol.name).unwrap_or_default())
+    })?;
+    match variable.is_empty() {
+        true => Ok(()),
+        false => Err(Error::of(NvidiaCause::DeviceLibWithVariable {
+            file: shown,
+            variable: demangle(&variable),
+        })),
+    }
+}

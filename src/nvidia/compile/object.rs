@@ -1,0 +1,145 @@
+//! Takes the device code out of what nvcc made, and has a host object refer to an image of ours.
+
+use std::fs;
+
+use super::run::unknown_output;
+use crate::cargo::manifest::Variant;
+use crate::error::{CompileCause, Error, IoContext, Problem, Result};
+use crate::formats::digest::Digest;
+use crate::formats::elf::{self, Editor, LINKED_CODE, Place, RELOCATABLE_CODE, Registrations};
+use crate::formats::fatbin::{self, Entry, Kind, Packing};
+use crate::formats::target::Target;
+use crate::formats::{cubin, host_symbols, json};
+use crate::nvidia::context::Context;
+use crate::nvidia::tools::nvlink::{self, Input};
+use crate::sources::source::Source;
+
+/// A source's host object, ready for the archives.
+#[derive(Clone, Copy)]
+pub(crate) struct Adapted {
+    pub blob: Digest,
+    /// A blob that holds its [`Registrations`], unless it has nothing to register.
+    pub registrations: Option<Digest>,
+}
+
+/// `shares_image` tells that nvcc compiled it as relocatable.
+pub(super) fn adapt(
+    context: &Context,
+    source: &Source,
+    object: Digest,
+    shares_image: bool,
+) -> Result<Adapted> {
+    let step = context.step(format!("read {} for host", source.shown)).input("the object", object);
+    let blobs = context.store.blobs(&step.input("its name", Digest::of(&source.symbol)), || {
+        let unknown =
+            || unknown_output(context, &source.shown, "it registers its kernels in another way");
+        let bytes = context.store.read(object)?;
+        let mut editor = Editor::parse(&bytes).ok_or_else(unknown)?;
+        let registered = Some(editor.cuda_registrations()).filter(|all| !all.is_empty());
+        match shares_image {
+            true => editor.use_shared_image(registered.as_ref().map(|_| &*source.symbol)),
+            false => editor.use_linked_image(&source.symbol),
+        }
+        .ok_or_else(unknown)?;
+        if source.relocatable {
+            editor.add(&host_symbols::host(&source.symbol), Place::Absolute);
+            // From a `staticlib`, the claims would otherwise be linked only with an image.
+            editor.add(&source.definitions, Place::Undefined);
+        }
+        let registrations = registered.map(|all| context.store.put(json(&all)));
+        [context.store.put(editor.finish())].into_iter().chain(registrations).collect()
+    })?;
+    Ok(Adapted { blob: blobs[0], registrations: blobs.get(1).copied() })
+}
+
+/// For each of `targets`, a fat binary with just its code. `output` is an object or a fat binary.
+pub(super) fn split(
+    context: &Context,
+    shown: &str,
+    output: &[u8],
+    targets: &[Target],
+) -> Result<Vec<Digest>> {
+    let object = Editor::parse(output);
+    let in_object = |it: &'_ Editor| {
+        [RELOCATABLE_CODE, LINKED_CODE]
+            .iter()
+            .find_map(|name| it.section_contents(name))
+            .map(<[u8]>::to_vec)
+    };
+    let bytes = object.as_ref().and_then(in_object);
+    let (entries, _) = fatbin::read(bytes.as_deref().unwrap_or(output))
+        .ok_or_else(|| unknown_output(context, shown, "it holds no fat binary"))?;
+    let of_target = |target: &Target| {
+        let own = entries.iter().filter(|entry| entry.target.capability() == target.capability());
+        context.store.put(fatbin::of_entries(own))
+    };
+    targets.iter().map(of_target).collect()
+}
+
+/// The relocatable code in another build system's object: all of it, under each target that it has.
+pub(super) fn embedded_code(object: &[u8]) -> std::result::Result<Vec<(Target, &[u8])>, Problem> {
+    let Some(code) = elf::relocatable_code(object) else {
+        // This says why a file is no object, and finds the code of the other vendor's.
+        return elf::embedded_bitcode(object);
+    };
+    let (entries, _) = fatbin::read(code).ok_or(Problem::DamagedFatBinary)?;
+    let linkable =
+        entries.into_iter().filter(|entry| matches!(entry.kind, Kind::Machine | Kind::LtoIr));
+    let mut found: Vec<_> = linkable.map(|entry| (entry.target, code)).collect();
+    found.dedup_by(|one, other| one.0 == other.0);
+    Ok(found)
+}
+
+/// The fat binary for `target` of such an object.
+pub(super) fn prebuilt_code(
+    context: &Context,
+    source: &Source,
+    code: &[(Target, Digest)],
+    target: &Target,
+) -> Result<Digest> {
+    let Some(&(_, blob)) = code.iter().find(|(own, _)| own.capability() == target.capability())
+    else {
+        let has = code.iter().map(|(target, _)| target.to_string()).collect();
+        let (file, target) = (source.shown.clone(), target.to_string());
+        return Err(Error::of(CompileCause::PrebuiltLacksTarget { file, target, has }));
+    };
+    Ok(split(context, &source.shown, &context.store.read(blob)?, std::slice::from_ref(target))?[0])
+}
+
+/// One kind of code in a fat binary, unless that is missing or compressed.
+pub(crate) fn code_of_kind(fat_binary: &[u8], kind: Kind) -> Option<&[u8]> {
+    let is_wanted = |entry: &Entry| entry.kind == kind && entry.packing == Packing::None;
+    Some(fatbin::read(fat_binary)?.0.into_iter().find(is_wanted)?.code)
+}
+
+/// Summarises the fat binary `code`. `host` is `None` if the source's host code is not compiled.
+pub(super) fn variant(
+    context: &Context,
+    source: &Source,
+    target: &Target,
+    code: Digest,
+    host: Option<Adapted>,
+) -> Result<Variant> {
+    let (store, registrations) = (context.store, host.map(|host| host.registrations));
+    let step = (context.step(format!("read the device code of {} for {target}", source.shown)))
+        .input("its device code", code)
+        .input("its host code", Digest::of(format!("{registrations:?}")));
+    let summary = store.blob(&step.clone().shared(), || {
+        let read =
+            |blob: Option<Digest>| blob.map_or(Ok(Registrations::new()), |it| store.read_json(it));
+        let (fat_binary, registered) = (store.read(code)?, registrations.map(read).transpose()?);
+        let cubin = match code_of_kind(&fat_binary, Kind::Machine) {
+            Some(cubin) => cubin.to_vec(),
+            None => {
+                let scratch = store.scratch()?;
+                let input = Input::fat_binary(store.path(code))?;
+                let file = nvlink::unpack(context, &step, &scratch, &input, target, &source.shown)?;
+                fs::read(&file).cannot("read", &file)?
+            }
+        };
+        let summary = cubin::summarise(&cubin, registered.as_ref());
+        store
+            .put(json(&summary.map_err(|problem| unknown_output(context, &source.shown, problem))?))
+    })?;
+    Ok(Variant::of_nvcc(target.clone(), code, summary))
+}

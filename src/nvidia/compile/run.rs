@@ -1,0 +1,173 @@
+//! One run of nvcc, which is repeated only if something that it read has changed.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use crate::cache::Step;
+use crate::error::{Error, IoContext, NvidiaCause, Result, ToolFailure};
+use crate::formats::depfile;
+use crate::formats::digest::Digest;
+use crate::nvidia::context::Context;
+use crate::nvidia::flags::arguments;
+use crate::nvidia::flags::quoting::{self, for_host_compiler};
+use crate::nvidia::flags::user_flags::Meaning;
+use crate::settings::language::Language;
+use crate::sources::assembler_files::AssemblerFiles;
+use crate::sources::headers::{Lookup, Read, Tracker};
+use crate::sources::options;
+use crate::sources::search::Search;
+use crate::sources::source::{Origin, Source};
+use crate::sys::jobs::Priority;
+use crate::sys::paths;
+
+pub(crate) struct Nvcc<'a> {
+    pub context: &'a Context<'a>,
+    tracker: Tracker,
+}
+
+pub(crate) struct Pass<'a> {
+    pub source: &'a Source,
+    /// What it is compiled for, in messages: `sm_80, sm_90`.
+    pub side: &'a str,
+    pub flags: &'a [Meaning],
+    /// What to make, and for which GPUs. These are our own words, and go to nvcc as they are.
+    pub task: &'a [String],
+    pub priority: Priority,
+    /// Makes blobs of nvcc's output.
+    pub keep: &'a dyn Fn(&Path) -> Result<Vec<Digest>>,
+}
+
+impl<'a> Nvcc<'a> {
+    pub fn new(context: &'a Context<'a>) -> Result<Self> {
+        options::check_wrapper(context)?;
+        Ok(Self { context, tracker: Tracker::default() })
+    }
+
+    /// The pass's result, compiled only if it is not fresh. Its warnings are shown either way.
+    pub fn blobs(&self, pass: &Pass) -> Result<Vec<Digest>> {
+        let (context, source) = (self.context, pass.source);
+        let (text, file) = source.text(context)?;
+        let plain = arguments::plain(pass.flags);
+        let flags = options::digest(context, &plain, names_real_paths(pass.flags))?;
+        let task = Digest::of_all(pass.task.iter().chain([&source.id]));
+        let step = context.step(format!("compiled {} for {}", source.shown, pass.side)).shared();
+        let step = step.input("a flag", Digest::of_all([flags, task])).input("the source", text);
+        let search = &self.search(pass.flags, &plain, flags)?;
+        let mut blobs = match self.tracker.lookup(context, &step, search)? {
+            Lookup::Fresh(tracked) => tracked.blobs,
+            Lookup::Stale(explained) => {
+                let (mut read, blobs) = self.compile(pass, &explained, search)?;
+                read.headers.retain(|header| Some(header) != file.as_ref());
+                self.tracker
+                    .record(context, &step, search, Read { source: file, ..read }, blobs)?
+                    .blobs
+            }
+        };
+        context.replay_warnings(blobs.pop().unwrap_or_default())?;
+        Ok(blobs)
+    }
+
+    fn search(&self, flags: &[Meaning], plain: &[String], key: Digest) -> Result<Arc<Search>> {
+        self.tracker.search_once(key, || {
+            let command = self.context.nvcc(&[])?.args(arguments::worded(flags)?);
+            let command = command.arg(for_host_compiler("-v"));
+            Search::of_host_compiler(self.context, command, plain, Language::Cpp, key)
+        })
+    }
+
+    /// The last blob holds the warnings.
+    fn compile(&self, pass: &Pass, step: &Step, search: &Search) -> Result<(Read, Vec<Digest>)> {
+        let (context, source, scratch) = (self.context, pass.source, self.context.store.scratch()?);
+        let (output, depfile) = (scratch.join("output.o"), scratch.join("output.d"));
+        let mut flags = arguments::worded(pass.flags)?;
+        // `__FILE__` is the same in every checkout. So is all else, unless a debugger is to find it.
+        let kind = if names_real_paths(pass.flags) { "macro" } else { "file" };
+        let maps = context
+            .roots
+            .iter()
+            .rev()
+            .map(|it| format!("-f{kind}-prefix-map={}={}", it.folder, it.name));
+        flags.extend(maps.map(|map| for_host_compiler(&map)));
+
+        // The seed goes into the names of static variables, which would otherwise be random.
+        let seed = format!("-frandom-seed={}", Digest::of(&source.id).short() as u32);
+        let command = (context.nvcc(&context.settings.wrapper)?.args(&flags).args(pass.task))
+            .args([&seed, "-MD", "-MT", "output", "-MF", &paths::text(&depfile)])
+            .args(["-o", quoting::path(&paths::text(&output))?])
+            .args(["-x", "cu", quoting::path(&paths::text(&source.path))?]);
+        // The names of temporary files go into the object, and are random in any other folder. sccache
+        // runs nvcc's steps in one of its own.
+        let command =
+            command.args(context.settings.wrapper.is_empty().then_some("--objdir-as-tempdir"));
+        let run = || Ok((SystemTime::now(), command.run(|failure| self.blame(pass, failure))?));
+        let (start, printed) = context.perform(step, pass.priority, run)?;
+
+        let files = depfile::parse(&fs::read_to_string(&depfile).cannot("read", &depfile)?);
+        let headers = files.iter().map(|file| context.package.root.join(file.trim()));
+        let mut read = Read {
+            headers: headers.filter(|it| *it != source.path).collect(),
+            ..Read::since(start)
+        };
+        let preprocess = context.toolchain.command(&context.toolchain.host_compiler);
+        let preprocess = preprocess.args(self.preprocessor_flags(pass.flags));
+        read.add(AssemblerFiles::of_preprocessed(
+            context,
+            search,
+            &source.path,
+            &read.headers,
+            preprocess,
+        )?);
+        let mut blobs = (pass.keep)(&output)?;
+        blobs.push(context.store.put(context.roots.portable(&(printed.stdout + &printed.stderr)))?);
+        Ok((read, blobs))
+    }
+
+    /// Those with which the host compiler alone reads a source as nvcc has it do.
+    fn preprocessor_flags(&self, flags: &[Meaning]) -> Vec<String> {
+        let mut flags = flags.to_vec();
+        flags.retain(|meaning| !matches!(meaning, Meaning::Nvcc(_)));
+        let headers = &self.context.toolchain.include_dir;
+        for folder in [headers.clone(), headers.join("cccl")] {
+            flags.push(Meaning::Folder("-I".into(), paths::text(&folder)));
+        }
+        let cuda = ["-D__CUDACC__", "-D__NVCC__", "-x", "c++"].map(String::from);
+        [&arguments::plain(&flags)[..], &cuda].concat()
+    }
+
+    fn blame(&self, pass: &Pass, failure: ToolFailure) -> NvidiaCause {
+        let toolchain = &self.context.toolchain;
+        let is_about_compiler =
+            |line: &&str| line.contains("host_config.h") && line.contains("error");
+        if let Some(line) = failure.printed.lines().find(is_about_compiler) {
+            let complaint =
+                line.rsplit("-- ").next().unwrap_or(line).split(" The nvcc flag").next();
+            let (newest, installed) = toolchain.accepted_host_compiler(self.context.env);
+            return NvidiaCause::HostCompilerRejected {
+                version: toolchain.version.clone(),
+                compiler: toolchain.host_compiler.clone(),
+                complaint: complaint.unwrap_or(line).to_owned(),
+                newest,
+                installed,
+            };
+        }
+        let (file, targets) = (pass.source.shown.clone(), pass.side.to_owned());
+        let is_unity = matches!(pass.source.origin, Origin::Unity { .. });
+        NvidiaCause::Rejected { file, targets, is_unity, failure }
+    }
+}
+
+/// Whether a debugger or another tool is to go from nvcc's output back to the source.
+fn names_real_paths(flags: &[Meaning]) -> bool {
+    flags.iter().any(|meaning| match meaning {
+        Meaning::Host(word) => word.starts_with("-g") && word != "-g0" || word.contains("coverage"),
+        _ => false,
+    })
+}
+
+/// The error for a file of nvcc's that we cannot read.
+pub(crate) fn unknown_output(context: &Context, file: &str, problem: impl ToString) -> Error {
+    let (file, toolchain) = (file.to_owned(), context.tools.name.clone());
+    Error::of(NvidiaCause::UnknownOutput { file, toolchain, problem: problem.to_string() })
+}

@@ -1,0 +1,108 @@
+//! What every stage of a build for NVIDIA needs at hand.
+
+use super::flags::user_flags::{Meaning, Meanings};
+use super::flags::{arguments, quoting};
+use super::toolchain::Toolchain;
+use super::toolchain::architectures::Capabilities;
+use super::toolchain::syntax::FLAG_VARIABLES;
+use crate::context::{self, Call, Tools};
+use crate::error::{Cause, Error, NvidiaCause, Result};
+use crate::formats::digest::Digest;
+use crate::formats::target::Platform;
+use crate::settings::flag::Side;
+use crate::settings::request::CommonFlag;
+use crate::settings::targets;
+use crate::sources::shipped;
+use crate::sys::command::Command;
+use crate::sys::paths;
+
+pub(crate) struct Context<'a> {
+    shared: context::Context<'a>,
+    pub toolchain: Toolchain,
+    /// Our defaults, and the user's flags for all sources and targets.
+    pub flags: Meanings,
+}
+
+impl<'a> std::ops::Deref for Context<'a> {
+    type Target = context::Context<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.shared
+    }
+}
+
+impl<'a> Context<'a> {
+    pub fn new(call: Call<'a>) -> Result<Self> {
+        let toolchain =
+            Toolchain::locate(call.env, call.request.compiler.as_deref(), Some(call.store))?;
+        toolchain.watched_paths().iter().for_each(|path| call.watch(path));
+        let known = &Capabilities(Some(&toolchain));
+        let targets = match call.has_device_code() {
+            true => targets::choose(call.env, call.request, call.inherited_targets(), known)?,
+            false => Vec::new(),
+        };
+        let tools = Tools {
+            platform: Platform::Nvidia,
+            name: toolchain.description(),
+            identity: toolchain.identity(call.store)?,
+            include_dirs: vec![toolchain.include_dir.clone()],
+            library_dir: toolchain.library_dir.clone(),
+        };
+        let mut shared = context::Context::new(call, tools, targets)?;
+        let headers = shipped::headers(&shared)?.join("nvidia");
+        let flags = arguments::defaults(&shared, &headers)?;
+        shared.tools.include_dirs.push(headers);
+        let mut context = Self { shared, toolchain, flags };
+        context.flags = context.with_user_flags()?;
+        Ok(context)
+    }
+
+    /// nvcc with its host compiler, after `wrapper` if that has any words.
+    pub fn nvcc(&self, wrapper: &[String]) -> Result<Command> {
+        let Toolchain { nvcc, host_compiler, .. } = &self.toolchain;
+        let command = match wrapper.split_first() {
+            Some((program, args)) => self.toolchain.command(program).args(args).path(nvcc),
+            None => self.toolchain.command(nvcc),
+        };
+        let host_compiler = paths::text(host_compiler);
+        Ok(command.args(["-ccbin", quoting::path(&host_compiler)?]))
+    }
+
+    fn with_user_flags(&self) -> Result<Meanings> {
+        let (request, mut flags, mut common) = (self.request, self.flags.clone(), Vec::new());
+        for CommonFlag { text, if_supported } in &request.flags {
+            if !if_supported || self.supports(text)? {
+                common.push(text.clone());
+            }
+        }
+        flags.read(self, &common, Side::Both, "`flag`")?;
+        flags.read(self, &request.host_flags, Side::Host, "`host_flag`")?;
+        flags.read(self, &request.device_flags, Side::Device, "`device_flag`")?;
+        FLAG_VARIABLES.iter().try_for_each(|variable| flags.read_customary(self, variable))?;
+        flags.read(self, &self.env.words("HIP_BUILD_FLAGS")?, Side::Both, "HIP_BUILD_FLAGS")?;
+        Ok(flags)
+    }
+
+    /// Whether nvcc compiles an empty source with `flag`, and has nothing to say.
+    fn supports(&self, flag: &str) -> Result<bool> {
+        let mut read = Meanings::default();
+        let is_foreign = |error: &Error| {
+            matches!(error.cause(), Cause::Nvidia(NvidiaCause::FlagWithoutMeaning { .. }))
+        };
+        match read.read(self, &[flag.to_owned()], Side::Both, "`flag_if_supported`") {
+            Err(error) if is_foreign(&error) => return Ok(false),
+            result => result?,
+        }
+        let meanings: Vec<Meaning> = [read.both, read.host, read.device].concat();
+        let (yes, no) = (Digest::of("yes"), Digest::of("no"));
+        let answer = self.store.value(&self.step(format!("tried {flag}")).shared(), || {
+            let command = self.nvcc(&[])?.args(arguments::worded(&meanings)?);
+            let command =
+                command.args(["-Wno-deprecated-gpu-targets", "-x", "cu", "-c", "/dev/null", "-o"]);
+            let scratch = self.store.scratch()?;
+            let outcome = command.path(&scratch.join("empty.o")).try_run()?;
+            Ok(if outcome.is_ok_and(|it| !it.stderr.contains("warning")) { yes } else { no })
+        })?;
+        Ok(answer == yes)
+    }
+}

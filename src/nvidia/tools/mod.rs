@@ -1,0 +1,5 @@
+//! What both compiling and linking need beside nvcc itself.
+
+pub(crate) mod nvlink;
+pub(crate) mod ptx;
+pub(crate) mod registration;
