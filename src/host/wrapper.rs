@@ -19,7 +19,7 @@ use object::{SectionFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
 use crate::error::{Error, FormatCause, Result};
 use crate::formats::bundle::ALIGNMENT;
 use crate::formats::digest::Digest;
-use crate::formats::elf::LINKED_CODE;
+use crate::formats::elf::{LINKED_CODE, POINTER_MAGIC};
 use crate::formats::host_symbols;
 use crate::formats::target::{Platform, Target};
 use crate::plan::{Claim, Claims};
@@ -192,11 +192,10 @@ impl Writer {
         fat_binary: SectionId,
         images: &[String],
     ) -> Result<()> {
-        const MAGIC_AND_VERSION: u64 = 1 << 32 | 0x4662_43b1;
         let word = |writer: &mut Self, value: u64| {
             writer.object.append_section_data(data, &value.to_le_bytes(), WORD as u64)
         };
-        word(self, MAGIC_AND_VERSION);
+        word(self, POINTER_MAGIC);
         let code = self.object.section_symbol(fat_binary);
         self.refer(data, code, elf::R_X86_64_64, 0)?;
         word(self, 0);

@@ -7,9 +7,11 @@ use std::ops::Range;
 use object::LittleEndian as LE;
 use object::elf::{self, Rela64};
 use object::read::elf::Sym;
+use object::{Architecture, BinaryFormat, Endianness, Object, ObjectSection, SectionKind, write};
 
 use super::edit::{Editor, Place, Symbol};
 use super::registered::{Address, Registered, Registrations, extent};
+use crate::error::{Error, FormatCause, Result};
 use crate::formats::host_symbols;
 
 /// The section with the fat binary of an ordinary source, and of a relocatable one.
@@ -18,6 +20,9 @@ pub(crate) const RELOCATABLE_CODE: &str = "__nv_relfatbin";
 /// The section that points the runtime to the fat binary, and its relocations.
 const POINTER: &str = ".nvFatBinSegment";
 const POINTER_RELOCATIONS: &str = ".rela.nvFatBinSegment";
+
+/// The first word of that section: a magic number, and the version 1.
+pub(crate) const POINTER_MAGIC: u64 = 1 << 32 | 0x4662_43b1;
 
 /// The function that makes one call of the runtime for each kernel and variable.
 const REGISTRAR: &[u8] = b"_ZL31__nv_cudaEntityRegisterCallbackPPv";
@@ -157,7 +162,17 @@ impl Editor<'_> {
 
 /// The fat binary in an object that nvcc compiled with `-rdc=true`.
 pub(crate) fn relocatable_code(object: &[u8]) -> Option<&[u8]> {
-    use object::{Object, ObjectSection};
     let file = object::read::elf::ElfFile64::<LE>::parse(object).ok()?;
     file.section_by_name(RELOCATABLE_CODE)?.data().ok()
+}
+
+/// The least that NVIDIA's linker takes for such an object.
+pub(crate) fn object_of_relocatable_code(fat_binary: &[u8]) -> Result<Vec<u8>> {
+    let pointer = [POINTER_MAGIC, 0, 0].map(u64::to_le_bytes).concat();
+    let mut file = write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+    for (name, contents) in [(RELOCATABLE_CODE, fat_binary), (POINTER, &pointer)] {
+        let section = file.add_section(Vec::new(), name.into(), SectionKind::ReadOnlyData);
+        file.set_section_data(section, contents, align_of::<u64>() as u64);
+    }
+    file.write().map_err(|cause| Error::of(FormatCause::UnwritableObject { cause }))
 }

@@ -14,7 +14,9 @@ mod stand_ins;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use cuda::{LINKED_CODE, RELOCATABLE_CODE, relocatable_code};
+pub(crate) use cuda::{
+    LINKED_CODE, POINTER_MAGIC, RELOCATABLE_CODE, object_of_relocatable_code, relocatable_code,
+};
 pub use edit::Editor;
 pub(crate) use edit::Place;
 pub(crate) use embedded::{embedded_bitcode, holds_bitcode};

@@ -10,6 +10,7 @@ use crate::formats::ir::Kind;
 use crate::formats::symbol_name::demangle;
 use crate::formats::target::Target;
 use crate::nvidia::context::Context;
+use crate::nvidia::tools::fatbinary;
 use crate::nvidia::tools::nvlink::{self, Input};
 use crate::sys::paths;
 
@@ -31,11 +32,18 @@ pub(super) fn for_target(context: &Context, target: &Target) -> Result<Vec<Diges
         if !bytes.starts_with(&LTO_IR_MAGIC) {
             return Err(Error::of(NvidiaCause::DeviceLibIsNoLtoIr(shown)));
         }
-        let blob = context.store.put(&bytes)?;
-        blobs.push(blob);
+        let blob = as_fat_binary(context, target, context.store.put(&bytes)?)?;
         refuse_state(context, target, blob, shown)?;
+        blobs.push(blob);
     }
     Ok(blobs)
+}
+
+fn as_fat_binary(context: &Context, target: &Target, ir: Digest) -> Result<Digest> {
+    let step = context.step(format!("bundled a library for {target}")).input("the library", ir);
+    context.store.blob(&step, || {
+        context.store.put(fatbinary::create(context, "--device-c", &[("nvvm", target, ir)])?)
+    })
 }
 
 /// Every image would get its own copy of a library's variable.
@@ -43,7 +51,7 @@ fn refuse_state(context: &Context, target: &Target, library: Digest, shown: Stri
     let step = context.step(format!("checked {shown} for {target}")).input("the library", library);
     let variable = context.store.text(&step, || {
         let (scratch, input) =
-            (context.store.scratch()?, Input::lto_ir(context.store.path(library)));
+            (context.store.scratch()?, Input::read(&context.store.path(library))?);
         let file = nvlink::unpack(context, &step, &scratch, &input, target, &shown)?;
         let summary = cubin::summarise(&fs::read(&file).cannot("read", &file)?, None)
             .map_err(|problem| unknown_output(context, &shown, problem))?;

@@ -132,7 +132,7 @@ pub(super) fn variant(
             Some(cubin) => cubin.to_vec(),
             None => {
                 let scratch = store.scratch()?;
-                let input = Input::fat_binary(store.path(code))?;
+                let input = Input::read(&store.path(code))?;
                 let file = nvlink::unpack(context, &step, &scratch, &input, target, &source.shown)?;
                 fs::read(&file).cannot("read", &file)?
             }

@@ -1,32 +1,15 @@
 //! Fat binaries: the code for several GPUs in one file, from which the driver picks.
 
-use std::fs;
-
 use crate::device::machine_code::{Check, CodeObject, Mismatch};
-use crate::error::{IoContext, NvidiaCause, Result};
+use crate::error::Result;
 use crate::formats::cubin;
 use crate::nvidia::context::Context;
-use crate::nvidia::tools::ptx;
-use crate::sys::jobs::Priority;
+use crate::nvidia::tools::{fatbinary, ptx};
 
 pub(crate) fn bundle(context: &Context, code_objects: &[CodeObject]) -> Result<Vec<u8>> {
-    let scratch = context.store.scratch()?;
-    let image = |CodeObject { target, blob }: &CodeObject| {
-        let kind = if target.is_ptx() { "ptx" } else { "elf" };
-        format!("--image3=kind={kind},sm={},file={blob}", target.capability().unwrap_or_default())
-    };
-    let output = scratch.join("bundle");
-    let command = (context.toolchain.tool("fatbinary").in_folder(context.store.folder()))
-        .args([
-            "-64",
-            "-link",
-            if context.request.compress { "--compress-all" } else { "--compress=false" },
-        ])
-        .args(code_objects.iter().map(image))
-        .arg("--create")
-        .path(&output);
-    context.jobs.with_slot(Priority::Critical, || command.run(NvidiaCause::Bundling))?;
-    fs::read(&output).cannot("read", &output)
+    let kind = |it: &CodeObject| if it.target.is_ptx() { "ptx" } else { "elf" };
+    let entries: Vec<_> = code_objects.iter().map(|it| (kind(it), &it.target, it.blob)).collect();
+    fatbinary::create(context, "-link", &entries)
 }
 
 /// Reads what a cubin or PTX shows to the runtime.

@@ -19,7 +19,7 @@ use crate::nvidia::flags::arguments;
 use crate::nvidia::flags::user_flags::Meaning;
 use crate::nvidia::tools::nvlink::{self, Input};
 use crate::nvidia::tools::ptx;
-use crate::plan::Slice;
+use crate::plan::{Part, Slice};
 
 /// The functions that the driver gives to all code.
 const FROM_THE_DRIVER: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
@@ -131,15 +131,12 @@ impl<'a> Link<'a> {
     }
 
     fn inputs(&self) -> Result<Vec<Input>> {
-        let (mut inputs, mut libraries) = (Vec::new(), BTreeSet::new());
-        for part in &self.slice.parts {
-            inputs.push(Input::fat_binary(
-                self.context.store.path_in(&part.unit.library.blobs, part.variant.ir),
-            )?);
-            let new = part.variant.device_libs.iter().filter(|&&blob| libraries.insert(blob));
-            inputs.extend(new.map(|&blob| {
-                Input::lto_ir(self.context.store.path_in(&part.unit.library.blobs, blob))
-            }));
+        let (mut inputs, mut seen) = (Vec::new(), BTreeSet::new());
+        for Part { unit, variant, .. } in &self.slice.parts {
+            let libraries = variant.device_libs.iter().filter(|&&blob| seen.insert(blob));
+            for &blob in [&variant.ir].into_iter().chain(libraries) {
+                inputs.push(Input::read(&self.context.store.path_in(&unit.library.blobs, blob))?);
+            }
         }
         Ok(inputs)
     }

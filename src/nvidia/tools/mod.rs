@@ -1,5 +1,6 @@
 //! What both compiling and linking need beside nvcc itself.
 
+pub(crate) mod fatbinary;
 pub(crate) mod nvlink;
 pub(crate) mod ptx;
 pub(crate) mod registration;

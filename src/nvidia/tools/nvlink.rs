@@ -1,47 +1,37 @@
 //! The command line of NVIDIA's device linker.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::cache::{Scratch, Step};
 use crate::error::{IoContext, LinkCause, Result};
+use crate::formats::elf;
 use crate::formats::fatbin::{self, Kind};
 use crate::formats::target::Target;
 use crate::nvidia::context::Context;
 use crate::sys::command::Command;
-use crate::sys::{os, paths};
+use crate::sys::paths;
 
-/// A file for the linker, and the forms of code in it.
+/// A fat binary for the linker, and the forms of code in it.
 pub(crate) struct Input {
-    file: PathBuf,
-    /// The linker goes by this, and not by the content.
-    extension: &'static str,
+    fat_binary: Vec<u8>,
     pub has_machine_code: bool,
     pub has_lto_ir: bool,
 }
 
 impl Input {
-    pub fn fat_binary(file: PathBuf) -> Result<Self> {
-        let bytes = fs::read(&file).cannot("read", &file)?;
-        let (entries, _) = fatbin::read(&bytes).unwrap_or_default();
+    pub fn read(file: &Path) -> Result<Self> {
+        let fat_binary = fs::read(file).cannot("read", file)?;
+        let (entries, _) = fatbin::read(&fat_binary).unwrap_or_default();
         let has = |kind| entries.iter().any(|entry| entry.kind == kind);
-        Ok(Self {
-            has_machine_code: has(Kind::Machine),
-            has_lto_ir: has(Kind::LtoIr),
-            file,
-            extension: "fatbin",
-        })
+        Ok(Self { has_machine_code: has(Kind::Machine), has_lto_ir: has(Kind::LtoIr), fat_binary })
     }
 
-    pub fn lto_ir(file: PathBuf) -> Self {
-        Self { file, extension: "ltoir", has_machine_code: false, has_lto_ir: true }
-    }
-
-    /// Gives the file a short name in `scratch`, which needs no quoting.
+    /// Writes it into `scratch` as a host object, and gives that one's name. From a bare fat binary,
+    /// the linker would drop every function that no kernel with LTO IR calls.
     pub fn place(&self, scratch: &Scratch, number: usize) -> Result<String> {
-        let name = format!("{number}.{}", self.extension);
-        os::symlink(&self.file, &scratch.join(&name)).cannot("create", &scratch.join(&name))?;
-        Ok(name)
+        let name = format!("{number}.o");
+        scratch.write(&name, elf::object_of_relocatable_code(&self.fat_binary)?).map(|_| name)
     }
 }
 
