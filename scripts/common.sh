@@ -63,6 +63,59 @@ need_toolchain() {
     fi
 }
 
+# Sets NVCC, after installing CUDA from conda-forge unless there is an nvcc with its tools.
+# CUDA_VERSION asks for that version whatever is installed.
+need_nvcc() {
+    need_commands g++
+    local found folder version=${CUDA_VERSION:-13.0}
+    found=$(PATH=$PATH:/usr/local/cuda/bin command -v "${NVCC:-nvcc}" || true)
+    if [[ -z ${CUDA_VERSION-} && -x ${found%/*}/cuobjdump ]]; then
+        export NVCC=$found
+        return
+    fi
+    folder=$(realpath --canonicalize-missing "${CARGO_TARGET_DIR:-target}/cuda-$version")
+    export NVCC=$folder/bin/nvcc
+    [[ ! -x $folder/bin/cuobjdump ]] || return 0
+    command -v micromamba >/dev/null ||
+        fail "there is no nvcc: install CUDA, or micromamba so that this script can"
+    say "Installing CUDA $version from conda-forge in $folder"
+    micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "cuda-version=$version" \
+        cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cuobjdump cuda-driver-dev
+}
+
+# Prints the architectures of this machine's NVIDIA GPUs, if it has any.
+nvidia_gpus() {
+    nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+        sed -n 's/^\([0-9]*\)\.\([0-9]\)$/sm_\1\2/p' | sort -u | paste -sd, || true
+}
+
+# Installs the toolchain for a list of architectures, and sets HIP_PLATFORM.
+need_vendor_of() {
+    command -v cargo >/dev/null || fail "cargo is missing; install Rust 1.85 or later"
+    if [[ ${1,,} == *sm_* || ${1,,} == *compute_* || $1 == native && -n $(nvidia_gpus) ]]; then
+        need_nvcc
+        export HIP_PLATFORM=nvidia
+    else
+        need_toolchain
+        export HIP_PLATFORM=amd
+    fi
+}
+
+# Builds those programs of a workspace that suit HIP_PLATFORM, and lists their files in `programs`.
+# Arguments: the workspace's folder, then the command that builds.
+build_programs() {
+    local other_vendors=(beside-cudarc timings) messages
+    [[ $HIP_PLATFORM == amd ]] || other_vendors=(beside-hip-sys)
+    local excluded=() package
+    for package in "${other_vendors[@]}"; do
+        [[ ! -d $1/$package ]] || excluded+=(--exclude "$package")
+    done
+    messages=$("${@:2}" --locked --manifest-path "$1/Cargo.toml" --workspace "${excluded[@]}" \
+        --message-format json-render-diagnostics)
+    mapfile -t programs < <(sed -n 's/.*"executable":"\([^"]*\)".*/\1/p' <<<"$messages" | sort)
+    ((${#programs[@]})) || fail "$1 has no program"
+}
+
 # Prints one of the facts that need_toolchain found; see tests/gpu-sim/examples/machine.rs.
 machine() { sed -n "s/^$1=//p" <<<"$machine_report"; }
 

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use hip_build::Output;
+use hip_build::{Output, Platform};
 
 use support::{
     ARCH, Outcome, PROJECT, Package, Scratch, Workspace, assert_mentions, kernels, toolchain,
@@ -103,6 +103,25 @@ fn mwa_hyperbeam_gets_bindings() {
     assert_mentions(&text, items);
     assert!(!text.contains("// Left out"), "{text}");
     rust_program::compile(&scratch, &artifacts, &rust_program::main_source("")).succeeds();
+}
+
+/// Its sources test `__CUDACC__`, and include either vendor's headers themselves.
+#[test]
+fn mwa_hyperbeam_builds_for_both_vendors_from_one_chain() {
+    let (scratch, source) = (Scratch::new(), fetch("mwa_hyperbeam", "0.13.1").join("src"));
+    let mut build = scratch.bare_builder();
+    build.sources(["fee/gpu/fee.cu", "analytic/gpu/analytic.cu"].map(|it| source.join(it)));
+    build.include(source.join("gpu_common")).archs([ARCH, "sm_90"]).emit(Output::Bindings);
+    // On AMD it includes `hip_complex.h` without its folder.
+    build.include(toolchain().include_dir().join("hip"));
+    for (platform, arch) in [(Platform::Amd, ARCH), (Platform::Nvidia, "sm_90")] {
+        let artifacts = build.platform(platform).try_compile("gpu").unwrap();
+        assert_eq!(artifacts.archs(), [arch]);
+        let text = fs::read_to_string(artifacts.bindings().unwrap()).unwrap();
+        let items =
+            ["fn fee_kernel(", "fn analytic_kernel(", "fn gpu_fee_calc_jones(", "struct FEECoeffs"];
+        assert_mentions(&text, items);
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
-name: Examples on an AMD GPU
+name: Examples and tests on a GPU
 
-# Pull requests are left out: they would run a stranger's code on the self-hosted machine.
+# Pull requests are left out: they would run a stranger's code on the self-hosted machines.
 on:
   push:
     branches: [main]
@@ -10,14 +10,15 @@ permissions:
   contents: read
 
 jobs:
-  examples:
-    # The runner needs ROCm, CMake, Rust and access to /dev/kfd.
-    runs-on: [self-hosted, linux, rocm]
-    timeout-minutes: 30
+  suite:
+    # A runner needs Rust, and its GPU's driver. The script installs a toolchain if there is none.
+    runs-on: [self-hosted, linux, "${{ matrix.runner }}"]
+    timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
-        options: ["", --release, --gnu-ld, --release --gnu-ld]
+        runner: [rocm, cuda]
     steps:
       - uses: actions/checkout@v4
-      - run: scripts/demo --require-gpu ${{ matrix.options }}
+      - run: scripts/gpu-suite native target/gpu-suite
+      - run: target/gpu-suite/run

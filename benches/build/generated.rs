@@ -1,6 +1,6 @@
 //! The generated code base: a device library, and units of kernels that call it.
 
-use crate::project::Library;
+use crate::library::Library;
 
 const FUNCTIONS_PER_UNIT: usize = 4;
 const KERNELS_PER_UNIT: usize = 3;

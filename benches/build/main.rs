@@ -14,6 +14,7 @@ mod generated;
 #[allow(dead_code)]
 #[path = "../../tests/support/images.rs"]
 mod images;
+mod library;
 mod options;
 mod project;
 mod quality;
@@ -35,8 +36,9 @@ use pico_args::Arguments;
 
 use common::{Finished, Result, command, run, write};
 use edit::Edit;
+use library::Library;
 use options::{Case, Contender, Options, Workload};
-use project::{BuildSystem, Library, Project, cold_program};
+use project::{BuildSystem, Project, cold_program};
 use results::{Results, Row};
 use with_cargo::{WithCargo, count_steps};
 use with_ninja::WithNinja;

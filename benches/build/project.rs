@@ -5,30 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::common::{Finished, Result, write};
 use crate::edit::Edit;
+use crate::library::Library;
 use crate::options::{Contender, Workload};
 use crate::results::Row;
-
-pub struct Library {
-    pub name: &'static str,
-    /// Names and texts of sources and headers.
-    pub files: Vec<(String, String)>,
-    /// The library whose headers and device functions this one uses.
-    pub calls: Option<&'static str>,
-    pub include: Option<PathBuf>,
-    /// Its C functions. The program refers to the first.
-    pub entry_points: Vec<String>,
-}
-
-impl Library {
-    pub fn named(name: &'static str) -> Self {
-        Self { name, files: Vec::new(), calls: None, include: None, entry_points: Vec::new() }
-    }
-
-    pub fn units(&self) -> impl Iterator<Item = &str> {
-        let names = self.files.iter().map(|(name, _)| name.as_str());
-        names.filter(|name| name.ends_with(".hip") || name.ends_with(".cu"))
-    }
-}
 
 pub trait BuildSystem {
     fn source_folder(&self, library: &str) -> PathBuf;

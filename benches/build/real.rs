@@ -6,7 +6,7 @@ use std::{env, fs};
 use hip_build::Toolchain;
 
 use crate::common::{Result, command, run};
-use crate::project::Library;
+use crate::library::Library;
 
 const HYPERBEAM: &str = "mwa_hyperbeam@0.13.1";
 const HYPERBEAM_FILES: [(&str, &str); 5] = [

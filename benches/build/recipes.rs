@@ -7,8 +7,8 @@ use std::path::Path;
 
 use hip_build::Toolchain;
 
+use crate::library::Library;
 use crate::options::Workload;
-use crate::project::Library;
 
 /// What hip-build gives clang in a release build, and the workload's own flags.
 pub fn flags(workload: Workload) -> Vec<&'static str> {

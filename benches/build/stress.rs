@@ -1,7 +1,7 @@
 //! Generated programs that each press on one weak point of compiling kernels apart.
 
 use crate::generated;
-use crate::project::Library;
+use crate::library::Library;
 
 const RUNTIME: &str = "#include <hip/hip_runtime.h>\n";
 const NOINLINE_FUNCTIONS: usize = 4;

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::common::cargo::{HIP_BUILD, KernelCrate, Workspace, reported};
 use crate::common::{Finished, Result, remove_folder, run};
+use crate::library::Library;
 use crate::options::{Contender, Workload};
-use crate::project::{BuildSystem, Library, write_missing_sources};
+use crate::project::{BuildSystem, write_missing_sources};
 use crate::{Bench, released};
 
 pub struct WithCargo {

@@ -8,8 +8,9 @@ use hip_build::Toolchain;
 
 use crate::Bench;
 use crate::common::{Finished, Result, command, remove_folder, run, write};
+use crate::library::Library;
 use crate::options::Workload;
-use crate::project::{BuildSystem, Library, write_missing_sources};
+use crate::project::{BuildSystem, write_missing_sources};
 use crate::recipes::{self, DeviceLink};
 
 /// CMake defines this for HIP sources, and clang refuses a precompiled header that lacks it.

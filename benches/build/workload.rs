@@ -4,8 +4,8 @@ use hip_build::Toolchain;
 
 use crate::common::Result;
 use crate::edit::Edit;
+use crate::library::Library;
 use crate::options::{Case, Contender, Options, Workload};
-use crate::project::Library;
 use crate::{generated, real, stress};
 
 impl Workload {

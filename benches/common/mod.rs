@@ -1,8 +1,8 @@
-//! What both benchmarks need: timed commands, generated files and summaries of samples.
+//! What the benchmarks need: timed commands, generated files and summaries of samples.
 
 pub mod cargo;
 #[path = "../../tests/support/crate_files.rs"]
-mod crate_files;
+pub mod crate_files;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

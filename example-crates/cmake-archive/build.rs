@@ -1,20 +1,28 @@
+use std::env;
+use std::path::Path;
+
 use hip_build::{HipBuild, Toolchain};
 
 fn main() {
     // CMake must compile with the toolchain that links, and for the same GPUs.
-    let toolchain = Toolchain::find().unwrap();
-    let archs = match std::env::var("HIP_BUILD_ARCH") {
+    let archs = match env::var("HIP_BUILD_ARCH") {
         Ok(list) if list != "native" => list.replace([',', ' '], ";"),
         _ => hip_build::local_gpus().join(";"),
     };
-    assert!(!archs.is_empty(), "no GPU was found; set HIP_BUILD_ARCH, to gfx90a for example");
-
+    let mut project = cmake::Config::new("polynomial");
+    // CMake remembers its compilers, so each choice of GPUs gets a folder of its own.
+    project.out_dir(Path::new(&env::var("OUT_DIR").unwrap()).join(archs.replace([';', ':'], "-")));
+    if archs.starts_with("gfx") {
+        let toolchain = Toolchain::find().unwrap();
+        project.define("CMAKE_CXX_COMPILER", toolchain.clang());
+        project.define("HIP_FLAGS", toolchain.clang_flags().join(";")).define("GPU_TARGETS", archs);
+    } else {
+        let archs = if archs.is_empty() { "native".to_owned() } else { archs.replace("sm_", "") };
+        project.define("CMAKE_CUDA_ARCHITECTURES", archs);
+        env::var_os("NVCC").map(|nvcc| project.define("CMAKE_CUDA_COMPILER", nvcc));
+    }
     println!("cargo::rerun-if-changed=polynomial");
-    let installed = cmake::Config::new("polynomial")
-        .define("CMAKE_CXX_COMPILER", toolchain.clang())
-        .define("HIP_FLAGS", toolchain.clang_flags().join(";"))
-        .define("GPU_TARGETS", archs)
-        .build();
+    let archive = project.build().join("lib/libpolynomial.a");
 
-    HipBuild::new().rdc_archive(installed.join("lib/libpolynomial.a")).compile("polynomial");
+    HipBuild::new().rdc_archive(archive).compile("polynomial");
 }

@@ -14,16 +14,22 @@ use crate::cargo::manifest;
 use crate::cargo::report::Report;
 use crate::error::{Error, FormatCause, Result, SettingCause, SystemCause};
 use crate::formats::ir::{self, Kind, Module};
+use crate::formats::target::Platform;
 use crate::formats::{archive, bundle, code_object, elf};
+use crate::nvidia::toolchain::architectures::Capabilities;
 use crate::settings::env::Env;
 use crate::settings::request::{Caller, Request};
-use crate::settings::targets;
+use crate::settings::targets::{self, Architectures};
+use crate::sys::command::Command;
+use crate::{nvidia, vendor};
 
 pub use crate::formats::archive::write_archive;
 pub use crate::formats::elf::Editor;
 
 pub type Bundle<'a> = bundle::read::Bundle<'a>;
 pub type Code = code_object::Code;
+pub type Cuda = nvidia::toolchain::Toolchain;
+pub type FatBinary = crate::formats::fat_binary_listing::FatBinary;
 pub type Kernel = code_object::Kernel;
 pub type Problem = crate::error::Problem;
 pub type Digest = crate::formats::digest::Digest;
@@ -105,12 +111,15 @@ pub fn run(
     args: &[OsString],
     task: &'static str,
 ) -> Result<String> {
+    run_command(toolchain.command(program), args, task)
+}
+
+fn run_command(command: Command, args: &[OsString], task: &'static str) -> Result<String> {
     let text = |arg: &OsString| {
         let unusable = || Error::of(SettingCause::PathNotText { path: arg.into() });
         arg.to_str().map(str::to_owned).ok_or_else(unusable)
     };
-    let command =
-        toolchain.command(program).args(args.iter().map(text).collect::<Result<Vec<_>>>()?);
+    let command = command.args(args.iter().map(text).collect::<Result<Vec<_>>>()?);
     Ok(command.run(|tool| SystemCause::ProgramFailed { task, tool })?.stdout)
 }
 
@@ -158,6 +167,30 @@ impl Environment {
 
     pub fn toolchain(&self) -> Result<Toolchain> {
         Toolchain::locate(&self.0, None, None)
+    }
+
+    /// The vendor of a crate that names none and receives none.
+    pub fn platform(&self) -> Result<Platform> {
+        vendor::default_platform(&self.0)
+    }
+
+    pub fn cuda(&self) -> Result<Cuda> {
+        Cuda::locate(&self.0, None, None)
+    }
+
+    pub fn nvidia_gpus(&self, cuda: &Cuda) -> Vec<String> {
+        let gpus = Capabilities(Some(cuda)).local(&self.0).unwrap_or_default();
+        gpus.into_iter().map(|gpu| format!("sm_{}", gpu.text)).collect()
+    }
+
+    /// Like [`Self::default_targets`].
+    pub fn default_nvidia_targets(&self, cuda: &Cuda) -> Result<Vec<Target>> {
+        targets::choose(&self.0, &Request::default(), Vec::new(), &Capabilities(Some(cuda)))
+    }
+
+    /// Runs a program and gives its standard output. `task` completes the error's "cannot …".
+    pub fn run(&self, program: &Path, args: &[OsString], task: &'static str) -> Result<String> {
+        run_command(Command::new(program).variables(self.0.added()), args, task)
     }
 
     pub fn gpus(&self) -> Vec<String> {

@@ -26,7 +26,7 @@ const BOOKKEEPING: [&str; 5] =
 #[derive(Serialize)]
 pub struct Code {
     pub target: String,
-    /// `code object`, `bitcode` or `unknown`.
+    /// `code object` or `bitcode`; `cubin`, `PTX` or `LTO IR`; or `unknown`.
     pub format: &'static str,
     pub size: usize,
     pub code_object_version: Option<u32>,

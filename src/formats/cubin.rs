@@ -15,9 +15,11 @@ use super::ir::{Binding, Kind, Summary, Symbol, SymbolId, name_of};
 /// The type of a variable's symbol before the link. Afterwards it is `STT_OBJECT`.
 const STT_VARIABLE: u8 = 13;
 /// Marks in a symbol's `st_other`.
-const KERNEL: u8 = 0x10;
+pub(super) const KERNEL: u8 = 0x10;
+#[cfg(feature = "cli")]
+pub(super) const GLOBAL_MEMORY: u8 = 0x20;
 const SHARED_MEMORY: u8 = 0x40;
-const CONSTANT_MEMORY: u8 = 0x80;
+pub(super) const CONSTANT_MEMORY: u8 = 0x80;
 
 /// A section of pairs of symbol numbers. A pair that begins with zero starts a list, and names it.
 const CALL_GRAPH: &[u8] = b".nv.callgraph";

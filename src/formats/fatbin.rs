@@ -5,7 +5,7 @@
 
 use super::target::Target;
 
-const MAGIC: [u8; 4] = 0xba55_ed50_u32.to_le_bytes();
+pub(super) const MAGIC: [u8; 4] = 0xba55_ed50_u32.to_le_bytes();
 const VERSION: u16 = 1;
 const HEADER_SIZE: usize = 16;
 const SIZE_AT: usize = 8;
@@ -50,7 +50,7 @@ pub struct Entry<'a> {
 }
 
 /// A little-endian number of `size` bytes.
-fn number(bytes: &[u8], at: usize, size: usize) -> Option<u64> {
+pub(super) fn number(bytes: &[u8], at: usize, size: usize) -> Option<u64> {
     Some(bytes.get(at..at + size)?.iter().rev().fold(0, |sum, &byte| sum << 8 | u64::from(byte)))
 }
 

@@ -11,6 +11,8 @@ pub(crate) mod depfile;
 pub(crate) mod diagnostics;
 pub(crate) mod digest;
 pub(crate) mod elf;
+#[cfg(feature = "cli")]
+pub(crate) mod fat_binary_listing;
 pub(crate) mod fatbin;
 pub(crate) mod host_symbols;
 pub(crate) mod ir;

@@ -33,6 +33,7 @@ pub(crate) fn without_unit_id(symbol: &str) -> String {
 /// Like [`demangle`], but keeps the suffix, which tells equal names apart.
 #[cfg(feature = "cli")]
 pub fn demangle_with_suffix(symbol: &str) -> String {
+    let symbol = &*without_unit_id(symbol);
     split_and_demangle(symbol).map_or_else(|| symbol.to_owned(), |(name, suffix)| name + suffix)
 }
 

@@ -70,7 +70,7 @@ fn wrapper(env: &Env) -> Result<Vec<String>> {
     })
 }
 
-fn is_sccache(program: &str) -> bool {
+pub(crate) fn is_sccache(program: &str) -> bool {
     paths::file_name(Path::new(program)) == "sccache"
 }
 

@@ -6,6 +6,8 @@
 
 use std::collections::BTreeSet;
 
+use hip_build::Platform;
+
 use crate::graph::Feature::{self, *};
 use crate::graph::{Crate, CrateId, Graph, Mode, Signature, Symbol, SymbolId, Unit, UnitId};
 use crate::random::Random;
@@ -38,6 +40,7 @@ struct Offer {
 }
 
 struct Generator {
+    platform: Platform,
     random: Random,
     graph: Graph,
     offers: Vec<Offer>,
@@ -46,7 +49,12 @@ struct Generator {
 }
 
 pub fn generate(seed: u64) -> Graph {
+    generate_for(seed, Platform::Amd)
+}
+
+pub fn generate_for(seed: u64, platform: Platform) -> Graph {
     let mut generator = Generator {
+        platform,
         random: Random::new(seed),
         graph: Graph::default(),
         offers: Vec::new(),
@@ -220,7 +228,10 @@ impl Generator {
             PointerInitialiser | FunctionPointer => self.graph.units[unit].roots.push(offer.symbol),
             WeakFunction | DefinedByDependent => {
                 let definers = self.definers(owner, feature);
-                let wanted = feature == DefinedByDependent || self.random.percent(80);
+                // nvcc's own link refuses a second definition of a weak function.
+                let may_override = self.platform == Platform::Amd;
+                let wanted =
+                    feature == DefinedByDependent || may_override && self.random.percent(80);
                 let definer = self.random.pick(&definers).filter(|_| wanted);
                 self.promised.extend(definer.map(|definer| (definer, offer)));
             }
@@ -268,7 +279,9 @@ impl Generator {
                 variable("__device__", "int* @", &format!("&s{pointee}"))
             }
             ReadOnlyTable => {
-                (format!("static constexpr int @[] = {{{number}, 2, 3, 5}};"), String::new())
+                // nvcc does not copy a host's table to the device by itself.
+                let space = if self.platform == Platform::Amd { "" } else { "__device__ " };
+                (format!("static {space}constexpr int @[] = {{{number}, 2, 3, 5}};"), String::new())
             }
             SharedMemory => {
                 let body = "{ static volatile __shared__ int tile[4]; tile[x & 3] = x; \

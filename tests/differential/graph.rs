@@ -119,20 +119,34 @@ impl Graph {
         (0..self.crates.len()).map(|id| self.package(id)).collect()
     }
 
+    fn include(&self, id: CrateId) -> String {
+        format!("#include <{}.h>\n", self.name(id))
+    }
+
+    pub fn header(&self, id: CrateId) -> String {
+        let includes: String =
+            self.crates[id].dependencies.iter().map(|&it| self.include(it)).collect();
+        format!("#pragma once\n{includes}{}", self.crates[id].header)
+    }
+
+    /// The file names and the code of a crate's units.
+    pub fn sources_of(&self, id: CrateId) -> impl Iterator<Item = (String, String)> {
+        let own = self.units.iter().enumerate().filter(move |(_, unit)| unit.owner == id);
+        own.map(move |(number, unit)| (format!("unit{number}.hip"), self.include(id) + &unit.code))
+    }
+
     fn package(&self, id: CrateId) -> Package {
-        let Crate { mode, dependencies, header, .. } = &self.crates[id];
+        let Crate { mode, dependencies, .. } = &self.crates[id];
         let name = self.name(id);
-        let include = |id: &CrateId| format!("#include <{}.h>\n", self.name(*id));
-        let header = dependencies.iter().map(include).collect::<String>() + header;
         let (mut package, include_method) = if id == self.program() {
             (Package::program(&name).prints(&self.calls), "include")
         } else {
             (Package::library(&name), "export_include")
         };
         let mut settings = format!("{mode:?}");
-        for (number, unit) in self.units.iter().enumerate().filter(|(_, unit)| unit.owner == id) {
-            package = package.unlisted(&format!("unit{number}.hip"), &(include(&id) + &unit.code));
-            settings += &format!("\nhip/unit{number}.hip");
+        for (file, code) in self.sources_of(id) {
+            package = package.unlisted(&file, &code);
+            settings += &format!("\nhip/{file}");
         }
         // The script is the same for every graph, so Cargo need not compile it again.
         let script = format!(
@@ -145,7 +159,7 @@ impl Graph {
         );
         package = package
             .depends_on(dependencies.iter().map(|&id| self.name(id)))
-            .file(&format!("include/{name}.h"), &format!("#pragma once\n{header}"))
+            .file(&format!("include/{name}.h"), &self.header(id))
             .file("settings", &settings);
         if *mode == Mode::NoScript { package } else { package.script(&script) }
     }

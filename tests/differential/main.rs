@@ -7,11 +7,12 @@
 mod generate;
 mod graph;
 mod model;
+mod nvcc;
 mod random;
 #[path = "../support/mod.rs"]
 mod support;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 use std::{env, fs, panic};
@@ -31,6 +32,30 @@ enum Verdict {
         expected: Vec<i32>,
         actual: Vec<i32>,
     },
+}
+
+impl Verdict {
+    fn of(expected: Vec<i32>, actual: Vec<i32>, is_refused: bool) -> Self {
+        match (expected == actual, is_refused) {
+            (true, false) => Self::Equal,
+            (true, true) => Self::Refused,
+            (false, _) => Self::Different { expected, actual },
+        }
+    }
+}
+
+/// Counts the verdicts by their seeds. A seed that failed has none.
+fn conclude(verdicts: BTreeMap<u64, Option<Verdict>>) {
+    let (mut equal, mut refused, mut different) = (0, 0, Vec::new());
+    for (seed, verdict) in verdicts {
+        match verdict {
+            Some(Verdict::Equal) => equal += 1,
+            Some(Verdict::Refused) => refused += 1,
+            _ => different.push(seed),
+        }
+    }
+    println!("{equal} equal, {refused} refused as the design says, {} different", different.len());
+    assert!(different.is_empty(), "these seeds differ or fail: {different:?}");
 }
 
 fn reference_output(graph: &Graph, workspace: &Workspace) -> Vec<i32> {
@@ -62,11 +87,7 @@ fn compare(graph: &Graph, workspace: &mut Workspace, hip_build: &Path) -> Verdic
     outcome.succeeds();
     let (expected, actual) =
         (reference_output(graph, workspace), workspace.run_built("app").values());
-    match (expected == actual, is_refused) {
-        (true, false) => Verdict::Equal,
-        (true, true) => Verdict::Refused,
-        (false, _) => Verdict::Different { expected, actual },
-    }
+    Verdict::of(expected, actual, is_refused)
 }
 
 /// Removes all that build scripts made, and keeps the compiled scripts.
@@ -87,8 +108,7 @@ fn seeds() -> Range<u64> {
 
 #[test]
 fn graphs_print_the_same_as_clangs_own_link() {
-    let (mut equal, mut refused, mut different) = (0, 0, Vec::new());
-    let mut reusable = None;
+    let (mut verdicts, mut reusable) = (BTreeMap::new(), None);
     for seed in seeds() {
         let mut workspace = reusable.take().unwrap_or_else(|| Workspace::of([]));
         // A panic keeps the seed's folder and prints the reason.
@@ -105,14 +125,9 @@ fn graphs_print_the_same_as_clangs_own_link() {
             verdict
         });
         println!("seed {seed}: {:?}", verdict.as_ref().map_err(|_| "different"));
-        match verdict {
-            Ok(Verdict::Equal) => equal += 1,
-            Ok(Verdict::Refused) => refused += 1,
-            _ => different.push(seed),
-        }
+        verdicts.insert(seed, verdict.ok());
     }
-    println!("{equal} equal, {refused} refused as the design says, {} different", different.len());
-    assert!(different.is_empty(), "these seeds differ or fail: {different:?}");
+    conclude(verdicts);
 }
 
 /// Makes the function whose signature starts with `start` return at once.

@@ -110,8 +110,10 @@ fn dependent_links_deferred_code_and_a_crate_that_rust_never_names_may_be_absent
 
 #[test]
 fn weak_function_that_nvcc_has_inlined_is_not_replaced_in_silence() {
-    let base = library("base")
-        .rdc("base.hip", "__nv_weak__ __device__ int hook() { return 1; } ON_GPU(base, hook())");
+    let base = library("base").rdc(
+        "base.hip",
+        "__attribute__((nv_weak)) __device__ int hook() { return 1; } ON_GPU(base, hook())",
+    );
     let top =
         library("top").depends_on(["base"]).rdc("top.hip", "__device__ int hook() { return 2; }");
     assert_mentions(

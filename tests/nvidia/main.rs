@@ -3,6 +3,8 @@
 #![allow(clippy::disallowed_methods, reason = "tests read variables and start processes")]
 
 mod choosing;
+#[cfg(feature = "cli")]
+mod command_line;
 mod crates;
 mod cuda;
 mod flags;

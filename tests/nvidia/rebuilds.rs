@@ -71,13 +71,15 @@ fn sccache_serves_a_second_build() {
     sccache("--start-server");
     project.env("HIP_BUILD_WRAPPER", "sccache").env("SCCACHE_SERVER_UDS", &socket);
     project.scratch.write("value.h", "#define VALUE 1");
-    project.rdc("a.hip", "#include \"value.h\"\nON_GPU(a, VALUE)");
+    project.ordinary("a.hip", "#include \"value.h\"\nON_GPU(a, VALUE)");
+    // sccache would fail on this one, and so is not asked.
+    project.rdc("b.hip", "ON_GPU(b, 1)");
     let first = archives(&project.build());
     let again = archives(&project.clean().build());
     project.scratch.write("value.h", "#define VALUE 2");
     let edited = archives(&project.build());
     let statistics = sccache("--stop-server");
-    let hits = statistics.lines().find_map(|line| line.strip_prefix("Cache hits (CUDA)"));
+    let hits = statistics.lines().find_map(|line| line.strip_prefix("Cache hits (CUDA) "));
     assert_eq!(hits.map(str::trim), Some("1"), "{statistics}");
     assert!(again == first && edited != first);
 }

@@ -48,5 +48,5 @@ pub use images::{Image, images, kernels, unordered_content};
 pub use outcome::{Outcome, assert_mentions};
 pub use package::Package;
 pub use prebuilt::{PROFILE, Template, program_using_hip_build, simulator};
-pub use scratch::Scratch;
+pub use scratch::{Scratch, cpp_main, hip_source};
 pub use workspace::{Linker, Workspace};

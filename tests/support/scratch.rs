@@ -122,7 +122,7 @@ pub fn hip_source(code: &str, real_headers: bool) -> String {
     format!("{first}#include <test.h>\n{code}\n")
 }
 
-fn cpp_main<'a>(functions: impl IntoIterator<Item = &'a str>) -> String {
+pub fn cpp_main<'a>(functions: impl IntoIterator<Item = &'a str>) -> String {
     let mut declarations = String::from("extern \"C\" int printf(const char*, ...);\n");
     let mut calls = String::new();
     for function in functions {

@@ -1,4 +1,4 @@
-#include <hip/hip_runtime.h>
+#include "gpu.h"
 
 __device__ int horner(const int *coefficients, int terms, int x);
 
@@ -7,8 +7,7 @@ __global__ void evaluate(const int *coefficients, int terms, int *points, int co
     if (i < count) points[i] = horner(coefficients, terms, points[i]);
 }
 
-extern "C" hipError_t polynomial_evaluate(const int *coefficients, int terms, int *points,
-                                          int count) {
+extern "C" int polynomial_evaluate(const int *coefficients, int terms, int *points, int count) {
     evaluate<<<count / 256 + 1, 256>>>(coefficients, terms, points, count);
-    return hipGetLastError();
+    return last_error();
 }

@@ -1,4 +1,4 @@
-#include <hip/hip_runtime.h>
+#include "gpu.h"
 
 __device__ int horner(const int *coefficients, int terms, int x) {
     int value = 0;

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hip_build::internal::{self, Environment};
-use hip_build::{HipBuild, Toolchain};
+use hip_build::internal::{Cuda, Environment, Target};
+use hip_build::{HipBuild, Platform, Toolchain};
 use serde::Serialize;
 
 use crate::failure::Result;
@@ -28,9 +28,11 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Report {
+    /// That of AMD, or else that of NVIDIA: whichever a build would use.
     toolchain: Option<Found>,
+    cuda: Option<FoundCuda>,
     gpus: Vec<String>,
     /// Those of a crate that names none.
     archs: Vec<String>,
@@ -51,6 +53,17 @@ struct Found {
 }
 
 #[derive(Serialize)]
+struct FoundCuda {
+    why: String,
+    version: String,
+    nvcc: PathBuf,
+    host_compiler: PathBuf,
+    include_dir: PathBuf,
+    library_dir: PathBuf,
+    supported_archs: Vec<String>,
+}
+
+#[derive(Serialize)]
 struct Check {
     name: &'static str,
     status: Status,
@@ -67,18 +80,11 @@ enum Status {
 
 pub fn run(args: &Args) -> Result<()> {
     let environment = environment::of_build_scripts()?;
-    let gpus = environment.gpus();
-    let mut report = Report { toolchain: None, gpus, archs: Vec::new(), checks: Vec::new() };
-    let toolchain = environment.toolchain();
-    match &toolchain {
-        Ok(toolchain) => report.describe(toolchain),
-        Err(error) => report.add("toolchain", Status::Error, error),
-    }
-    report.check_gpus();
-    report.check_settings(&environment);
-    if let Ok(toolchain) = &toolchain {
-        report.check_archs(&environment, toolchain);
-        report.try_building(&environment::outside_cargo(environment), toolchain);
+    let mut report = Report::default();
+    match environment.platform() {
+        Ok(Platform::Nvidia) => report.examine_nvidia(environment),
+        Ok(_) => report.examine_amd(environment),
+        Err(error) => report.add("vendor", Status::Error, error),
     }
     terminal::report(&report, args.json, write)?;
     match report.checks.iter().filter(|check| check.status == Status::Error).count() {
@@ -90,6 +96,83 @@ pub fn run(args: &Args) -> Result<()> {
 impl Report {
     fn add(&mut self, name: &'static str, status: Status, message: impl Display) {
         self.checks.push(Check { name, status, message: message.to_string() });
+    }
+
+    fn examine_amd(&mut self, environment: Environment) {
+        let toolchain = environment.toolchain();
+        match &toolchain {
+            Ok(toolchain) => self.describe(toolchain),
+            Err(error) => self.add("toolchain", Status::Error, error),
+        }
+        if let Ok(cuda) = environment.cuda() {
+            self.mention_other(format!("nvcc {}", cuda.version), "nvidia");
+        }
+        self.gpus = environment.gpus();
+        // SAFETY: the path is a C string.
+        let usable = unsafe { libc::access(c"/dev/kfd".as_ptr(), libc::R_OK | libc::W_OK) == 0 };
+        self.check_gpus(usable);
+        self.check_settings(&environment);
+        if let Ok(toolchain) = toolchain {
+            self.check_archs(&environment, environment.default_targets(&toolchain));
+            let runtime = toolchain.library_dir().join("libamdhip64.so");
+            self.try_building(environment, toolchain.supported_archs(), &runtime);
+        }
+    }
+
+    fn examine_nvidia(&mut self, environment: Environment) {
+        let cuda = match environment.cuda() {
+            Ok(cuda) => cuda,
+            Err(error) => return self.add("toolchain", Status::Error, error),
+        };
+        self.describe_cuda(cuda.clone());
+        if let Ok(toolchain) = environment.toolchain() {
+            self.mention_other(format!("HIP {}", toolchain.hip_version()), "amd");
+        }
+        // The driver names only the GPUs that this user may use.
+        self.gpus = environment.nvidia_gpus(&cuda);
+        self.check_gpus(true);
+        self.check_settings(&environment);
+        self.check_archs(&environment, environment.default_nvidia_targets(&cuda));
+        self.try_building(environment, &cuda.archs, &cuda.library_dir.join("libcudart_static.a"));
+    }
+
+    fn mention_other(&mut self, toolchain: String, platform: &str) {
+        let text = format!("{toolchain} is installed too; HIP_PLATFORM={platform} examines it");
+        self.add("other vendor", Status::Ok, text);
+    }
+
+    fn describe_cuda(&mut self, cuda: Cuda) {
+        let Cuda { origin, version, nvcc, host_compiler, include_dir, library_dir, archs, .. } =
+            cuda;
+        let paths = [
+            ("compiler", &nvcc),
+            ("host compiler", &host_compiler),
+            ("headers", &include_dir),
+            ("runtime", &library_dir),
+        ];
+        self.add_toolchain(format!("CUDA with nvcc {version}"), &origin, &paths, &archs);
+        self.cuda = Some(FoundCuda {
+            why: origin,
+            version,
+            nvcc,
+            host_compiler,
+            include_dir,
+            library_dir,
+            supported_archs: archs,
+        });
+    }
+
+    fn add_toolchain(
+        &mut self,
+        name: String,
+        why: &str,
+        paths: &[(&str, &PathBuf)],
+        archs: &[String],
+    ) {
+        let paths: String =
+            paths.iter().map(|(what, path)| format!("\n{what}: {}", path.display())).collect();
+        let text = format!("{name}\nchosen because {why}{paths}\nsupports: {}", archs.join(" "));
+        self.add("toolchain", Status::Ok, text);
     }
 
     fn describe(&mut self, toolchain: &Toolchain) {
@@ -105,19 +188,15 @@ impl Report {
             supported_archs: toolchain.supported_archs().to_owned(),
         };
         let Found { why, clang_version, hip_version, .. } = &found;
-        let mut text =
-            format!("HIP {hip_version} with clang {clang_version}\nchosen because {why}");
-        for (what, path) in [
+        let paths = [
             ("compiler", &found.clang),
             ("LLVM tools", &found.llvm_bin_dir),
             ("headers", &found.include_dir),
             ("runtime", &found.library_dir),
             ("device libraries", &found.device_library_dir),
-        ] {
-            text += &format!("\n{what}: {}", path.display());
-        }
-        text += &format!("\nsupports: {}", found.supported_archs.join(" "));
-        self.add("toolchain", Status::Ok, text);
+        ];
+        let name = format!("HIP {hip_version} with clang {clang_version}");
+        self.add_toolchain(name, why, &paths, &found.supported_archs);
         for (tool, users) in OPTIONAL_TOOLS {
             if !found.llvm_bin_dir.join(tool).exists() {
                 let help = "help: install this clang's clang-tools package, or rocm-llvm";
@@ -127,13 +206,11 @@ impl Report {
         self.toolchain = Some(found);
     }
 
-    fn check_gpus(&mut self) {
-        // SAFETY: the path is a C string.
-        let usable = || unsafe { libc::access(c"/dev/kfd".as_ptr(), libc::R_OK | libc::W_OK) == 0 };
+    fn check_gpus(&mut self, usable: bool) {
         let names = self.gpus.join(", ");
         if self.gpus.is_empty() {
             self.add("GPUs", Status::Warning, "none: programs build here, but cannot run kernels");
-        } else if usable() {
+        } else if usable {
             self.add("GPUs", Status::Ok, names);
         } else {
             let help = "help: join the group `render`, or give the container /dev/kfd and /dev/dri";
@@ -157,8 +234,12 @@ impl Report {
         }
     }
 
-    fn check_archs(&mut self, environment: &Environment, toolchain: &Toolchain) {
-        match environment.default_targets(toolchain) {
+    fn check_archs(
+        &mut self,
+        environment: &Environment,
+        targets: std::result::Result<Vec<Target>, hip_build::Error>,
+    ) {
+        match targets {
             Ok(targets) => {
                 self.archs = targets.iter().map(ToString::to_string).collect();
                 self.add("targets", Status::Ok, self.archs.join(", "));
@@ -171,14 +252,15 @@ impl Report {
         }
     }
 
-    fn try_building(&mut self, environment: &Environment, toolchain: &Toolchain) {
-        let known = toolchain.supported_archs();
-        let common = known.iter().find(|arch| *arch == "gfx90a").or(known.last());
+    fn try_building(&mut self, environment: Environment, known: &[String], runtime: &Path) {
+        let environment = &environment::outside_cargo(environment);
+        let common =
+            known.iter().find(|arch| ["gfx90a", "sm_90"].contains(&arch.as_str())).or(known.last());
         let archs: Vec<_> = match &self.archs[..] {
             [] => common.into_iter().cloned().collect(),
             chosen => chosen.to_vec(),
         };
-        match terminal::with_progress("Trying a build", || trial(environment, toolchain, &archs)) {
+        match terminal::with_progress("Trying a build", || trial(environment, runtime, &archs)) {
             Ok(built) => {
                 self.add("trial build", Status::Ok, format!("linked a program for {built}"))
             }
@@ -188,7 +270,7 @@ impl Report {
 }
 
 /// Builds a program whose kernel calls into another file, and gives the targets found in it.
-fn trial(environment: &Environment, toolchain: &Toolchain, archs: &[String]) -> Result<String> {
+fn trial(environment: &Environment, runtime: &Path, archs: &[String]) -> Result<String> {
     let folder = tempfile::tempdir()?;
     let mut build = HipBuild::new();
     build.archs(archs).out_dir(folder.path().join("out")).cargo_metadata(false);
@@ -202,10 +284,16 @@ fn trial(environment: &Environment, toolchain: &Toolchain, archs: &[String]) -> 
     let program = folder.path().join("program");
     let mut args: Vec<OsString> = vec!["-o".into(), program.clone().into()];
     args.extend(artifacts.archives().iter().map(Into::into));
-    args.extend(["-L".into(), toolchain.library_dir().into(), "-lamdhip64".into()]);
-    args.push("-lstdc++".into());
-    internal::run(toolchain, Path::new("cc"), &args, "link a program with `cc`, as Rust would")
-        .map_err(|error| format!("{error}\nhelp: install g++, and HIP's runtime library"))?;
+    args.extend([
+        runtime.into(),
+        "-lstdc++".into(),
+        "-ldl".into(),
+        "-lrt".into(),
+        "-pthread".into(),
+    ]);
+    environment.run(Path::new("cc"), &args, "link a program with `cc`, as Rust would").map_err(
+        |error| format!("{error}\nhelp: install g++, and the toolchain's runtime library"),
+    )?;
     match &inspect::read(&program, u64::MAX)?.targets_with("trial")[..] {
         [] => Err("the program linked, but its kernel is not in it".into()),
         targets => Ok(targets.join(", ")),

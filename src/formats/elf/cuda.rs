@@ -166,11 +166,14 @@ pub(crate) fn relocatable_code(object: &[u8]) -> Option<&[u8]> {
     file.section_by_name(RELOCATABLE_CODE)?.data().ok()
 }
 
-/// The least that NVIDIA's linker takes for such an object.
-pub(crate) fn object_of_relocatable_code(fat_binary: &[u8]) -> Result<Vec<u8>> {
+/// The least that NVIDIA's linker takes for such an object. `id` tells it from the link's others.
+pub(crate) fn object_of_relocatable_code(fat_binary: &[u8], id: usize) -> Result<Vec<u8>> {
+    let id = format!("_unit_{id}\0");
     let pointer = [POINTER_MAGIC, 0, 0].map(u64::to_le_bytes).concat();
     let mut file = write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
-    for (name, contents) in [(RELOCATABLE_CODE, fat_binary), (POINTER, &pointer)] {
+    for (name, contents) in
+        [(RELOCATABLE_CODE, fat_binary), (POINTER, &pointer), ("__nv_module_id", id.as_bytes())]
+    {
         let section = file.add_section(Vec::new(), name.into(), SectionKind::ReadOnlyData);
         file.set_section_data(section, contents, align_of::<u64>() as u64);
     }

@@ -13,6 +13,7 @@ use crate::nvidia::context::Context;
 use crate::nvidia::flags::arguments;
 use crate::nvidia::flags::quoting::{self, for_host_compiler};
 use crate::nvidia::flags::user_flags::Meaning;
+use crate::settings;
 use crate::settings::language::Language;
 use crate::sources::assembler_files::AssemblerFiles;
 use crate::sources::headers::{Lookup, Read, Tracker};
@@ -91,16 +92,21 @@ impl<'a> Nvcc<'a> {
             .map(|it| format!("-f{kind}-prefix-map={}={}", it.folder, it.name));
         flags.extend(maps.map(|map| for_host_compiler(&map)));
 
+        // sccache runs nvcc's steps itself, and loses the file of LTO IR between two of them.
+        let has_lto_ir = pass.task.iter().any(|word| word.contains(",lto_"));
+        let wrapper = match &context.settings.wrapper[..] {
+            [program, ..] if has_lto_ir && settings::is_sccache(program) => &[],
+            wrapper => wrapper,
+        };
         // The seed goes into the names of static variables, which would otherwise be random.
         let seed = format!("-frandom-seed={}", Digest::of(&source.id).short() as u32);
-        let command = (context.nvcc(&context.settings.wrapper)?.args(&flags).args(pass.task))
+        let command = (context.nvcc(wrapper)?.args(&flags).args(pass.task))
             .args([&seed, "-MD", "-MT", "output", "-MF", &paths::text(&depfile)])
             .args(["-o", quoting::path(&paths::text(&output))?])
             .args(["-x", "cu", quoting::path(&paths::text(&source.path))?]);
-        // The names of temporary files go into the object, and are random in any other folder. sccache
-        // runs nvcc's steps in one of its own.
-        let command =
-            command.args(context.settings.wrapper.is_empty().then_some("--objdir-as-tempdir"));
+        // The names of temporary files go into the object, and are random in any other folder. A
+        // wrapper chooses that folder itself.
+        let command = command.args(wrapper.is_empty().then_some("--objdir-as-tempdir"));
         let run = || Ok((SystemTime::now(), command.run(|failure| self.blame(pass, failure))?));
         let (start, printed) = context.perform(step, pass.priority, run)?;
 

@@ -150,9 +150,10 @@ impl<'a> Link<'a> {
         optimise: bool,
     ) -> Result<Vec<Digest>> {
         let (context, scratch) = (self.context, self.context.store.scratch()?);
+        let is_partial = optimise && inputs.iter().any(|input| !input.has_lto_ir);
         let mut words = self.options.clone();
         for (number, input) in inputs.iter().enumerate() {
-            words.push(input.place(&scratch, number)?);
+            words.push(input.place(&scratch, number, is_partial)?);
         }
         scratch.write("options", words.join("\n"))?;
         let command = nvlink::command(context, &scratch, target, optimise);

@@ -29,7 +29,6 @@ pub struct Toolchain {
     /// As it was found, which may be a script.
     pub nvcc: PathBuf,
     /// In words, what led to this nvcc and not another.
-    #[expect(dead_code)]
     pub origin: String,
     /// Such as `13.0.88`.
     pub version: String,

@@ -27,11 +27,19 @@ impl Input {
         Ok(Self { has_machine_code: has(Kind::Machine), has_lto_ir: has(Kind::LtoIr), fat_binary })
     }
 
-    /// Writes it into `scratch` as a host object, and gives that one's name. From a bare fat binary,
-    /// the linker would drop every function that no kernel with LTO IR calls.
-    pub fn place(&self, scratch: &Scratch, number: usize) -> Result<String> {
-        let name = format!("{number}.o");
-        scratch.write(&name, elf::object_of_relocatable_code(&self.fat_binary)?).map(|_| name)
+    /// Writes it into `scratch`, and gives the file's name.
+    ///
+    /// Of LTO IR in a bare fat binary, the linker drops every function that no kernel with LTO IR
+    /// calls. That is wrong for a link that `is_partial`, which therefore gets a host object.
+    pub fn place(&self, scratch: &Scratch, number: usize, is_partial: bool) -> Result<String> {
+        let name = format!("{number}.{}", if is_partial { "o" } else { "fatbin" });
+        match is_partial {
+            true => {
+                scratch.write(&name, elf::object_of_relocatable_code(&self.fat_binary, number)?)?
+            }
+            false => scratch.write(&name, &self.fat_binary)?,
+        };
+        Ok(name)
     }
 }
 
@@ -65,7 +73,7 @@ pub(crate) fn unpack(
     shown: &str,
 ) -> Result<PathBuf> {
     let command = command(context, scratch, target, !input.has_machine_code);
-    let command = command.args(["-r", "-o", "unpacked.cubin", &input.place(scratch, 0)?]);
+    let command = command.args(["-r", "-o", "unpacked.cubin", &input.place(scratch, 0, true)?]);
     let (what, target) = (shown.to_owned(), target.to_string());
     context.run(step, &command, |failure| LinkCause::Codegen { what, target, failure })?;
     Ok(scratch.join("unpacked.cubin"))

@@ -142,7 +142,10 @@ fn write_code(code: &Code, page: &mut Page) {
     page.add(GOOD, format_args!("  {}", code.target));
     page.line(PLAIN, format_args!(": {}{version}, {}", code.format, size(code.size as u64)));
     if !code.kernels.is_empty() {
-        page.line(FAINT, "     vgprs   agprs   sgprs scratch  shared  spills   waves  kernel");
+        // NVIDIA's GPUs have one kind of register.
+        let registers = if code.format == "cubin" { " regs" } else { "vgprs" };
+        page.add(FAINT, format_args!("     {registers}"));
+        page.line(FAINT, "   agprs   sgprs scratch  shared  spills   waves  kernel");
     }
     for kernel in &code.kernels {
         let grows = if kernel.dynamic_stack == Some(true) { "+" } else { "" };

@@ -1,7 +1,7 @@
 //! Finds the images in a file, by what its bytes are and not by its name.
 
-use hip_build::internal::{self, Bundle, Code, Problem, is_bundle};
-use object::elf::{ELFMAG, EM_AMDGPU, EM_X86_64, ET_REL};
+use hip_build::internal::{self, Bundle, Code, FatBinary, Problem, is_bundle};
+use object::elf::{ELFMAG, EM_AMDGPU, EM_CUDA, EM_X86_64, ET_REL};
 use object::read::elf::{ElfFile64, FileHeader};
 use object::{LittleEndian as LE, Object, ObjectSection};
 use serde::Serialize;
@@ -30,6 +30,8 @@ impl Scanner<'_> {
     pub fn images(&mut self, bytes: &[u8]) -> Result<Option<Vec<Image>>, Problem> {
         if is_bundle(bytes) {
             self.bundles(bytes).map(Some)
+        } else if FatBinary::begins(bytes) {
+            self.fat_binaries(bytes, "fat binary").map(Some)
         } else if bytes.starts_with(&ELFMAG) {
             self.elf(bytes).map(Some)
         } else {
@@ -44,6 +46,11 @@ impl Scanner<'_> {
         if machine == EM_AMDGPU {
             return Ok(vec![image("code object", vec![Code::of_code_object(None, bytes)?])]);
         }
+        if machine == EM_CUDA {
+            let header = file.elf_header();
+            let target = FatBinary::target_of_cubin(header.e_ident.abi_version, header.e_flags(LE));
+            return Ok(vec![image("code object", vec![FatBinary::cubin(&target, bytes)?])]);
+        }
         let fat = file.sections().filter(|section| section.name() == Ok(".hip_fatbin"));
         let fat: Vec<_> = fat.map(|it| it.data().map_err(damaged)).collect::<Result<_, _>>()?;
         let relocatable = match (machine, kind) {
@@ -57,6 +64,11 @@ impl Scanner<'_> {
         let mut images = Vec::new();
         for section in fat {
             images.extend(self.bundles(section)?);
+        }
+        for (name, kind) in [(".nv_fatbin", "fat binary"), ("__nv_relfatbin", "relocatable")] {
+            if let Some(section) = file.section_by_name(name) {
+                images.extend(self.fat_binaries(section.data().map_err(damaged)?, kind)?);
+            }
         }
         if !relocatable.is_empty() {
             let codes = relocatable.iter().map(|(target, code)| self.code(target.as_str(), code));
@@ -75,6 +87,16 @@ impl Scanner<'_> {
                 size: bundle.size,
                 ..image("fat binary", codes.collect::<Result<_, _>>()?)
             });
+        }
+        Ok(images)
+    }
+
+    /// NVIDIA's.
+    fn fat_binaries(&self, mut rest: &[u8], kind: &'static str) -> Result<Vec<Image>, Problem> {
+        let mut images = Vec::new();
+        while let Some(found) = FatBinary::next(&mut rest, self.max_decompressed)? {
+            let FatBinary { size, compression, codes } = found;
+            images.push(Image { size, compression, ..image(kind, codes) });
         }
         Ok(images)
     }
