@@ -1,4 +1,4 @@
-//! Builds HIP (AMD GPU) code from a `build.rs`, and shares device code between crates.
+//! Builds HIP code for AMD and NVIDIA GPUs from a `build.rs`, and shares device code between crates.
 //!
 //! ```no_run
 //! // math/build.rs, with `links = "math"` in math/Cargo.toml

@@ -64,14 +64,19 @@ fn hipccs_own_flag_for_fast_math_defines_its_macro() {
 }
 
 #[test]
-fn c_file_as_a_hip_source_and_the_nvidia_platform_are_warned_of() {
+fn c_file_as_a_hip_source_is_warned_of() {
     let mut project = Project::new();
-    let build =
-        project.ordinary("value.c", "ON_GPU(value, 5)").env("HIP_PLATFORM", "nvidia").build();
+    let build = project.ordinary("value.c", "ON_GPU(value, 5)").build();
     assert_mentions(&build.stderr, ["value.c is compiled as HIP", "`host_source`"]);
-    assert_mentions(&build.stderr, ["HIP_PLATFORM is `nvidia`"]);
     assert_eq!(project.values(&build, ["value"]), [5]);
-    assert!(!project.env("HIP_PLATFORM", "amd").build().stderr.contains("HIP_PLATFORM"));
+}
+
+#[test]
+fn platform_of_the_other_vendor_is_refused() {
+    let mut project = Project::of("5");
+    project.env("HIP_BUILD_ARCH", "gfx90a").env("HIP_PLATFORM", "nvidia");
+    assert_mentions(project.error(), ["HIP_PLATFORM chooses NVIDIA", "gfx90a"]);
+    assert_eq!(project.env("HIP_PLATFORM", "amd").value(), 5);
 }
 
 #[test]
