@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{ErrorKind, Place, ToolFailure, help, indented};
+use super::{ErrorKind, ToolFailure, help, indented};
 
 /// In these, `setting` is the variable or builder method that named a path.
 #[derive(Debug, thiserror::Error)]
@@ -92,12 +92,6 @@ pub enum NvidiaCause {
     UnknownOutput { file: String, toolchain: String, problem: String },
 
     #[error(
-        "nvcc cannot replace a weak device function: {name}\n  weak in {weak}\n  defined in {strong}\n\
-         help: keep one definition. A library can leave a function to its dependent with `early_rdc(false)`"
-    )]
-    WeakOverride { name: String, weak: Place, strong: Place },
-
-    #[error(
         "{what} cannot be linked into PTX for {target}, because some of it has no LTO IR\n\
          help: build for machine code, such as sm_90; or compile without `-G` and `debug(true)`, and \
          other build systems' objects with `-dlto`"
@@ -131,7 +125,7 @@ impl NvidiaCause {
             | Self::DeviceLibIsNoLtoIr(_)
             | Self::DeviceLibWithVariable { .. } => ErrorKind::Input,
             Self::Rejected { .. } => ErrorKind::Compile,
-            Self::WeakOverride { .. } | Self::NoLtoIr { .. } | Self::Bundling(_) => ErrorKind::Link,
+            Self::NoLtoIr { .. } | Self::Bundling(_) => ErrorKind::Link,
             _ => ErrorKind::Toolchain,
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! Each function has a section of its own, whose relocations name all that the function uses.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use object::elf::{self, FileHeader64, SectionHeader64, Sym64};
 use object::read::elf::{FileHeader, Rel, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
@@ -70,7 +70,6 @@ pub(crate) fn summarise(bytes: &[u8], registered: Option<&Registrations>) -> Res
     for (&number, &id) in &ids {
         symbols[id].calls_indirectly = graph.calls_indirectly(number);
     }
-    use_inlined_defaults(&mut symbols);
     Ok(Summary { symbols, ..Summary::default() })
 }
 
@@ -115,21 +114,6 @@ fn describe(entry: &Sym64<LE>, name: String, registered: Option<&Registrations>)
         binding,
         ..Symbol::default()
     })
-}
-
-/// nvcc inlines a weak function, though another file may define it too. So one that nothing seems to
-/// use counts as used by all the unit's other code, and the planner notices an attempt to replace it.
-fn use_inlined_defaults(symbols: &mut [Symbol]) {
-    let used: HashSet<_> = symbols.iter().flat_map(|symbol| symbol.uses.clone()).collect();
-    let unused = (0..symbols.len()).map(SymbolId).filter(|id| !used.contains(id));
-    let defaults: Vec<_> = unused.filter(|id| symbols[id.0].binding == Binding::Weak).collect();
-    for symbol in symbols {
-        let is_exported_function =
-            symbol.kind == Kind::Function && symbol.binding == Binding::Strong;
-        if is_exported_function || symbol.kind == Kind::Kernel && symbol.entry {
-            symbol.uses.extend(&defaults);
-        }
-    }
 }
 
 /// The lists of the section [`CALL_GRAPH`], as triples of a list's name and a pair.

@@ -228,10 +228,7 @@ impl Generator {
             PointerInitialiser | FunctionPointer => self.graph.units[unit].roots.push(offer.symbol),
             WeakFunction | DefinedByDependent => {
                 let definers = self.definers(owner, feature);
-                // nvcc's own link refuses a second definition of a weak function.
-                let may_override = self.platform == Platform::Amd;
-                let wanted =
-                    feature == DefinedByDependent || may_override && self.random.percent(80);
+                let wanted = feature == DefinedByDependent || self.random.percent(80);
                 let definer = self.random.pick(&definers).filter(|_| wanted);
                 self.promised.extend(definer.map(|definer| (definer, offer)));
             }
@@ -346,7 +343,9 @@ impl Generator {
         let terms = self.random.below(2);
         let (body, refers_to) = self.body(unit, terms, false);
         let is_override = offer.feature == WeakFunction;
-        let linkage = if is_override && self.random.percent(25) { "WEAK " } else { "" };
+        // Of two weak definitions, nvcc's own link takes whichever needs fewer registers.
+        let may_be_weak = is_override && self.platform == Platform::Amd;
+        let linkage = if may_be_weak && self.random.percent(25) { "WEAK " } else { "" };
         self.write(unit, &format!("{linkage}__device__ int s{}(int x) {body}", offer.symbol));
         let symbol = &mut self.graph.symbols[offer.symbol];
         symbol.refers_to.extend(refers_to);

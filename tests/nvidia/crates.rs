@@ -1,6 +1,6 @@
 //! Device code across crates: each kernel and variable is registered once, in an image that has it.
 
-use crate::cuda::{SM, recorder, registered};
+use crate::cuda::{SM, cuobjdump, recorder, registered};
 use crate::support::{Package, Workspace, assert_mentions};
 
 fn library(name: &str) -> Package {
@@ -109,21 +109,16 @@ fn dependent_links_deferred_code_and_a_crate_that_rust_never_names_may_be_absent
 }
 
 #[test]
-fn weak_function_that_nvcc_has_inlined_is_not_replaced_in_silence() {
-    let base = library("base").rdc(
-        "base.hip",
-        "__attribute__((nv_weak)) __device__ int hook() { return 1; } ON_GPU(base, hook())",
-    );
-    let top =
-        library("top").depends_on(["base"]).rdc("top.hip", "__device__ int hook() { return 2; }");
-    assert_mentions(
-        workspace([base, top]).build_error("top"),
-        [
-            "cannot replace a weak device function: hook()",
-            "hip/base.hip (base)",
-            "hip/top.hip (top)",
-        ],
-    );
+fn dependent_replaces_a_weak_function_in_its_dependencys_image() {
+    let base = library("base")
+        .rdc("base.hip", "WEAK __device__ int hook() { return 1; } ON_GPU(base, hook())");
+    let top = library("top")
+        .depends_on(["base"])
+        .rdc("top.hip", "__device__ int hook() { return 7654; }");
+    let workspace = workspace([base, top]);
+    workspace.build("top");
+    let archive = workspace.out_dir("top").join("libtop-0.1.0-top_earlyrdc_device.a");
+    assert_mentions(cuobjdump("--dump-ptx", &archive), [".entry base_kernel", "7654"]);
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn every_header_that_any_side_reads_or_misses_is_an_input() {
 #[test]
 fn clean_builds_are_equal_and_a_cache_spares_them_nvcc() {
     let mut project = project();
-    project.rdc("a.hip", "static __device__ int n; static __global__ void k(int* x) { *x = ++n; }\nWEAK int run() { return result_of(k); }");
+    project.rdc("a.hip", "static __device__ int n; static __global__ void k(int* x) { *x = ++n; }\n__attribute__((weak)) int run() { return result_of(k); }");
     let first = archives(&project.build());
     project.env("HIP_BUILD_CACHE_DIR", project.scratch.path("cache"));
     assert!(archives(&project.clean().build()) == first);

@@ -1,7 +1,7 @@
 //! Links the code of one image for one target. `nvlink` takes whole units, and keeps of them what the
 //! image's own kernels and variables reach.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fs;
 
 use crate::cache::Step;
@@ -10,8 +10,7 @@ use crate::device::refusal;
 use crate::error::{Error, IoContext, LinkCause, NvidiaCause, Result, ToolFailure};
 use crate::formats::digest::Digest;
 use crate::formats::fatbin;
-use crate::formats::ir::{Binding, Kind};
-use crate::formats::symbol_name::demangle;
+use crate::formats::ir::Kind;
 use crate::formats::target::Target;
 use crate::nvidia::compile::object::code_of_kind;
 use crate::nvidia::context::Context;
@@ -55,7 +54,6 @@ struct Link<'a> {
 
 impl<'a> Link<'a> {
     fn new(context: &'a Context<'a>, slice: &'a Slice<'a>, target: &Target) -> Result<Self> {
-        refuse_overrides(slice, target)?;
         let served = slice.serves.iter().filter_map(|unit| unit.summary(target));
         let roots: Vec<_> =
             served.flat_map(|summary| &summary.symbols).filter(|it| it.entry).collect();
@@ -190,26 +188,5 @@ impl<'a> Link<'a> {
         let names: Vec<_> = complaints.filter_map(|line| line.split('\'').nth(1)).collect();
         let (what, target) = (describe(&self.slice.serves), target.to_string());
         self.undefined(&names).unwrap_or(LinkCause::Codegen { what, target, failure })
-    }
-}
-
-/// nvcc may have inlined a weak function into the code of its own unit. Its own link refuses that unit
-/// beside another definition, but not when it optimises.
-fn refuse_overrides(slice: &Slice, target: &Target) -> Result<()> {
-    let with_binding = |binding| {
-        slice.parts.iter().flat_map(move |part| {
-            let symbols =
-                part.unit.summary(target).into_iter().flat_map(|summary| &summary.symbols);
-            symbols.filter(move |it| it.binding == binding).map(|it| (it.name.as_str(), part.unit))
-        })
-    };
-    let weak: HashMap<_, _> = with_binding(Binding::Weak).collect();
-    match with_binding(Binding::Strong).find_map(|(name, unit)| Some((name, weak.get(name)?, unit)))
-    {
-        Some((name, weak, strong)) => {
-            let (name, weak, strong) = (demangle(name), weak.place(), strong.place());
-            Err(Error::of(NvidiaCause::WeakOverride { name, weak, strong }))
-        }
-        None => Ok(()),
     }
 }

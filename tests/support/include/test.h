@@ -41,7 +41,11 @@ __attribute__((weak, noreturn)) __device__ void __cxa_pure_virtual() { __builtin
 #endif
 
 #define NOINLINE __attribute__((noinline))
+#ifdef __NVCC__
+#define WEAK __attribute__((nv_weak))
+#else
 #define WEAK __attribute__((weak))
+#endif
 
 inline void must(hipError_t status) {
   if (status == hipSuccess) return;
