@@ -109,7 +109,7 @@ fn compile_and_link(
     if is_last {
         let built_for =
             BuiltFor { targets: &built.contents.targets, toolchains: &progress.toolchains };
-        built.bindings =
+        (built.bindings, built.contents.rust_types) =
             bindings::write(context, built_for, &progress.described, &built.modules, &mut host)?;
     }
     link::verify(context, vendor, &linked, &host)?;
@@ -122,6 +122,7 @@ fn compile_and_link(
         images: linked.records,
         archives: built.archives.for_linker.clone(),
         device_archive: built.archives.device.clone(),
+rust_types: std::mem::take(&mut built.contents.rust_types),
     };
     (built.emitted, built.compile_commands) = (emitted, compile_commands);
     Ok(())

@@ -50,6 +50,44 @@ impl HipBuild {
         })
     }
 
+    /// Emits bindings, with a type, a `constexpr` or a macro's value that no kernel's signature
+    /// reaches. A value must be a number, a `bool` or an enum's.
+    ///
+    /// ```
+    /// hip_build::HipBuild::new().bind("TILE").bind("geo::Ray");
+    /// ```
+    pub fn bind(&mut self, name: &str) -> &mut Self {
+        self.set(|request| {
+            request.bindings.wanted = true;
+            request.bindings.names.insert(name.trim().trim_start_matches("::").into());
+        })
+    }
+
+    /// Has a source instantiate a template kernel, in the library and in each module that has it.
+    ///
+    /// ```
+    /// hip_build::HipBuild::new().source("hip/sum.hip").instantiate("hip/sum.hip", "sum<float, 4>");
+    /// ```
+    pub fn instantiate(&mut self, source: impl AsRef<Path>, instance: &str) -> &mut Self {
+        let instance = (source.as_ref().into(), instance.trim().trim_start_matches("::").into());
+        self.set(|request| _ = request.bindings.instances.insert(instance))
+    }
+
+    /// Emits bindings, and tells dependents the public Rust module that includes them. Their
+    /// bindings then use this crate's structs and enums, and make no copies. The package needs a
+    /// `links` key.
+    ///
+    /// ```
+    /// hip_build::HipBuild::new().export_bindings("geo::gpu");
+    /// ```
+    pub fn export_bindings(&mut self, module: &str) -> &mut Self {
+        self.set(|request| {
+            request.bindings.wanted = true;
+            request.bindings.exported_as =
+                Some(module.trim().trim_start_matches("::").replace('-', "_"));
+        })
+    }
+
     /// Adds a module.
     pub fn module(&mut self, module: Module) -> &mut Self {
         self.set(|request| request.modules.push(module))

@@ -89,6 +89,17 @@ impl<'a> Comparison<'a> {
     }
 
     fn in_item(&self, pair: [&Item; 2]) -> Option<Difference> {
+        if let [Kind::Constant { bits: one, of }, Kind::Constant { bits: other, .. }] =
+            pair.map(|it| &it.kind)
+        {
+            let value = |&bits: &u64| match meaning(of).starts_with('f') {
+                true => f64::from_bits(bits).to_string(),
+                false => (bits as i64).to_string(),
+            };
+            if one != other {
+                return Some((pair[0].name.qualified(), [one, other].map(value)));
+            }
+        }
         let [one, other] = pair.map(Item::types);
         let is_same =
             one.len() == other.len() && one.iter().zip(&other).all(|(a, b)| self.agree(a, b));

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::examine::Examiner;
 use super::model::Interface;
+use super::named;
 use super::twins::{self, Host};
 use crate::context::Context;
 use crate::device::code::DeviceCode;
@@ -11,6 +12,7 @@ use crate::error::{ErrorKind, Result};
 use crate::formats::digest::Digest;
 use crate::formats::elf::Exports;
 use crate::formats::target::{Platform, Target};
+use crate::settings::bindings::check_cpp_name;
 use crate::sources::described::Subject;
 use crate::sources::source::HOST;
 use crate::sys::paths;
@@ -42,6 +44,7 @@ pub(crate) fn describe(
     if !context.request.bindings.wanted {
         return Ok(Vec::new());
     }
+    context.request.bindings.names.iter().try_for_each(|name| check_cpp_name("bind", name))?;
     context.jobs.map(&vendor.subjects(), |subject| {
         let source = subject.source;
         let object = vendor.host_object(&source.id)?;
@@ -89,7 +92,8 @@ fn passes(examiner: &Examiner, exports: Option<Exports>) -> Result<Vec<Found>> {
         interface,
     };
     // A source that registers nothing may still have templates that lack an instance.
-    let has_device_items = exports.as_ref().is_none_or(|it| !it.registered.is_empty());
+    let has_device_items = exports.as_ref().is_none_or(|it| !it.registered.is_empty())
+        || !context.request.bindings.names.is_empty();
     if !has_device_items && !exports.as_ref().is_some_and(|it| it.has_c_functions) {
         return Ok(Vec::from_iter(examiner.templates_alone()?.map(|it| found(None, it))));
     }
@@ -100,7 +104,7 @@ fn passes(examiner: &Examiner, exports: Option<Exports>) -> Result<Vec<Found>> {
         true => [None].into_iter().chain(targets).collect(),
         false => targets.chain(exports.is_some().then_some(None)).collect(),
     };
-    let (first, interface) = match examiner.examine(sides[0], &Interface::default()) {
+    let (first, interface) = match examiner.examine(sides[0], None) {
         // A module's host code need not compile. Then the device's view must do.
         Err(error) if is_nvcc && exports.is_none() && error.kind() == ErrorKind::Compile => {
             (None, Interface::default())
@@ -109,11 +113,16 @@ fn passes(examiner: &Examiner, exports: Option<Exports>) -> Result<Vec<Found>> {
             result.and_then(|it| Ok((Some(found(sides[0], it)), context.store.read_json(it)?)))?
         }
     };
+    let is_linked = exports.is_some();
     let has_c_functions = exports.is_some_and(|it| it.has_c_functions);
-    let is_needed =
-        |side: &&Option<_>| side.is_some() || has_c_functions || !interface.types.is_empty();
+    let has_constants = interface.items.iter().any(|item| named::questions_for(item).is_some());
+    let is_needed = |side: &&Option<_>| match side {
+        Some(_) => !is_linked || !interface.items.is_empty(),
+        None => has_c_functions || has_constants || !interface.types.is_empty(),
+    };
     let others: Vec<_> = sides[1..].iter().filter(is_needed).collect();
-    let others =
-        context.jobs.map(&others, |&&side| Ok(found(side, examiner.examine(side, &interface)?)))?;
+    let others = context
+        .jobs
+        .map(&others, |&&side| Ok(found(side, examiner.examine(side, Some(&interface))?)))?;
     Ok(first.into_iter().chain(others).collect())
 }

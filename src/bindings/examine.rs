@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use super::model::Interface;
-use super::probe::{self, Question, Teller};
+use super::named;
+use super::probe::{self, Teller};
+use super::question::Question;
 use super::read::{self, Format};
 use super::user_files::{self, UserFiles};
 use crate::context::Context;
@@ -14,6 +16,7 @@ use crate::formats::json;
 use crate::formats::kernel_bodies::{Bodies, Shape};
 use crate::formats::target::{Platform, Target};
 use crate::sources::described::{DebugOutput, DebugPass, Subject};
+use crate::sources::instances;
 use crate::vendor::Vendor;
 
 /// A template's members may point to a new instance of it, and so on without end.
@@ -38,14 +41,25 @@ struct Passes<'a> {
 }
 
 impl Examiner<'_> {
-    /// Gives the blob of an interface, which describes the types of `other` too where it can.
+    /// Gives the blob of an interface, which describes what `first` does too where it can. The pass
+    /// that has no `first` looks for the names from `bind`.
     ///
     /// An edit within a kernel's body repeats no pass, unless it could move `__LINE__` or
     /// `__COUNTER__`. The first such edit has the compiler show whether that matters.
-    pub fn examine(&self, target: Option<&Target>, other: &Interface) -> Result<Digest> {
+    pub fn examine(&self, target: Option<&Target>, first: Option<&Interface>) -> Result<Digest> {
         let (store, text) = (self.context.store, &self.text()?);
         let passes = Passes { examiner: self, target, text, is_moved: false };
-        let questions = &Vec::from_iter(passes.teller().questions_from(other));
+        let questions: &Vec<_> = &match first {
+            Some(first) => passes.teller().questions_from(first).into_iter().collect(),
+            None => self
+                .context
+                .request
+                .bindings
+                .names
+                .iter()
+                .flat_map(|it| named::questions(it))
+                .collect(),
+        };
         let bodies = Bodies::of(text);
         let outline = Digest::of_all([&*bodies.outline()].into_iter().chain(bodies.shared_names()));
 
@@ -109,12 +123,17 @@ impl Passes<'_> {
             let key = Digest::of_all([key, Digest::of(format!("{questions:?}"))]);
             self.run(purpose, key, asked, &keep).map(|blobs| (blobs[0], blobs[1]))
         };
+        // No name is both a type and a value, so some question about one is sure to fail.
+        let must_fail = |it: &Question| matches!(it, Question::Type(name) if questions.contains(&Question::Whole(name.clone())));
+        if questions.is_empty() || questions.iter().any(must_fail) {
+            return attempt(&[]);
+        }
         // Usually every question compiles, and one pass answers them all.
         let side = self.target.map_or("", Target::as_str);
         let has_failed =
             context.step(format!("asked in vain about {} {side}", subject.source.shown));
         let has_failed = has_failed.input("a question", Digest::of(format!("{questions:?}")));
-        if !questions.is_empty() && context.store.lookup(&has_failed)?.is_none() {
+        if context.store.lookup(&has_failed)?.is_none() {
             match attempt(questions) {
                 Err(error) if error.kind() == ErrorKind::Compile => {
                     context.store.record(&has_failed, &[])?
@@ -177,11 +196,12 @@ impl Passes<'_> {
             files.add_guesses(&mut interface);
             keep(interface)
         };
-        let epilogue = &teller.epilogue(questions);
+        let epilogue =
+            &(instances::epilogue(context, subject.source) + &teller.epilogue(questions));
         let key = Digest::of_all([key, Digest::of(epilogue), symbols]);
         let text = self.is_moved.then_some(self.text);
         vendor.describe(
-            subject.source,
+            subject,
             &DebugPass { target: self.target, purpose, key, text, epilogue, keep },
         )
     }

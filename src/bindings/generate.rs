@@ -6,27 +6,29 @@ use std::path::PathBuf;
 use super::compare::{self, View};
 use super::describe::Described;
 use super::model::Interface;
-use super::write::{self, Embedded, Library, Unit};
-use super::{merge, publish, twins, user_files};
+use super::write::{self, Embedded, Library, SharedTypes, Unit};
+use super::{merge, named, publish, twins, user_files};
 use crate::context::{BuiltFor, Context};
-use crate::error::{BindingsCause, Error, Result};
+use crate::error::{BindingsCause, Error, Result, ScriptCause};
 use crate::formats::digest::Digest;
+use crate::formats::json;
 use crate::host::code::HostCode;
 use crate::link::ModuleFile;
 use crate::settings::bindings::Bound;
 use crate::sys::paths;
 
-/// Also gives the host objects the symbols that the bindings refer to.
+/// Gives the file, and the types that dependents can use. The host objects get the symbols that the
+/// bindings refer to.
 pub(crate) fn write(
     context: &Context,
     built_for: BuiltFor,
     sources: &[Described],
     modules: &[ModuleFile],
     host: &mut HostCode,
-) -> Result<Option<PathBuf>> {
+) -> Result<(Option<PathBuf>, SharedTypes)> {
     let (request, store, name) = (context.request, context.store, &context.library.name);
     if !request.bindings.wanted {
-        return Ok(None);
+        return Ok(Default::default());
     }
     for object in &mut host.objects {
         let source = sources.iter().find(|source| source.id == object.id);
@@ -37,6 +39,11 @@ pub(crate) fn write(
     twins::follow_renames(context, &hosts, &mut host.objects)?;
     let bound = &request.bindings.bound;
     check_bound(bound)?;
+    let exported_as = request.bindings.exported_as.as_deref();
+    exported_as.into_iter().try_for_each(|module| check_export(context, module))?;
+    // Rust code can name only the crates that its own depends on.
+    let direct = context.received.iter().filter(|library| library.is_direct);
+    let received = &SharedTypes::from_iter(direct.flat_map(|it| it.contents.rust_types.clone()));
     let own = || Embedded {
         module: None,
         name: name.clone(),
@@ -52,7 +59,8 @@ pub(crate) fn write(
     embedded.sort_by(|one, other| one.module.cmp(&other.module));
 
     // Most edits change no signature, and then nothing is read or written again.
-    let mut inputs = vec![format!("{name} {bound:?} {}", request.device_only)];
+    let mut inputs =
+        vec![format!("{name} {:?} {} {received:?}", request.bindings, request.device_only)];
     for Described { shown, passes, host, .. } in sources {
         inputs.push(format!("{shown} {:?}", host.as_ref().map(|host| host.exports)));
         inputs.extend(passes.iter().map(|pass| pass.side.clone() + &pass.interface.to_string()));
@@ -60,17 +68,38 @@ pub(crate) fn write(
     let step = context.step("wrote the bindings").input("a declaration", Digest::of_all(inputs));
     let blobs = store.blobs(&step, || {
         let (units, archs_file) = (&units(context, sources)?, &publish::archs_file(name));
-        let written = write::rust(&Library { units, embedded: &embedded, bound, archs_file });
+        let embedded = &embedded;
+        let written =
+            write::rust(&Library { units, embedded, bound, received, exported_as, archs_file });
         let warn = |cpp| {
             format!(
                 "hip-build: `bind_type` names `{cpp}`, which the bindings of `{name}` do not use"
             )
         };
         let warnings: Vec<_> = written.unused_bindings.iter().map(warn).collect();
-        Ok(vec![store.put(written.text)?, store.put(warnings.join("\n"))?])
+        Ok(vec![
+            store.put(written.text)?,
+            store.put(warnings.join("\n"))?,
+            store.put(json(&written.exported))?,
+        ])
     })?;
     context.replay_warnings(blobs[1])?;
-    publish::generated(context, built_for, blobs[0]).map(Some)
+    Ok((Some(publish::generated(context, built_for, blobs[0])?), store.read_json(blobs[2])?))
+}
+
+fn check_export(context: &Context, module: &str) -> Result<()> {
+    let is_name = |part: &str| {
+        let is_letter = |c: char| c.is_alphanumeric() || c == '_';
+        part.starts_with(|c: char| !c.is_numeric()) && part.chars().all(is_letter)
+    };
+    if !module.split("::").all(|part| is_name(part) && !["crate", "self", "super"].contains(&part))
+    {
+        return Err(Error::of(BindingsCause::NotARustPath(module.into())));
+    }
+    match context.package.in_build_script() && !context.package.has_links {
+        true => Err(Error::of(ScriptCause::ExportsWithoutLinks(context.package.name.clone()))),
+        false => Ok(()),
+    }
 }
 
 /// The Rust type goes into the file as it is, so it must be able to be nothing else.
@@ -108,6 +137,11 @@ fn units(context: &Context, sources: &[Described]) -> Result<Vec<Unit>> {
     };
     let interfaces: Vec<Vec<Interface>> = context.jobs.map(sources, read)?;
     check_agreement(sources, &interfaces)?;
+    let items = || interfaces.iter().flatten().flat_map(|interface| &interface.items);
+    let mut names = context.request.bindings.names.iter();
+    if let Some(name) = names.find(|name| !items().any(|item| named::is_for(item, name))) {
+        return Err(Error::of(BindingsCause::NothingToBind(name.clone())));
+    }
     let mut units = Vec::new();
     for (source, interfaces) in sources.iter().zip(interfaces) {
         let mut interface = merge::merge(interfaces, source.host.is_some());

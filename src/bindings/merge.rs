@@ -11,6 +11,14 @@ pub(super) fn merge(passes: Vec<Interface>, has_host_code: bool) -> Interface {
         }
     }
     merged.items.retain(|item| has_host_code || !matches!(item.kind, Kind::HostFunction(_)));
+    // Sources that agree on a name then give Rust one item, and others one each.
+    for item in &mut merged.items {
+        match &item.kind {
+            Kind::Constant { of, bits } => item.symbol += &format!(" {:?} {bits}", of.names.last()),
+            Kind::Alias(_) => item.symbol += &format!(" {}", item.declaration),
+            _ => {}
+        }
+    }
     for definition in merged.types.values_mut() {
         if matches!(&definition.body, Body::Enum { integer, .. } if integer.is_empty()) {
             let opaque = Some("the compiler does not tell whether it is signed".into());

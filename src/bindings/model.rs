@@ -58,6 +58,13 @@ pub(super) enum Kind {
         is_const: bool,
         is_managed: bool,
     },
+    /// A type that `bind` has asked for, under that name.
+    Alias(Type),
+    /// A value that `bind` has asked for, as the bits of a `double` or of a 64-bit integer.
+    Constant {
+        of: Type,
+        bits: u64,
+    },
     /// With the reason.
     LeftOut(String),
 }
@@ -192,7 +199,7 @@ impl Item {
     pub fn types(&self) -> Vec<&Type> {
         match &self.kind {
             Kind::Kernel { signature, .. } | Kind::HostFunction(signature) => signature.types(),
-            Kind::Variable { of, .. } => vec![of],
+            Kind::Variable { of, .. } | Kind::Alias(of) | Kind::Constant { of, .. } => vec![of],
             Kind::LeftOut(_) => Vec::new(),
         }
     }

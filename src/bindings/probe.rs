@@ -4,10 +4,12 @@
 //! parameters, where a number is the length of an array. A question that does not compile has no
 //! answer, and is dropped.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use super::model::{Body, Form, Interface, Kind, Type};
+use super::model::{Body, Interface, Kind};
+use super::named;
+use super::question::{Question, number};
 
 /// Starts the name of each such function, and of the file that its line claims to be in.
 pub(super) const PREFIX: &str = "hip_build_probe_";
@@ -17,18 +19,6 @@ pub(super) const ABOUT_A_TYPE: &str = "hip_build_probe_type";
 /// Whether the host compiler passes a function's values, and those of its callbacks, in the usual
 /// way. One of another calling convention matches none of the patterns.
 const IS_PLAIN: &str = include_str!("is_plain.h");
-
-/// Each has the C++ name of its subject.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Question {
-    /// Has a class described in full. A template is instantiated for that.
-    Members(String),
-    /// The same, with its alignment.
-    Layout(String),
-    /// The integer type of an enum.
-    Integer(String),
-    Convention(String),
-}
 
 /// How much a pass tells without being asked.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +51,7 @@ impl Teller {
                 Body::Record(_) => Some(self.about_class(path)),
             }
         });
-        questions.collect()
+        questions.chain(interface.items.iter().filter_map(named::questions_for)).collect()
     }
 
     /// What the same pass has left open.
@@ -107,7 +97,20 @@ impl Teller {
             let function = |parameters: &str| {
                 format!("extern \"C\" {result} {PREFIX}{number}({parameters}) {{}}")
             };
+            let value = |name: &str, bits: String| {
+                let constant = format!("{PREFIX}{number}_bits");
+                let function = function(&named::value_parameters(name, &constant));
+                format!("constexpr unsigned long long {constant} = {bits}; {function}")
+            };
             let line = match question {
+                Question::Type(name) => function(&format!("{name}*")),
+                Question::Whole(name) => value(name, format!("(unsigned long long)({name})")),
+                Question::Real(name) => {
+                    value(name, format!("__builtin_bit_cast(unsigned long long, (double)({name}))"))
+                }
+                Question::Namespace(name) => {
+                    format!("namespace {PREFIX}{number}_scope = {name}; {}", function(""))
+                }
                 Question::Members(path) => about(path, "void*"),
                 Question::Layout(path) => about(path, &format!("char (*)[alignof({path})]")),
                 Question::Integer(path) => about(path, &format!("__underlying_type({path})*")),
@@ -115,7 +118,8 @@ impl Teller {
                     "char (*)[1 + hip_build_is_plain<decltype(::{name})>::value]"
                 )),
             };
-            _ = writeln!(text, "#line 1 \"{}\"\n{line}", file_of(number));
+            // After a syntax error a compiler skips to a semicolon, which must not be the next line's.
+            _ = writeln!(text, "#line 1 \"{}\"\n{line};", file_of(number));
         }
         text
     }
@@ -125,15 +129,27 @@ impl Teller {
         let items = std::mem::take(&mut interface.items).into_iter();
         let answers: Vec<_>;
         (answers, interface.items) = items.partition(|it| it.name.rest.starts_with(PREFIX));
-        let answer_to = |question: Question| {
-            let name = format!("{PREFIX}{}", questions.iter().position(|it| *it == question)?);
-            Some(answers.iter().find(|it| it.name.rest == name)?.types())
-        };
+        let answers = answers.into_iter().filter_map(|item| {
+            let number: usize = item.name.rest.strip_prefix(PREFIX)?.parse().ok()?;
+            let (Kind::Kernel { signature, .. } | Kind::HostFunction(signature)) = item.kind else {
+                return None;
+            };
+            Some((
+                questions.get(number)?,
+                Vec::from_iter(signature.parameters.into_iter().map(|it| it.of)),
+            ))
+        });
+        let answers: BTreeMap<_, _> = answers.collect();
         for item in interface.items.iter_mut().filter(|_| self == Self::Gcc) {
             if let Kind::HostFunction(signature) = &mut item.kind {
-                let answer = answer_to(Question::Convention(item.name.qualified()));
-                signature.is_unusual = answer.and_then(|types| number(types[0])) != Some(1);
+                let answer = answers.get(&Question::Convention(item.name.qualified()));
+                signature.is_unusual = answer.and_then(|types| number(types.first()?)) != Some(1);
             }
+        }
+        let answered: Vec<_> = answers.keys().copied().collect();
+        for (question, types) in answers {
+            let item = named::item(question, types, interface, &|it| answered.contains(&it));
+            interface.items.extend(item);
         }
     }
 }
@@ -148,12 +164,4 @@ pub(super) fn not_blamed(questions: &[Question], complaint: &str) -> Vec<Questio
         questions.iter().enumerate().filter(|&(number, _)| !complaint.contains(&file_of(number)));
     let rest: Vec<_> = rest.map(|(_, question)| question.clone()).collect();
     if rest.len() < questions.len() { rest } else { Vec::new() }
-}
-
-/// The number that `char (*)[1 + number]` stands for.
-fn number(parameter: &Type) -> Option<u64> {
-    match parameter.parts().first()?.form {
-        Form::Array { len, .. } => len.checked_sub(1),
-        _ => None,
-    }
 }

@@ -61,7 +61,8 @@ fn code(text: &str) -> impl Iterator<Item = &str> {
 /// The bindings of a skipped build.
 pub(crate) fn without_compiler(call: Call) -> Result<Option<PathBuf>> {
     const NO_COPY: &str = "this build has no compiler, so the bindings are empty: \
-        call `checked_in_bindings` in the build script";
+        to use them, call `checked_in_bindings` in the build script, and build once with \
+        HIP_BUILD_UPDATE_BINDINGS=1 on a machine that has one";
     if !call.request.bindings.wanted {
         return Ok(None);
     }

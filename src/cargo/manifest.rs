@@ -75,6 +75,9 @@ pub struct Identity {
     pub defines: Vec<String>,
     #[serde(skip)]
     pub chosen_label: Option<String>,
+    /// Whether the package that has received it depends on its package directly.
+    #[serde(skip)]
+    pub is_direct: bool,
 }
 
 /// What a library's build made.
@@ -88,6 +91,9 @@ pub struct Contents {
     pub device_archive: Option<PathBuf>,
     pub units: Vec<Unit>,
     pub images: Vec<Image>,
+    /// The paths of the types in its bindings that dependents can use, by a hash of each.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub rust_types: BTreeMap<u64, String>,
 }
 
 /// [`Library`] with the fields of [`Contents`] spelt out. To read a flattened struct, serde first
@@ -104,6 +110,8 @@ struct StoredLibrary {
     device_archive: Option<PathBuf>,
     units: Vec<Unit>,
     images: Vec<Image>,
+    #[serde(default)]
+    rust_types: BTreeMap<u64, String>,
 }
 
 impl From<StoredLibrary> for Library {
@@ -116,6 +124,7 @@ impl From<StoredLibrary> for Library {
             device_archive: stored.device_archive,
             units: stored.units,
             images: stored.images,
+            rust_types: stored.rust_types,
         };
         Self { identity: stored.identity, disabled: stored.disabled, contents }
     }
@@ -313,7 +322,8 @@ pub(crate) fn receive(env: &Env, reader: &str) -> Result<Vec<Library>> {
         let path = Path::new(path);
         let manifest = Manifest::read(path, reader).inspect_err(|_| rerun_its_script(path))?;
         for library in manifest.libraries {
-            libraries.entry(library.id.clone()).or_insert(library);
+            let is_direct = library.package == manifest.package;
+            libraries.entry(library.id.clone()).or_insert(library).identity.is_direct |= is_direct;
         }
     }
     let mut libraries: Vec<_> = libraries.into_values().collect();

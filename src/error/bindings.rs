@@ -22,6 +22,33 @@ pub enum BindingsCause {
     Unreadable(String),
 
     #[error(
+        "`{method}` cannot use {name:?} as a C++ name\n\
+         help: give `bind` a name such as `geo::TILE`, and `instantiate` one such as `sum<float, 4>`"
+    )]
+    NotACppName { method: &'static str, name: String },
+
+    #[error(
+        "`bind` names `{0}`, but at the end of no source is that a type, a constant number or a \
+         macro for one\n\
+         help: give its whole name, with any namespace, and include its header in a source"
+    )]
+    NothingToBind(String),
+
+    #[error(
+        "`instantiate` names {}, which is no source of this library or of its modules\n\
+         help: give the path that `source` was given; for a template in a header, a source that \
+         includes it",
+        .0.display()
+    )]
+    InstanceForNoSource(PathBuf),
+
+    #[error(
+        "`export_bindings` cannot use {0:?} as the path of a Rust module\n\
+         help: give it as a dependent would write it, from the crate's name on: `geo::gpu`"
+    )]
+    NotARustPath(String),
+
+    #[error(
         "`bind_type` cannot use {0:?} as a Rust type\n\
          help: give a type such as `glam::Vec2`, `crate::Pixel` or `[f32; 2]`"
     )]

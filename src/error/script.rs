@@ -14,8 +14,10 @@ pub enum ScriptCause {
     SameNameTwice(String),
 
     #[error(
-        "`{0}` exports headers or defines, but has no `links` key, so no dependent can receive them\n\
-         help: add `links = \"{0}\"` under [package] in its Cargo.toml, or use `include` and `define`"
+        "`{0}` exports headers, defines or bindings, but has no `links` key, so no dependent can \
+         receive them\n\
+         help: add `links = \"{0}\"` under [package] in its Cargo.toml, or use `include`, `define` \
+         and `emit`"
     )]
     ExportsWithoutLinks(String),
 

@@ -1,5 +1,6 @@
 //! What the build script asked for in the way of bindings and modules.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::define::Define;
@@ -11,6 +12,28 @@ pub(crate) struct BindingsRequest {
     pub wanted: bool,
     pub bound: Vec<Bound>,
     pub checked_in: Option<PathBuf>,
+    /// From `bind`.
+    pub names: BTreeSet<String>,
+    /// From `instantiate`, each with its source.
+    pub instances: BTreeSet<(PathBuf, String)>,
+    /// The Rust module in which dependents find the bindings.
+    pub exported_as: Option<String>,
+}
+
+/// Such a name goes into C++ as it is, so it must be able to be nothing else.
+pub(crate) fn check_cpp_name(method: &'static str, name: &str) -> Result<()> {
+    let (start, arguments) = name.split_at(name.find('<').unwrap_or(name.len()));
+    let is_letter = |c: char| c.is_alphanumeric() || c == '_';
+    let is_paired =
+        |[open, close]: [char; 2]| name.matches(open).count() == name.matches(close).count();
+    let is_name =
+        start.trim_end().split("::").all(|it| !it.is_empty() && it.chars().all(is_letter))
+            && arguments.chars().all(|c| is_letter(c) || " :,<>()[]*&+-.".contains(c))
+            && [['<', '>'], ['(', ')'], ['[', ']']].into_iter().all(is_paired)
+            && (method != "instantiate" || name.ends_with('>'));
+    is_name
+        .then_some(())
+        .ok_or_else(|| Error::of(BindingsCause::NotACppName { method, name: name.into() }))
 }
 
 /// A C++ name with what stands for it in Rust: a type from `bind_type`, or a member such as

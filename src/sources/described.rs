@@ -48,13 +48,18 @@ pub(crate) fn subjects<'a>(
     modules: &'a [ModuleSource],
 ) -> Vec<Subject<'a>> {
     let own = own.filter(|source| !matches!(source.origin, Origin::Prebuilt { .. }));
-    let own = own.map(|source| Subject { source, module: None, targets });
+    let own = own.map(|source| Subject { source: as_written(source), module: None, targets });
     let modules = modules.iter().map(|it| Subject {
-        source: &it.source,
+        source: as_written(&it.source),
         module: Some(&it.module),
         targets: &it.targets,
     });
     own.chain(modules).collect()
+}
+
+/// A pass adds the script's instances itself, so that it can tell the source from its headers.
+fn as_written(source: &Source) -> &Source {
+    if let [only] = source.members() { only } else { source }
 }
 
 impl DebugPass<'_> {

@@ -7,6 +7,7 @@ pub(crate) mod described;
 pub(crate) mod flag_files;
 pub(crate) mod has_include;
 pub(crate) mod headers;
+pub(crate) mod instances;
 pub(crate) mod modules;
 pub(crate) mod options;
 pub(crate) mod prebuilt;

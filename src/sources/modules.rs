@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::options;
 use super::source::{self, Origin, Source, Wording};
+use super::{instances, options};
 use crate::cargo::package::check_name;
 use crate::context::Context;
 use crate::error::{BindingsCause, Error, IoContext, Result};
@@ -62,7 +62,8 @@ fn sources_of(context: &Context, module: &Module, word: Wording) -> Result<Vec<M
                     format!("{} in the module {}", context.package.show(&path), module.name);
                 let size = path.metadata().cannot("read", &path)?.len();
                 let source = Source::new(context.library, path, shown, Origin::File);
-                let source = Source { flags: own_flags.clone(), size, ..source };
+                let source =
+                    instances::add(context, Source { flags: own_flags.clone(), size, ..source })?;
                 all.push(ModuleSource { module: module.name.clone(), source, targets: Vec::new() });
             }
             let targets = &mut all[position].targets;

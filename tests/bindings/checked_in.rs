@@ -18,6 +18,12 @@ fn copy_is_written_on_request_checked_by_real_builds_and_used_by_skipped_ones() 
     let mut workspace = Workspace::of([app]);
     let (copy, check) = (workspace.path("app/src/gpu.rs"), ["check", "--package", "app"]);
 
+    let asks_for_a_copy = r#".checked_in_bindings("src/gpu.rs")"#;
+    workspace.edit("app/build.rs", asks_for_a_copy, "/**/");
+    let failure = workspace.env("HIP_BUILD_SKIP", "1").cargo(check).fails();
+    assert_mentions(failure.stderr, ["call `checked_in_bindings`", "HIP_BUILD_UPDATE_BINDINGS=1"]);
+    workspace.env_remove("HIP_BUILD_SKIP").edit("app/build.rs", "/**/", asks_for_a_copy);
+
     let failure = workspace.env("DOCS_RS", "1").cargo(check).fails();
     assert_mentions(failure.script_error(), ["src/gpu.rs", "HIP_BUILD_UPDATE_BINDINGS=1"]);
     assert!(is_out_of_date(workspace.env_remove("DOCS_RS").cargo(check).succeeds()));

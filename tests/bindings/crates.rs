@@ -33,6 +33,36 @@ fn kernel_and_variable_follow_their_image_into_a_dependent() {
     }
 }
 
+/// `geo` has no kernel. `app` reaches it only through `shade`, and so cannot name it.
+#[test]
+fn dependents_use_the_rust_types_of_a_library_that_exports_its_bindings() {
+    let header = "enum Kind { Thin, Thick };
+                  struct Ray { int length; Kind kind; bool is_lit; };
+                  __device__ int weight(Ray);";
+    let weight =
+        "#include <geo.h>\n__device__ int weight(Ray ray) { return ray.length * ray.kind; }";
+    let geo = Package::library("geo").header("geo.h", header).rdc("geo.hip", weight);
+    let kernel = |name: &str| {
+        format!(
+            "#include <geo.h>\n__global__ void {name}(const Ray* ray, int* out) {{ *out += weight(*ray); }}"
+        )
+    };
+    let shade = Package::library("shade").depends_on(["geo"]).rdc("shade.hip", &kernel("shade"));
+    let shade = with_bindings(shade.with(r#".export_bindings("shade::gpu")"#)).file(
+        "src/lib.rs",
+        "pub mod gpu { hip_launch::bindings!(\"shade\"); }
+         pub fn ray() -> geo::Ray { geo::Ray { length: 21, kind: geo::Kind::Thick, is_lit: true.into() } }",
+    );
+    let main = r#"
+        let (rays, mut out) = (Buffer::from_slice(&[shade::ray()])?, Buffer::zeroed(1)?);
+        shade::gpu::shade(Launch::new(1, 1), &rays, &mut out)?;
+        gpu::again(Launch::new(1, 1), &rays, &mut out)?;
+        println!("weight = {}", out.to_vec()?[0]);"#;
+    let app = bound_program(main).depends_on(["shade"]).rdc("again.hip", &kernel("again"));
+    let geo = bound_library(geo.with(r#".bind("Ray").export_bindings("geo")"#));
+    assert_eq!(Workspace::of([geo, shade, app]).run("app").values(), [42]);
+}
+
 /// Each library has a plain kernel that another of its sources launches, a template's instance,
 /// and a variable, all under the same names.
 #[test]

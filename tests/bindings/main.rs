@@ -9,6 +9,7 @@ mod edits;
 mod failures;
 mod golden;
 mod modules;
+mod named;
 mod program;
 mod refusals;
 mod stated;

@@ -8,7 +8,7 @@ use crate::support::{Scratch, assert_mentions};
 use crate::vendors::{VENDORS, Vendor};
 use crate::{bind, text_of};
 
-const ON_DEVICE: &str = "defined(__HIP_DEVICE_COMPILE__) || defined(__CUDA_ARCH__)";
+pub const ON_DEVICE: &str = "defined(__HIP_DEVICE_COMPILE__) || defined(__CUDA_ARCH__)";
 
 /// The names that the bindings' comments list.
 pub fn left_out(text: &str) -> Vec<&str> {

@@ -264,7 +264,7 @@ impl<'a> Passes<'a> {
         }
         let scratch = context.store.scratch()?;
         let (input, output) = (&source.path, &scratch.join("output.o"));
-        let (shown, side, is_unity) = (&source.shown, &recipe.side, !source.members().is_empty());
+        let (shown, side, is_unity) = (&source.shown, &recipe.side, source.members().len() > 1);
         let job = Job { step, priority, command, input, output, shown, side, is_unity };
         let compile = Compile { clang: &self.clang, source, recipe, search };
         let (mut read, warnings) = self.precompiled.run(&compile, job)?;

@@ -94,6 +94,12 @@ impl<'a> Catalog<'a> {
         (definition.size, definition.align)
     }
 
+    /// Whether `bind_opaque` has put a type in its place.
+    pub fn is_bound_opaque(&self, of: &Type) -> bool {
+        let members = self.bound(of).map(|it| format!("{}::{}", it.cpp, Bound::ANY_MEMBER));
+        members.is_some_and(|members| self.bound.iter().any(|bound| bound.is_for(&members)))
+    }
+
     pub fn is_unknown(&self, of: &Type) -> bool {
         matches!(of.form, Form::Unknown) && self.bound(of).is_none()
     }

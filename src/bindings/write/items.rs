@@ -183,6 +183,10 @@ impl<'a> Writer<'a> {
                 }));
                 items
             }
+            Kind::Alias(of) => vec![self.alias(&item.declaration, name, of, site)],
+            Kind::Constant { of, bits } => {
+                vec![self.constant(&item.declaration, name, of, *bits, site)]
+            }
             Kind::LeftOut(_) => Vec::new(),
         }
     }

@@ -10,8 +10,10 @@ mod generic;
 mod identifiers;
 mod items;
 mod layout;
+mod named;
 mod naming;
 mod passing;
+mod shared;
 mod tables;
 mod types;
 
@@ -21,6 +23,7 @@ use std::fmt::Write;
 use catalog::{Catalog, Use};
 use naming::{Named, Names, Thing};
 use serde::{Deserialize, Serialize};
+pub(super) use shared::SharedTypes;
 pub(super) use tables::{Tables, Toolkit, WITHOUT_CODE, tables_file};
 
 use super::model::{Interface, Item, Kind};
@@ -53,6 +56,9 @@ pub(super) struct Library<'a> {
     pub units: &'a [Unit],
     pub embedded: &'a [Embedded],
     pub bound: &'a [Bound],
+    /// The types that dependencies export, and the module in which this library does.
+    pub received: &'a SharedTypes,
+    pub exported_as: Option<&'a str>,
     /// The file beside the bindings that lists the architectures.
     pub archs_file: &'a str,
 }
@@ -69,6 +75,7 @@ pub(super) struct Written {
     pub text: String,
     /// The C++ names in calls of `bind_type` that nothing uses.
     pub unused_bindings: Vec<String>,
+    pub exported: SharedTypes,
 }
 
 struct Writer<'a> {
@@ -113,7 +120,9 @@ pub(super) fn rust(library: &Library) -> Written {
     }
     for Named { scope, name, thing } in &named {
         let items = match *thing {
-            Thing::Type(id) => writer.definition(id, scope, name),
+            Thing::Type(id) => writer
+                .import(id, name)
+                .map_or_else(|| writer.definition(id, scope, name), |it| vec![it]),
             Thing::Reexport(id) => vec![format!("pub use {};\n", writer.names.path(id, scope))],
             Thing::Item(unit, item) => writer.item(unit, item, scope, name),
         };
@@ -129,7 +138,11 @@ pub(super) fn rust(library: &Library) -> Written {
 
     let files =
         Files { rust: format!("{HEADER}\n{}", nest(&scopes, &[])), tables: writer.tables() };
-    Written { text: serde_json::json!(files).to_string(), unused_bindings }
+    Written {
+        text: serde_json::json!(files).to_string(),
+        unused_bindings,
+        exported: writer.exported(),
+    }
 }
 
 /// The comments that name what is left out, each with its Rust module.
@@ -153,11 +166,14 @@ fn select<'a>(library: &Library<'a>, catalog: &mut Catalog<'a>) -> (Vec<Thing<'a
             if library.twins(unit, item).next().is_some_and(|first| first.symbol != item.symbol) {
                 continue;
             }
-            let by_device = !matches!(item.kind, Kind::HostFunction(_));
-            let in_device_memory = matches!(item.kind, Kind::Variable { .. });
+            // We cannot know where a dependent, or the user of `bind`, will put a type.
+            let is_exported = library.exported_as.is_some();
+            let by_device = is_exported || !matches!(item.kind, Kind::HostFunction(_));
+            let in_device_memory =
+                is_exported || matches!(item.kind, Kind::Variable { .. } | Kind::Alias(_));
             let used = Use { module, by_device, in_device_memory };
             item.types().into_iter().for_each(|of| catalog.add(unit, of, used));
-            things.push(Thing::Item(unit, item));
+            things.extend((!named::is_own_name(unit, item)).then_some(Thing::Item(unit, item)));
         }
     }
     (things, left_out)
@@ -182,7 +198,7 @@ fn obstacle<'a>(catalog: &Catalog<'a>, unit: &'a Unit, item: &'a Item) -> Option
     match &item.kind {
         Kind::Kernel { signature, .. } => catalog.obstacle(unit, signature, false),
         Kind::HostFunction(signature) => catalog.obstacle(unit, signature, true),
-        Kind::Variable { of, .. } => {
+        Kind::Variable { of, .. } | Kind::Alias(of) | Kind::Constant { of, .. } => {
             let is_unknown = |of: &_, _| catalog.is_unknown(of);
             catalog.holds(unit, of, &is_unknown).then(|| "Rust has no such type".into())
         }

@@ -66,7 +66,10 @@ impl Names {
             let place = (claim.scope.clone(), name.clone());
             let is_static = match thing {
                 Thing::Item(_, Item { kind: Kind::HostFunction(it), .. }) => it.is_variadic,
-                _ => matches!(thing, Thing::Item(_, Item { kind: Kind::Variable { .. }, .. })),
+                Thing::Item(_, item) => {
+                    matches!(item.kind, Kind::Variable { .. } | Kind::Constant { .. })
+                }
+                _ => false,
             };
             if is_static || claim.spaces.len() > 1 {
                 names.reserved.insert(place.clone());
@@ -113,8 +116,8 @@ impl Names {
 fn rank(thing: &Thing) -> u8 {
     match thing {
         Thing::Reexport(_) => 0,
-        Thing::Type(_) => 1,
-        Thing::Item(_, Item { kind: Kind::Variable { .. }, .. }) => 2,
+        Thing::Type(_) | Thing::Item(_, Item { kind: Kind::Alias(_), .. }) => 1,
+        Thing::Item(_, Item { kind: Kind::Variable { .. } | Kind::Constant { .. }, .. }) => 2,
         Thing::Item(_, Item { kind: Kind::Kernel { .. }, .. }) => 3,
         Thing::Item(..) => 4,
     }
@@ -133,10 +136,12 @@ fn claim(thing: &Thing, catalog: &Catalog, namesakes: &HashMap<String, usize>) -
             }
             let unique = format!("{name} {:08x}", Digest::of(&item.symbol).short() >> 32);
             let choices = [name, &overload, &format!("{overload} {}", unit.stem), &unique];
+            let is_type = matches!(item.kind, Kind::Alias(_));
+            let identifier = if is_type { identifiers::of_type } else { identifiers::value };
             Claim {
                 scope: scope(unit.module.as_deref(), &item.name.namespaces),
-                spaces: &[Space::Values],
-                choices: choices.map(|choice| identifiers::value(choice)).to_vec(),
+                spaces: if is_type { &[Space::Types] } else { &[Space::Values] },
+                choices: choices.map(|choice| identifier(choice)).to_vec(),
             }
         }
         Thing::Type(id) | Thing::Reexport(id) => {

@@ -23,6 +23,8 @@ impl<'a> Catalog<'a> {
 
     fn takes_same_registers(&self, unit: &'a Unit, of: &'a Type) -> bool {
         let defined = match &of.form {
+            // Nothing has compared the fields of the user's type with these.
+            Form::Defined(_) if self.is_bound_opaque(of) => return false,
             Form::Bool | Form::Pointer { .. } => return true,
             // Compilers have changed their minds about 128-bit integers.
             Form::Number(_) => return of.size <= 8,

@@ -1,0 +1,62 @@
+//! The instances of templates that the build script asks for. A source that is to have some is
+//! compiled through a generated file, which includes it and then takes their addresses.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use super::source::{Origin, Source};
+use super::unity;
+use crate::context::Context;
+use crate::error::{BindingsCause, Error, Result};
+use crate::formats::digest::Digest;
+use crate::settings::bindings::check_cpp_name;
+use crate::sys::paths;
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+/// `sources` are the library's own. A module's may be named too.
+pub(super) fn check(context: &Context, sources: &[Source]) -> Result<()> {
+    let in_modules = context.request.modules.iter().flat_map(|module| {
+        module.sources.iter().chain(module.arch_sources.iter().map(|it| &it.value))
+    });
+    let all: Vec<_> = sources.iter().map(|source| &source.path).chain(in_modules).collect();
+    for (path, name) in &context.request.bindings.instances {
+        check_cpp_name("instantiate", name)?;
+        if !all.iter().any(|source| is_same_file(source, path)) {
+            return Err(Error::of(BindingsCause::InstanceForNoSource(path.clone())));
+        }
+    }
+    Ok(())
+}
+
+/// The C++ that goes after the source.
+pub(crate) fn epilogue(context: &Context, source: &Source) -> String {
+    let instances = context.request.bindings.instances.iter();
+    let mut text = String::new();
+    for (_, name) in instances.filter(|(path, _)| is_same_file(path, &source.path)) {
+        // The sources of a unity build are one text, so each function needs a name of its own.
+        let number = Digest::of_all([&source.id, &text]).short();
+        _ = writeln!(
+            text,
+            "\n#line 1 \"instantiate({name})\"\n__attribute__((used)) static const void* \
+             hip_build_instance_{number:x}() {{ return (const void*)&{name}; }}"
+        );
+    }
+    text
+}
+
+/// Gives the source back as it is, unless it is to have instances.
+pub(super) fn add(context: &Context, source: Source) -> Result<Source> {
+    let epilogue = epilogue(context, &source);
+    if epilogue.is_empty() {
+        return Ok(source);
+    }
+    let text = unity::include_line(&source)? + &epilogue;
+    let name = format!("{}-{}", source.id, paths::file_name(&source.path));
+    let path = context.package.work_dir().join(name);
+    context.store.publish(context.store.put(&text)?, &path)?;
+    let text = Digest::of(context.roots.portable(&text));
+    Ok(Source { path, origin: Origin::Unity { members: vec![source.clone()], text }, ..source })
+}
