@@ -122,7 +122,7 @@ fn compile_and_link(
         images: linked.records,
         archives: built.archives.for_linker.clone(),
         device_archive: built.archives.device.clone(),
-rust_types: std::mem::take(&mut built.contents.rust_types),
+        rust_types: std::mem::take(&mut built.contents.rust_types),
     };
     (built.emitted, built.compile_commands) = (emitted, compile_commands);
     Ok(())

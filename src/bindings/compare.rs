@@ -32,6 +32,15 @@ pub(super) fn check(first: View, second: View) -> Result<()> {
     Err(Error::of(BindingsCause::LayoutDiffers { what, sides }))
 }
 
+/// The two vendors mangle a vector's name differently.
+fn is_same_item(one: &Item, other: &Item) -> bool {
+    let spellings = |item: &Item| Vec::from_iter(item.types().iter().map(|of| of.spelling.clone()));
+    one.symbol == other.symbol
+        || one.name.rest == other.name.rest
+            && one.name.namespaces == other.name.namespaces
+            && spellings(one) == spellings(other)
+}
+
 fn differing(what: String, texts: [String; 2]) -> Option<Difference> {
     (texts[0] != texts[1]).then_some((what, texts))
 }
@@ -41,7 +50,7 @@ impl<'a> Comparison<'a> {
         let is_bound = |item: &&Item| !matches!(item.kind, Kind::LeftOut(_));
         let [own, others] = self.sides.map(|side| side.items.iter().filter(is_bound));
         let items =
-            own.filter_map(|own| Some([own, others.clone().find(|it| it.symbol == own.symbol)?]));
+            own.filter_map(|own| Some([own, others.clone().find(|it| is_same_item(own, it))?]));
         let items: Vec<_> = items.collect();
         // The smallest comes first, since a type that contains it is likely to differ only by that.
         let mut types = Vec::from_iter(self.counterparts(&items));

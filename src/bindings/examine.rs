@@ -183,7 +183,7 @@ impl Passes<'_> {
         let format = match teller {
             Teller::ClangForDevice => Format::DeviceIr,
             Teller::ClangForHost => Format::HostIr,
-            Teller::Gcc => Format::HostObject,
+            Teller::Gcc => Format::HostObject { is_hip: !context.request.cuda },
             Teller::NvccForDevice => Format::Cubin,
         };
         let keep = &|output: &DebugOutput| {

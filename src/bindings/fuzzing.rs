@@ -11,7 +11,9 @@ pub(crate) fn read_and_compare(output: &[u8]) -> bool {
     let lines = vec!["/// é".into(); 9];
     let file = Rc::new(UserFile { shown: "a.hip".into(), is_source: true, lines });
     let mut has_items = false;
-    for format in [Format::HostObject, Format::Cubin, Format::DeviceIr, Format::HostIr] {
+    for format in
+        [Format::HostObject { is_hip: true }, Format::Cubin, Format::DeviceIr, Format::HostIr]
+    {
         if let Some(interface) = &read::interface(output, format, &|_| Some(file.clone())) {
             let view = View { source: "", side: "", interface };
             _ = compare::check(view, view);

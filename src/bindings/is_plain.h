@@ -22,3 +22,7 @@ struct hip_build_is_plain<R(A...) noexcept> : hip_build_is_plain<R(A...)> {};
 template <class R, class... A>
 struct hip_build_is_plain<R(A..., ...) noexcept> : hip_build_is_plain<R(A...)> {};
 #endif
+
+// nvcc does not know calling conventions. Of two instances that differ only in one, it would give
+// the host compiler the first twice, so each question has its number in its instance.
+template <int Question, class T> struct hip_build_convention : hip_build_is_plain<T> {};

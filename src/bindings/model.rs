@@ -69,7 +69,7 @@ pub(super) enum Kind {
     LeftOut(String),
 }
 
-#[derive(Hash, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Signature {
     pub parameters: Vec<Parameter>,
     pub result: Type,
@@ -79,14 +79,14 @@ pub(super) struct Signature {
     pub is_unusual: bool,
 }
 
-#[derive(Hash, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Parameter {
     /// Empty if it has none.
     pub name: String,
     pub of: Type,
 }
 
-#[derive(Default, Hash, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Type {
     /// As C++ would write it.
     pub spelling: String,
@@ -97,7 +97,7 @@ pub(super) struct Type {
     pub form: Form,
 }
 
-#[derive(Default, Hash, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) enum Form {
     #[default]
     Void,
@@ -121,7 +121,7 @@ pub(super) enum Form {
     Unknown,
 }
 
-#[derive(Hash, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Definition {
     pub name: Name,
     /// How code at the end of the source can name it, if it can.
@@ -131,7 +131,7 @@ pub(super) struct Definition {
     pub body: Body,
 }
 
-#[derive(Hash, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) enum Body {
     /// It is only declared.
     Incomplete,
@@ -143,7 +143,7 @@ pub(super) enum Body {
     },
 }
 
-#[derive(Default, Hash, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Record {
     pub is_union: bool,
     /// Copying its bytes is not how C++ copies it.
@@ -155,7 +155,7 @@ pub(super) struct Record {
     pub fields: Vec<Field>,
 }
 
-#[derive(Hash, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Field {
     pub name: String,
     pub bit_offset: u64,

@@ -115,7 +115,7 @@ impl Teller {
                 Question::Layout(path) => about(path, &format!("char (*)[alignof({path})]")),
                 Question::Integer(path) => about(path, &format!("__underlying_type({path})*")),
                 Question::Convention(name) => function(&format!(
-                    "char (*)[1 + hip_build_is_plain<decltype(::{name})>::value]"
+                    "char (*)[1 + hip_build_convention<{number}, decltype(::{name})>::value]"
                 )),
             };
             // After a syntax error a compiler skips to a semicolon, which must not be the next line's.

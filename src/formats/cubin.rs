@@ -15,10 +15,10 @@ use super::ir::{Binding, Kind, Summary, Symbol, SymbolId, name_of};
 /// The type of a variable's symbol before the link. Afterwards it is `STT_OBJECT`.
 const STT_VARIABLE: u8 = 13;
 /// Marks in a symbol's `st_other`.
-pub(super) const KERNEL: u8 = 0x10;
+pub(crate) const KERNEL: u8 = 0x10;
 #[cfg(feature = "cli")]
 pub(super) const GLOBAL_MEMORY: u8 = 0x20;
-const SHARED_MEMORY: u8 = 0x40;
+pub(crate) const SHARED_MEMORY: u8 = 0x40;
 pub(super) const CONSTANT_MEMORY: u8 = 0x80;
 
 /// A section of pairs of symbol numbers. A pair that begins with zero starts a list, and names it.

@@ -2,6 +2,7 @@
 
 pub(crate) mod compile;
 pub(crate) mod context;
+mod describe;
 pub(crate) mod flags;
 pub(crate) mod link;
 pub(crate) mod toolchain;

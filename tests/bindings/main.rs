@@ -10,6 +10,7 @@ mod failures;
 mod golden;
 mod modules;
 mod named;
+mod nvidia;
 mod program;
 mod refusals;
 mod stated;

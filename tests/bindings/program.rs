@@ -42,6 +42,11 @@ pub fn compiler(name: &str, scratch: &Scratch) -> Command {
     command
 }
 
+fn cuda_libraries() -> PathBuf {
+    let nvcc = PathBuf::from(std::env::var_os("NVCC").expect("NVCC names a compiler"));
+    nvcc.with_file_name("../targets/x86_64-linux/lib")
+}
+
 /// Makes the program `main` in the scratch folder, if `source` compiles.
 pub fn compile(scratch: &Scratch, artifacts: &Artifacts, source: &str) -> Outcome {
     let mut rustc = compiler("rustc", scratch);
@@ -50,8 +55,10 @@ pub fn compile(scratch: &Scratch, artifacts: &Artifacts, source: &str) -> Outcom
         let file = archive.file_name().unwrap().to_str().unwrap();
         rustc.arg(format!("-lstatic:+whole-archive,+verbatim={file}"));
     }
-    if !artifacts.archives().is_empty() {
-        rustc.arg("-L").arg(scratch.path("out"));
+    rustc.arg("-L").arg(scratch.path("out"));
+    if artifacts.archs().iter().all(|arch| arch.starts_with("sm_")) {
+        rustc.arg("-L").arg(cuda_libraries()).args(["-lcudart_static", "-lstdc++"]);
+    } else if !artifacts.archives().is_empty() {
         rustc.arg("-L").arg(toolchain().library_dir()).arg("-lamdhip64");
     }
     Outcome::of(&mut rustc)

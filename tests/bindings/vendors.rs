@@ -4,27 +4,37 @@ use std::ops::Range;
 
 use hip_build::HipBuild;
 
-use crate::support::Scratch;
+use crate::support::{OTHER_ARCH, Scratch};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Vendor {
     Amd,
+    Nvidia,
 }
 
-pub const VENDORS: [Vendor; 1] = [Vendor::Amd];
+pub const VENDORS: [Vendor; 2] = [Vendor::Amd, Vendor::Nvidia];
 
 impl Vendor {
+    pub fn builder(self, scratch: &Scratch) -> HipBuild {
+        match self {
+            Self::Amd => scratch.builder(),
+            Self::Nvidia => scratch.bare_builder().arch("sm_90").clone(),
+        }
+    }
+
     /// A builder for one source with this code.
     pub fn source(self, scratch: &Scratch, code: &str) -> HipBuild {
-        let mut build = scratch.builder();
-        build.source(scratch.hip("gpu.hip", code));
-        build
+        self.builder(scratch).source(scratch.hip("gpu.hip", code)).clone()
     }
 
     /// Adds a second architecture, and gives a condition that holds only there.
     pub fn add_arch(self, build: &mut HipBuild) -> &'static str {
-        build.arch(crate::support::OTHER_ARCH);
-        "defined(__gfx908__)"
+        let (arch, condition) = match self {
+            Self::Amd => (OTHER_ARCH, "defined(__gfx908__)"),
+            Self::Nvidia => ("sm_80", "__CUDA_ARCH__ == 800"),
+        };
+        build.arch(arch);
+        condition
     }
 }
 

@@ -1,8 +1,8 @@
 //! Vector, complex and half-precision types. HIP's headers build them from unions and base classes
 //! that differ between versions, so Rust gets a plain struct with the same layout.
 
-use super::Reader;
 use super::metadata::Node;
+use super::{Reader, spelling};
 use crate::bindings::model::{Body, Definition, Field, Form, Name, Record, Type};
 
 /// The classes that hold one 16-bit float or two, with the fields that Rust gets.
@@ -43,23 +43,17 @@ fn row(names: &[&str], is_imitation: bool, mut element: impl FnMut() -> Type) ->
     Body::Record(Record { is_imitation, fields, ..Record::default() })
 }
 
-/// The start of a vector's name: `uint` for `uint4`.
-fn element_name(element: &Type) -> String {
-    let name = element.names.last().map_or("", String::as_str);
-    name.replace("unsigned ", "u").replace("signed ", "").replace(' ', "")
-}
-
 impl<'a> Reader<'a> {
     /// Fills in `definition` if it is one of the toolchain's own classes.
     pub(super) fn imitate(&mut self, node: &Node, definition: &mut Definition) -> bool {
         let name = definition.name.qualified();
         let halves = HALVES.iter().find(|(half, _)| *half == name);
         let arguments = self.metadata.list(node, "templateParams");
-        let is_vector = name.starts_with("HIP_vector_type<") && name.ends_with('>');
+        let is_vector = node.text("name").starts_with("HIP_vector_type<");
         match (halves, &arguments[..]) {
             _ if node.has("FwdDecl") => return false,
             // CUDA's vectors are plain structs, and the same everywhere: nothing need be asked.
-            _ if is_cuda_vector(&name) && self.file(node).is_none() => {
+            _ if !is_vector && is_cuda_vector(&name) && self.file(node).is_none() => {
                 definition.path = None;
                 return false;
             }
@@ -69,7 +63,6 @@ impl<'a> Reader<'a> {
                     (self.metadata.follow(element, "type"), self.template_argument(len));
                 let names = len.parse().ok().and_then(|len| ["x", "y", "z", "w"].get(..len));
                 let Some(names) = names else { return false };
-                definition.name.rest = element_name(&self.type_of(&element)) + &len;
                 definition.body = row(names, false, || self.type_of(&element));
             }
             _ => return false,
@@ -96,7 +89,10 @@ impl<'a> Reader<'a> {
         if matches!(element.form, Form::Bool) {
             return ("a vector of bool".into(), Form::Unknown);
         }
-        let name = format!("{}_x{len}", element_name(&element));
+        let name = format!(
+            "{}_x{len}",
+            spelling::vector_start(element.names.last().map_or("", String::as_str))
+        );
         let mut lanes = Some(Type::array(element, len));
         self.invent(name, size, size, row(&["lanes"], true, || lanes.take().unwrap_or_default()))
     }

@@ -11,6 +11,7 @@ mod metadata;
 mod names;
 mod nvcc;
 mod records;
+mod spelling;
 mod types;
 
 use std::collections::HashMap;
@@ -32,7 +33,10 @@ pub(super) enum Format {
     HostIr,
     DeviceIr,
     /// From nvcc, with DWARF.
-    HostObject,
+    HostObject {
+        /// Whether the source calls CUDA's types by HIP's names.
+        is_hip: bool,
+    },
     Cubin,
 }
 
@@ -53,7 +57,7 @@ pub(super) fn interface(output: &[u8], format: Format, files: Files) -> Option<I
         Format::HostIr | Format::DeviceIr => {
             llvm_ir::interface(&String::from_utf8_lossy(output), format == Format::HostIr, files)
         }
-        Format::HostObject => nvcc::host_interface(output, files),
+        Format::HostObject { is_hip } => nvcc::host_interface(output, is_hip, files),
         Format::Cubin => nvcc::device_interface(output, files),
     }
 }
@@ -83,6 +87,8 @@ struct Reader<'a> {
     metadata: Metadata<'a>,
     find_file: Files<'a>,
     interface: Interface,
+    /// Our headers have turned HIP's names of types into CUDA's, and Rust is to get HIP's.
+    restores_hip_names: bool,
     /// The keys and node numbers of the types whose bodies are yet to be read.
     unread: Vec<(String, usize)>,
     // The rest is by node number.
@@ -106,6 +112,7 @@ impl<'a> Reader<'a> {
             metadata,
             find_file,
             interface: Interface::default(),
+            restores_hip_names: false,
             unread: Vec::new(),
             files: HashMap::new(),
             stated_aligns: HashMap::new(),

@@ -1,13 +1,13 @@
 //! The C++ names of nodes.
 
-use super::Reader;
 use super::metadata::Node;
+use super::{Reader, spelling};
 use crate::bindings::model::Name;
 use crate::formats::symbol_name::demangle;
 
 /// How clang and GCC write a template argument that has no name.
-const NAMELESS: [&str; 6] =
-    ["(anonymous ", "(lambda ", "(unnamed ", "{anonymous}", "<lambda(", "<unnamed"];
+const NAMELESS: [&str; 7] =
+    ["(anonymous ", "(lambda ", "(unnamed ", "{anonymous}", "<lambda(", "<unnamed", "_GLOBAL__N_"];
 
 impl<'a> Reader<'a> {
     /// A static member's definition leaves its scope to its declaration.
@@ -41,7 +41,12 @@ impl<'a> Reader<'a> {
     /// A type without a name is called after its typedef, or else the member that has it.
     fn own_name(&self, node: &Node) -> String {
         if node.kind != "DICompositeType" || !node.word("name").is_empty() {
-            return node.text("name");
+            let name = spelling::canonical(&node.text("name"));
+            return if self.restores_hip_names {
+                name.replace("__nv_bfloat16", "__hip_bfloat16")
+            } else {
+                name
+            };
         }
         let is_its_own = |member: &Node| {
             let mut of = self.metadata.follow(member, "baseType");

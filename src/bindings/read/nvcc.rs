@@ -9,17 +9,15 @@ use std::collections::HashMap;
 use object::{Object, ObjectSection, ObjectSymbol, SectionFlags, elf};
 
 use super::dwarf::{self, Elf};
-use super::{Files, MAX_THREADS, Reader, Role, Symbol};
+use super::{Files, MAX_THREADS, Reader, Role, Symbol, spelling};
 use crate::bindings::model::{Interface, Kind};
 use crate::bindings::probe;
-use crate::formats::elf::{Editor, Entity};
+use crate::formats::cubin::{KERNEL, SHARED_MEMORY};
+use crate::formats::elf::Editor;
 use crate::formats::symbol_name::demangle;
 
-/// Bits of `st_other` in a cubin. A variable is in global, constant or shared memory.
-const KERNEL: u8 = 0x10;
+/// A bit of `st_other` in a cubin.
 const MANAGED: u8 = 0x04;
-const SPACE: u8 = 0xe0;
-const SHARED_SPACE: u8 = 0x40;
 
 /// Of the records in a kernel's `.nv.info` section: the format that has a length and then data, and
 /// the attribute that holds the three sides of the largest block.
@@ -31,15 +29,17 @@ fn is_private(name: &str) -> bool {
     name.starts_with("__nv_static_") || name.contains("_GLOBAL__N_")
 }
 
-pub(super) fn host_interface(object: &[u8], files: Files) -> Option<Interface> {
+pub(super) fn host_interface(object: &[u8], is_hip: bool, files: Files) -> Option<Interface> {
     let elf = Elf::parse(object).ok()?;
     let translation = dwarf::translate(&elf, false)?;
     let lines: Vec<_> = translation.lines.iter().map(String::as_str).collect();
-    let reader = Reader::new(&lines, files);
+    let reader = Reader { restores_hip_names: is_hip, ..Reader::new(&lines, files) };
     let described = translation.defined.iter().filter(|it| !it.is_placeholder);
     let nodes: HashMap<_, _> = described.map(|it| (it.address, it.node)).collect();
-    let stand_ins = Editor::parse(object)?.cuda_stand_ins();
-    let stand_ins: HashMap<_, _> = stand_ins.iter().map(|it| (it.symbol, it)).collect();
+    let editor = Editor::parse(object)?;
+    let calls = editor.cuda_calls();
+    let calls: HashMap<_, _> =
+        calls.iter().filter_map(|it| Some((it.stand_in_name()?, it))).collect();
     // An inline function lies in a group, and is there only if something uses it.
     let is_inline = |section| {
         let flags = elf.section_by_index(section).map(|it| it.flags());
@@ -49,11 +49,9 @@ pub(super) fn host_interface(object: &[u8], files: Files) -> Option<Interface> {
         let own = symbol.name().ok()?;
         let is_c_export =
             symbol.is_global() && !own.starts_with("_Z") && !is_inline(symbol.section_index()?);
-        let (name, role) = match stand_ins.get(&symbol.index().0) {
-            Some(it) if it.entity == Entity::Kernel => {
-                (&*it.name, Role::Kernel { max_threads: MAX_THREADS })
-            }
-            Some(it) if it.entity == Entity::Managed => (&*it.name, Role::PointerToManaged),
+        let (name, role) = match calls.get(own.as_bytes()) {
+            Some(it) if it.is_kernel() => (&*it.name, Role::Kernel { max_threads: MAX_THREADS }),
+            Some(it) if it.is_managed() => (&*it.name, Role::PointerToManaged),
             Some(it) => (&*it.name, Role::Variable { is_managed: false }),
             None if symbol.elf_symbol().st_type() != elf::STT_FUNC => return None,
             None if is_c_export || own.contains(probe::PREFIX) => (own, Role::HostFunction),
@@ -68,7 +66,7 @@ pub(super) fn host_interface(object: &[u8], files: Files) -> Option<Interface> {
     for item in interface.items.iter_mut().filter(|it| matches!(it.kind, Kind::Variable { .. })) {
         let (whole, short) = (demangle(&item.symbol), item.name.rest.clone());
         if let Some((_, arguments)) = whole.split_once(&format!("{short}<")) {
-            item.name.rest = format!("{short}<{arguments}");
+            item.name.rest = spelling::canonical(&format!("{short}<{arguments}"));
         }
     }
     Some(interface)
@@ -89,7 +87,7 @@ pub(super) fn device_interface(cubin: &[u8], files: Files) -> Option<Interface> 
                     Role::Kernel { max_threads: max_threads(&elf, name).unwrap_or(MAX_THREADS) }
                 }
                 elf::STT_FUNC => return None,
-                _ if entry.st_other & SPACE == SHARED_SPACE => return None,
+                _ if entry.st_other & SHARED_MEMORY != 0 => return None,
                 _ => Role::Variable { is_managed: entry.st_other & MANAGED != 0 },
             };
             let node = reader.metadata.numbered(*nodes.get(name)?);

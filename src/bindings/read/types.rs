@@ -1,7 +1,7 @@
 //! Types, other than the insides of structs.
 
-use super::Reader;
 use super::metadata::Node;
+use super::{Reader, spelling};
 use crate::bindings::model::{Form, Parameter, Signature, Type};
 
 /// More dimensions than any array has.
@@ -130,7 +130,7 @@ impl<'a> Reader<'a> {
     }
 
     fn basic(&mut self, node: &Node) -> (String, Form) {
-        let (name, bits) = (node.text("name"), node.count("size"));
+        let (name, bits) = (spelling::canonical(&node.text("name")), node.count("size"));
         let is_integer = bits.is_power_of_two() && bits <= 128 && !name.contains("_BitInt");
         let form = match (node.word("encoding").trim_start_matches("DW_ATE_"), bits) {
             ("boolean", 8) => Form::Bool,

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::mem::discriminant;
 
 use super::layout::{self, Layout};
 use super::{Bound, Unit};
@@ -68,18 +69,50 @@ impl<'a> Catalog<'a> {
         self.ids[&std::ptr::from_ref(self.find(unit, key).definition)]
     }
 
+    /// Hashes only what Rust sees. Keys and spellings depend on the compiler.
     fn hash(
         &self,
         Defined { unit, definition }: Defined<'a>,
-        seen: &mut BTreeSet<&'a str>,
+        seen: &mut Vec<&'a str>,
         hasher: &mut DefaultHasher,
     ) {
-        definition.hash(hasher);
-        for key in definition.fields().iter().flat_map(|field| field.of.keys()) {
-            if seen.insert(key) {
-                self.hash(self.find(unit, key), seen, hasher);
+        let Definition { name, size, align, body, path: _ } = definition;
+        (name, size, align, discriminant(body)).hash(hasher);
+        match body {
+            Body::Incomplete => {}
+            Body::Enum { integer, constants } => (integer, constants).hash(hasher),
+            Body::Record(record) => {
+                (record.is_union, record.is_non_trivial, &record.opaque).hash(hasher)
             }
         }
+        for field in definition.fields().iter().filter(|it| !matches!(it.of.form, Form::Void)) {
+            (&field.name, field.bit_offset).hash(hasher);
+            self.hash_type(unit, &field.of, seen, hasher);
+        }
+    }
+
+    fn hash_type(
+        &self,
+        unit: &'a Unit,
+        of: &'a Type,
+        seen: &mut Vec<&'a str>,
+        hasher: &mut DefaultHasher,
+    ) {
+        (self.bound(of).map(|it| &it.rust), discriminant(&of.form)).hash(hasher);
+        match &of.form {
+            Form::Number(rust) => rust.hash(hasher),
+            Form::Pointer { is_const, .. } => is_const.hash(hasher),
+            Form::Array { len, .. } => len.hash(hasher),
+            Form::Defined(key) => match seen.iter().position(|it| it == key) {
+                Some(position) => position.hash(hasher),
+                None => {
+                    seen.push(key);
+                    self.hash(self.find(unit, key), seen, hasher);
+                }
+            },
+            _ => {}
+        }
+        of.parts().into_iter().for_each(|part| self.hash_type(unit, part, seen, hasher));
     }
 
     /// What `bind_type` has put in the type's place.
@@ -121,7 +154,7 @@ impl<'a> Catalog<'a> {
         let defined = self.find(unit, key);
         if !self.ids.contains_key(&std::ptr::from_ref(defined.definition)) {
             let mut hasher = DefaultHasher::new();
-            self.hash(defined, &mut BTreeSet::from([key.as_str()]), &mut hasher);
+            self.hash(defined, &mut vec![key], &mut hasher);
             self.ids.insert(defined.definition, hasher.finish());
         }
         let id = self.id(unit, key);

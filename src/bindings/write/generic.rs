@@ -114,11 +114,9 @@ impl<'a> Writer<'a> {
             // The parts of a type from `bind_type` have no Rust names.
             pending.extend(of.parts().into_iter().filter(|_| self.catalog.bound(of).is_none()));
         }
-        let vector = vector_name(cpp);
         let (&id, _) = self.catalog.entries.iter().find(|(_, entry)| {
             let name = entry.defined.definition.name.qualified();
-            entry.users.contains(&site.unit.module.as_deref())
-                && (is_it(&name) || Some(name) == vector)
+            entry.users.contains(&site.unit.module.as_deref()) && is_it(&name)
         })?;
         Some(self.names.path(id, site.scope))
     }
@@ -269,11 +267,4 @@ fn constant(cpp: &str) -> Option<(Sort, String)> {
         (_, Ok(number)) => Some((Sort::Integer, number.to_string())),
         _ => value.parse::<bool>().ok().map(|value| (Sort::Bool, value.to_string())),
     }
-}
-
-/// `float4` for `HIP_vector_type<float, 4U>`.
-fn vector_name(cpp: &str) -> Option<String> {
-    let (element, len) =
-        cpp.strip_prefix("HIP_vector_type<")?.strip_suffix('>')?.split_once(',')?;
-    Some(element.replace("unsigned ", "u").replace(' ', "") + &constant(len.trim())?.1)
 }

@@ -28,7 +28,7 @@ impl Writer<'_> {
         ids.map(|&id| (id, format!("{module}::{}", self.names.path(id, &[])))).collect()
     }
 
-    /// A member from `bind_type` is one crate's choice, which the hash does not show.
+    /// A member from `bind_type` is one crate's choice, and its name may mean another type in this one.
     fn can_share(&self, id: TypeId) -> bool {
         let defined = self.catalog.entries[&id].defined;
         defined

@@ -37,12 +37,26 @@ const START: &str = "__cudaRegisterLinkedBinary";
 const OWN_CODE: &str = "__fatbinwrap";
 
 /// One kernel or variable that an object registers.
-pub(super) struct Call<'e> {
+pub(crate) struct Call<'e> {
     /// In the image.
     pub name: String,
     /// The host's function or variable by whose address the runtime knows it.
-    pub stand_in: Option<&'e Symbol<'e>>,
+    pub(super) stand_in: Option<&'e Symbol<'e>>,
     callee: &'e [u8],
+}
+
+impl Call<'_> {
+    pub fn is_kernel(&self) -> bool {
+        self.callee == REGISTER_KERNEL
+    }
+
+    pub fn is_managed(&self) -> bool {
+        self.callee == REGISTER_MANAGED
+    }
+
+    pub fn stand_in_name(&self) -> Option<&[u8]> {
+        Some(self.stand_in?.name)
+    }
 }
 
 impl Editor<'_> {
@@ -54,13 +68,13 @@ impl Editor<'_> {
         self.symbols.iter().find(|symbol| symbol.name == REGISTRAR)
     }
 
-    fn registering_code(&self) -> Vec<Range<Address>> {
+    pub(super) fn registering_code(&self) -> Vec<Range<Address>> {
         let functions =
             self.symbols.iter().filter(|it| [REGISTRAR, CONSTRUCTOR].contains(&it.name));
         functions.filter_map(extent).collect()
     }
 
-    pub(super) fn cuda_calls(&self) -> Vec<Call<'_>> {
+    pub(crate) fn cuda_calls(&self) -> Vec<Call<'_>> {
         self.registering_code().into_iter().flat_map(|code| self.calls_in(code)).collect()
     }
 

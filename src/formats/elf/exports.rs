@@ -12,6 +12,7 @@ use object::read::elf::Sym;
 use serde::{Deserialize, Serialize};
 
 use super::edit::{Editor, Place, Symbol};
+use super::registered::{Address, extent};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Exports {
@@ -47,13 +48,19 @@ impl Editor<'_> {
         let text = |symbol: &Symbol| String::from_utf8_lossy(symbol.name).into_owned();
         let defined = self.symbols.iter().enumerate().filter(|(_, it)| it.section.is_some());
         let defined: BTreeMap<_, _> = defined.map(|(index, it)| (text(it), index)).collect();
-        let mut stand_ins: BTreeMap<_, _> =
-            self.cuda_stand_ins().into_iter().map(|it| (it.name, it.symbol)).collect();
-        let is_cuda = defined.keys().any(|name| name.contains("__cudaRegisterAll"));
-        if !is_cuda {
-            let names = self.registrations().into_keys();
-            stand_ins.extend(names.filter_map(|name| defined.get(&name).map(|&it| (name, it))));
-        }
+        let is_cuda = !self.registering_code().is_empty();
+        let stand_ins: Vec<_> = match is_cuda {
+            true => self
+                .cuda_calls()
+                .into_iter()
+                .filter_map(|it| Some((text(it.stand_in?), it.name)))
+                .collect(),
+            false => self.registrations().into_keys().map(|name| (name.clone(), name)).collect(),
+        };
+        let stand_ins: BTreeMap<_, _> = stand_ins
+            .into_iter()
+            .filter_map(|(symbol, name)| Some((name, *defined.get(&symbol)?)))
+            .collect();
         let is_global = |index: usize| !self.symbols[index].entry.is_local();
         let is_function = |index: usize| self.symbols[index].entry.st_type() == elf::STT_FUNC;
         let has_c_functions = defined.iter().any(|(name, &index)| {
@@ -114,6 +121,27 @@ impl Editor<'_> {
             }
         }
         is_changed
+    }
+
+    /// nvcc gives each `__device__` function a global namesake on the host, which only calls `exit`.
+    fn cuda_placeholders(&self) -> Vec<usize> {
+        let mut callees = BTreeMap::new();
+        for list in &self.sections {
+            let section = list.header.sh_info.get(LE) as usize;
+            for relocation in list.relocations() {
+                let place = Address { section, offset: relocation.r_offset.get(LE) };
+                callees.insert(
+                    place,
+                    self.symbols.get(relocation.r_sym(LE, false) as usize).map(|it| it.name),
+                );
+            }
+        }
+        let is_placeholder = |&index: &usize| {
+            let within =
+                extent(&self.symbols[index]).into_iter().flat_map(|code| callees.range(code));
+            within.map(|(_, callee)| *callee).eq([Some(&b"exit"[..])])
+        };
+        self.globals("").into_iter().filter(is_placeholder).collect()
     }
 
     fn alias(&mut self, of: &Symbol, name: String, binding: u8) -> String {

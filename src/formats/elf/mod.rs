@@ -10,7 +10,6 @@ mod offload_binary;
 #[cfg(feature = "cli")]
 mod rebind;
 mod registered;
-mod stand_ins;
 #[cfg(test)]
 mod tests;
 
@@ -22,4 +21,3 @@ pub(crate) use edit::Place;
 pub(crate) use embedded::{embedded_bitcode, holds_bitcode};
 pub(crate) use exports::{Exports, Prefixes};
 pub(crate) use registered::{ENTRIES, ENTRY_SIZE, MANAGED_SUFFIX, Registered, Registrations};
-pub(crate) use stand_ins::Entity;

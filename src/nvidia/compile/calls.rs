@@ -23,7 +23,7 @@ pub(crate) fn flags_of(context: &Context, source: &Source) -> Result<Meanings> {
 }
 
 /// If the source's host code is wanted, the first call gives it.
-pub(super) fn plan(
+pub(crate) fn plan(
     context: &Context,
     source: &Source,
     targets: &[Target],
@@ -43,19 +43,23 @@ pub(super) fn plan(
         let flags = groups[0].flags.iter().filter(|it| !it.changes_text()).cloned().collect();
         groups.insert(0, Call { flags, targets: Vec::new() });
     }
-    // Thrust and CUB put this list into the names of their kernels, which all calls must agree on.
-    let mut numbers: Vec<_> = targets.iter().map(|it| architectures::number(it) * 10).collect();
-    numbers.sort_unstable();
-    numbers.dedup();
-    let list = Vec::from_iter(numbers.iter().map(u32::to_string)).join(",");
-    let one_list =
-        ["-U__CUDA_ARCH_LIST__".into(), format!("-D__CUDA_ARCH_LIST__={list}")].map(Meaning::Host);
+    let one_list = one_list(targets);
     let one_list = if groups.len() > 1 { &one_list[..] } else { &[] };
     for (position, group) in groups.iter_mut().enumerate() {
         let host = if with_host && position == 0 { &host[..] } else { &[] };
         group.flags = [&both, host, &group.flags, one_list].concat();
     }
     Ok(groups)
+}
+
+/// Thrust and CUB put the list of architectures into their names, which all calls must agree on.
+pub(crate) fn one_list(targets: &[Target]) -> [Meaning; 2] {
+    let mut numbers: Vec<_> = targets.iter().map(|it| architectures::number(it) * 10).collect();
+    numbers.sort_unstable();
+    numbers.dedup();
+    let list = Vec::from_iter(numbers.iter().map(u32::to_string)).join(",");
+
+    ["-U__CUDA_ARCH_LIST__".into(), format!("-D__CUDA_ARCH_LIST__={list}")].map(Meaning::Host)
 }
 
 /// nvcc's options for the code of `targets`.

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::calls::{self, Call};
 use super::device_libs;
 use super::object::{self, Adapted};
-use super::run::{Nvcc, Pass, unknown_output};
+use super::run::{Nvcc, Output, Pass, unknown_output};
 use crate::cargo::manifest::{Host, Identity, Unit, Variant};
 use crate::device::code::{DeviceCode, ModuleCode, OrdinaryCode, OrdinaryForm};
 use crate::device::machine_code::CodeObject;
@@ -170,7 +169,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Only a device link can add a library of LTO IR, also to an ordinary source.
-    fn needs_link(&self, source: &Source) -> bool {
+    pub fn needs_link(&self, source: &Source) -> bool {
         source.relocatable || self.device_libs.iter().any(|libraries| !libraries.is_empty())
     }
 
@@ -255,7 +254,7 @@ impl<'a> Compiler<'a> {
             [] => HOST.to_owned(),
             targets => Vec::from_iter(targets.iter().map(Target::as_str)).join(", "),
         };
-        let keep = &|file: &Path| {
+        let keep = &|&Output { file, .. }: &Output| {
             let output = fs::read(file).cannot("read", file)?;
             let mut blobs = object::split(context, &source.shown, &output, &call.targets)?;
             blobs.extend(form.with_host.then(|| context.store.put(&output)).transpose()?);

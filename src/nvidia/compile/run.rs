@@ -1,7 +1,7 @@
 //! One run of nvcc, which is repeated only if something that it read has changed.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -19,7 +19,7 @@ use crate::sources::assembler_files::AssemblerFiles;
 use crate::sources::headers::{Lookup, Read, Tracker};
 use crate::sources::options;
 use crate::sources::search::Search;
-use crate::sources::source::{Origin, Source};
+use crate::sources::source::Source;
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
@@ -37,7 +37,13 @@ pub(crate) struct Pass<'a> {
     pub task: &'a [String],
     pub priority: Priority,
     /// Makes blobs of nvcc's output.
-    pub keep: &'a dyn Fn(&Path) -> Result<Vec<Digest>>,
+    pub keep: &'a dyn Fn(&Output) -> Result<Vec<Digest>>,
+}
+
+pub(crate) struct Output<'a> {
+    pub file: &'a Path,
+    pub headers: &'a [PathBuf],
+    pub search: &'a Search,
 }
 
 impl<'a> Nvcc<'a> {
@@ -125,7 +131,7 @@ impl<'a> Nvcc<'a> {
             &read.headers,
             preprocess,
         )?);
-        let mut blobs = (pass.keep)(&output)?;
+        let mut blobs = (pass.keep)(&Output { file: &output, headers: &read.headers, search })?;
         blobs.push(context.store.put(context.roots.portable(&(printed.stdout + &printed.stderr)))?);
         Ok((read, blobs))
     }
@@ -159,7 +165,7 @@ impl<'a> Nvcc<'a> {
             };
         }
         let (file, targets) = (pass.source.shown.clone(), pass.side.to_owned());
-        let is_unity = matches!(pass.source.origin, Origin::Unity { .. });
+        let is_unity = pass.source.members().len() > 1;
         NvidiaCause::Rejected { file, targets, is_unity, failure }
     }
 }

@@ -57,9 +57,14 @@ impl<'a> Die<'a> {
         if let Some(Value::Text(text)) = self.get(name) { text } else { "" }
     }
 
+    /// nvcc gives an unnamed namespace a name, which differs from pass to pass.
+    pub fn name(self) -> &'a str {
+        Some(self.text(DW_AT_name)).filter(|it| !it.starts_with("_GLOBAL__N_")).unwrap_or_default()
+    }
+
     /// `None` for `void`.
     pub fn of_type(self) -> Option<Self> {
-        self.entry(self.get(DW_AT_type)).filter(|it| it.text(DW_AT_name) != "void")
+        self.entry(self.get(DW_AT_type)).filter(|it| it.name() != "void")
     }
 
     pub fn parent(self) -> Option<Self> {
@@ -94,11 +99,11 @@ impl<'a> Die<'a> {
             let is_its_name = |it: &Self| {
                 it.tag() == DW_TAG_typedef && it.of_type().is_some_and(|of| of.index == die.index)
             };
-            let is_like_it = |it: &Self| it.tag() == die.tag() && it.text(DW_AT_name).is_empty();
-            match die.text(DW_AT_name) {
+            let is_like_it = |it: &Self| it.tag() == die.tag() && it.name().is_empty();
+            match die.name() {
                 "" if die.tag() == DW_TAG_namespace => "#".to_owned(),
                 "" => match siblings().find(is_its_name) {
-                    Some(typedef) => typedef.text(DW_AT_name).to_owned(),
+                    Some(typedef) => typedef.name().to_owned(),
                     None => {
                         let before = siblings().take_while(|it| it.index != die.index);
                         format!("#{}.{}", die.tag().0, before.filter(is_like_it).count())
@@ -113,7 +118,7 @@ impl<'a> Die<'a> {
 
     /// Whether a class itself declares something that makes C++ pass it by its address.
     pub fn declares_copying(self) -> bool {
-        let name = self.text(DW_AT_name).split('<').next().unwrap_or_default();
+        let name = self.name().split('<').next().unwrap_or_default();
         let takes_itself = |function: &Self| {
             let is_written =
                 |it: &Self| it.tag() == DW_TAG_formal_parameter && !it.is(DW_AT_artificial);
@@ -128,9 +133,8 @@ impl<'a> Die<'a> {
             self.children().filter(|it| it.tag() == DW_TAG_subprogram && !it.is(DW_AT_artificial))
         };
         let copiers: Vec<_> =
-            written().filter(|it| it.text(DW_AT_name) == name).filter(takes_itself).collect();
-        let mut special =
-            written().filter(|it| it.text(DW_AT_name).starts_with('~')).chain(copiers.clone());
+            written().filter(|it| it.name() == name).filter(takes_itself).collect();
+        let mut special = written().filter(|it| it.name().starts_with('~')).chain(copiers.clone());
         let is_default =
             |it: Self| it.number(DW_AT_defaulted) == Some(DW_DEFAULTED_in_class.0.into());
         special.any(|it| !is_default(it) && !it.is(DW_AT_deleted))

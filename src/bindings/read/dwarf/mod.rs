@@ -4,7 +4,6 @@
 
 mod die;
 mod entries;
-mod spelling;
 
 use std::fmt::{Display, Write};
 
@@ -46,7 +45,7 @@ pub(super) fn translate(elf: &Elf, is_lowered: bool) -> Option<Translation> {
             node: die.index,
             address,
             linkage_name: die.text(DW_AT_MIPS_linkage_name).to_owned(),
-            is_placeholder: die.locals().any(|local| local.text(DW_AT_name) == "___"),
+            is_placeholder: die.locals().any(|local| local.name() == "___"),
         })
     };
     Some(Translation {
@@ -86,11 +85,11 @@ impl Writer<'_> {
     }
 
     fn node(&mut self, die: Die) -> String {
-        let (mut fields, name) = (Fields::default(), die.text(DW_AT_name));
+        let (mut fields, name) = (Fields::default(), die.name());
         // In device code a base class has become a member.
         let is_base = self.is_lowered && die.tag() == DW_TAG_member && name.starts_with("__b_");
         fields.add("tag", if is_base { DW_TAG_inheritance } else { die.tag() }.static_string());
-        fields.add("name", (!name.is_empty()).then(|| quote(&spelling::like_clang(name))));
+        fields.add("name", (!name.is_empty()).then(|| quote(name)));
         fields.add("scope", die.parent());
         let file = die.number(DW_AT_decl_file).and_then(|it| usize::try_from(it).ok());
         let file = file.filter(|&number| number < self.tree.files.len());
@@ -153,7 +152,7 @@ impl Writer<'_> {
                     fields
                         .add("type", Some(self.add(format!("!DISubroutineType(types: {types})"))));
                     let parameters = die.locals().filter(|it| it.tag() == DW_TAG_formal_parameter);
-                    for (at, name) in (1..).zip(parameters.map(|it| quote(it.text(DW_AT_name)))) {
+                    for (at, name) in (1..).zip(parameters.map(|it| quote(it.name()))) {
                         self.add(format!(
                             "!DILocalVariable(name: {name}, arg: {at}, scope: {die})"
                         ));

@@ -5,6 +5,9 @@
 #ifndef WAY
 #define WAY way
 #endif
+#ifndef MARK
+#define MARK 0
+#endif
 
 namespace WAY {
 
@@ -22,12 +25,15 @@ __managed__ int launches;
 // No kernel uses this one at all.
 __device__ int spare = 7;
 
+__device__ int shifted(int value) { return value + offset + MARK; }
+
 __global__ __launch_bounds__(64) void mix(Term term, int *out) {
-    const int sum = static_cast<int>(term.parts.x) * gains[0] + static_cast<int>(term.parts.y) * gains[1];
-    *out = static_cast<int>(term.sign) * sum + offset;
+    const int sum =
+        static_cast<int>(term.parts.x) * gains[0] + static_cast<int>(term.parts.y) * gains[1];
+    *out = shifted(static_cast<int>(term.sign) * sum);
     launches++;
 }
 
-template <class T, int N> __global__ void fill(T *out) { *out = static_cast<T>(N + offset); }
+template <class T, int N> __global__ void fill(T *out) { *out = static_cast<T>(shifted(N)); }
 
 } // namespace WAY

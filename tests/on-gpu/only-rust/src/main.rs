@@ -3,7 +3,7 @@
 use hip_launch::{Buffer, Launch};
 
 macro_rules! check {
-    ($library:literal, $($namespace:ident)::+) => {{
+    ($library:literal, $($namespace:ident)::+, $mark:literal) => {{
         mod gpu {
             hip_launch::bindings!($library);
         }
@@ -22,17 +22,18 @@ macro_rules! check {
             way::mix(Launch::new(1, 1), term, &mut mixed)?;
             way::fill_unsigned_int_4(Launch::new(1, 1), &mut filled)?;
         }
-        assert_eq!((mixed.to_vec()?[0], filled.to_vec()?[0]), (680, 1004), $library);
+        assert_eq!((mixed.to_vec()?[0], filled.to_vec()?[0]), (680 + $mark, 1004 + $mark), $library);
         assert_eq!((way::launches.read()?, way::spare.read()?), (41, 8), $library);
         println!("{}: right", $library);
     }};
 }
 
 fn main() -> hip_launch::Result<()> {
-    check!("ordinary", ordinary);
-    check!("relocatable", relocatable);
-    check!("optimised", optimised);
-    check!("in_module", mix::in_module);
-    check!("device_only", device_only);
+    check!("ordinary", ordinary, 0);
+    check!("namesake", ordinary, 5);
+    check!("relocatable", plain, 0);
+    check!("optimised", lto, 0);
+    check!("in_module", mix::loaded, 0);
+    check!("device_only", loaded, 0);
     Ok(())
 }
