@@ -30,7 +30,7 @@ pub enum LinkCause {
 
     #[error(
         "a {sort} is defined twice: {name}\n  defined in {first}\n  defined in {second}\n\
-         help: keep one definition, or make them `static`, `inline` or weak (for nvcc, `nv_weak`)"
+         help: keep one definition, or make them `static`, `inline` or weak (for nvcc, also `nv_weak`)"
     )]
     DefinedTwice { name: String, sort: SymbolSort, first: Place, second: Place },
 

@@ -79,7 +79,7 @@ impl Outcome {
     /// Whether the host link failed on one of our symbols whose name tells the fix.
     pub fn link_was_refused(&self) -> bool {
         let mut words = self.stderr.split(|it: char| !it.is_alphanumeric() && it != '_');
-        self.stderr.contains("error: linking with")
+        ["error: linking with", "collect2: error"].iter().any(|sign| self.stderr.contains(sign))
             && words.any(|word| word.contains("hip_build") && word.contains("compile"))
     }
 }

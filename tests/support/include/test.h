@@ -42,7 +42,7 @@ __attribute__((weak, noreturn)) __device__ void __cxa_pure_virtual() { __builtin
 
 #define NOINLINE __attribute__((noinline))
 #ifdef __NVCC__
-#define WEAK __attribute__((nv_weak))
+#define WEAK __attribute__((weak, nv_weak))
 #else
 #define WEAK __attribute__((weak))
 #endif
