@@ -10,6 +10,7 @@ use crate::cargo::package::Package;
 use crate::cargo::report::{Directive, Report};
 use crate::error::{Cause, Result, ToolFailure};
 use crate::formats::digest::Digest;
+use crate::formats::symbol_name::demangle_within;
 use crate::formats::target::{Platform, Target};
 use crate::settings::Settings;
 use crate::settings::env::Env;
@@ -155,7 +156,7 @@ impl<'a> Context<'a> {
     /// Prints a line under `HIP_BUILD_VERBOSE`.
     pub fn explain(&self, line: impl FnOnce() -> String) {
         if self.settings.verbose {
-            self.report.warn(format!("hip-build: {}", line()));
+            self.report.warn(format!("hip-build: {}", demangle_within(&line())));
         }
     }
 
@@ -176,7 +177,7 @@ impl<'a> Context<'a> {
     ) -> Result<T> {
         self.jobs.with_slot(priority, || {
             let start = Instant::now();
-            let result = self.jobs.progress.running(step.label(), work)?;
+            let result = self.jobs.progress.running(&format!("{:.120}", step.label()), work)?;
             self.explain(|| {
                 format!(
                     "{} in {:.2} s: {}",

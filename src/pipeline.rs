@@ -11,8 +11,8 @@ use crate::device::code::DeviceCode;
 use crate::error::Result;
 use crate::formats::target::Platform;
 use crate::host::archives::Archives;
-use crate::host::libraries;
 use crate::host::sources::HostSources;
+use crate::host::{exported, libraries};
 use crate::link::{self, Emitted, ModuleFile};
 use crate::sources::database;
 use crate::sys::jobs::both;
@@ -88,7 +88,7 @@ fn compile_and_link(
         let link = || {
             Ok((
                 link::emit(context, vendor, &device)?,
-                link::link_modules(context, vendor, &device.modules)?,
+                link::link_modules(context, vendor, &device)?,
                 link::plan_and_link(context, vendor, &device)?,
             ))
         };
@@ -113,6 +113,7 @@ fn compile_and_link(
             bindings::write(context, built_for, &progress.described, &built.modules, &mut host)?;
     }
     link::verify(context, vendor, &linked, &host)?;
+    exported::export_c_functions(context, &mut host)?;
     built.archives = Archives::write(context, &linked.carriers, &host)?;
     built.contents = Contents {
         toolchain: Vec::from_iter(progress.toolchains.iter().map(|it| &*it.name)).join(" and "),

@@ -1,5 +1,7 @@
 //! Device code is built, linked and passed on between crates.
 
+#[path = "linking/host.rs"]
+mod host;
 #[path = "linking/images.rs"]
 mod images;
 #[path = "linking/loading.rs"]

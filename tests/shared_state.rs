@@ -1,5 +1,7 @@
 //! Any graph of crates behaves like one whole-program link: each variable exists once.
 
+#[path = "shared_state/addresses.rs"]
+mod addresses;
 #[path = "shared_state/calls.rs"]
 mod calls;
 #[path = "shared_state/diamonds.rs"]

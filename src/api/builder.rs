@@ -345,6 +345,18 @@ impl HipBuild {
         self.set(|request| request.compress = compress)
     }
 
+    /// Lets a module or an emitted fat binary have its own copy of a variable that linked code has
+    /// too. Neither sees what the other writes, so by default that is an error.
+    pub fn copy_variables(&mut self, copy: bool) -> &mut Self {
+        self.set(|request| request.copies_variables = copy)
+    }
+
+    /// Has a `cdylib` export the `extern "C"` host functions of this library's sources, so that C or
+    /// Python can call them. Those with hidden visibility stay hidden.
+    pub fn export_c_functions(&mut self, export: bool) -> &mut Self {
+        self.set(|request| request.exports_c_functions = export)
+    }
+
     /// Where outputs go. The default is `OUT_DIR`, so this is needed outside a build script.
     pub fn out_dir(&mut self, folder: impl AsRef<Path>) -> &mut Self {
         self.set(|request| request.out_dir = Some(folder.as_ref().into()))

@@ -9,6 +9,7 @@ mod files;
 mod index;
 mod outputs;
 pub(crate) mod programs;
+mod reading;
 pub(crate) mod shared;
 mod step;
 mod store;
@@ -16,6 +17,7 @@ mod target;
 
 pub(crate) use files::{Files, Stamp};
 pub(crate) use outputs::Outputs;
+pub(crate) use reading::read_json;
 pub(crate) use shared::Caches;
 pub(crate) use step::Step;
 pub(crate) use store::*;

@@ -2,16 +2,12 @@
 //!
 //! A stored file is a *blob*, named by a hash. It enters the store by renaming and is recorded
 //! afterwards, so an interrupted build leaves nothing that looks finished.
-//!
-//! A blob is checked when its content is first used. After damage is found, nothing more is recorded
-//! or published, and the caller removes the damaged blobs and builds again.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use serde::de::DeserializeOwned;
 use tempfile::{TempDir, TempPath};
 
 use super::blob;
@@ -20,25 +16,25 @@ use super::index::{Index, Outcome};
 use super::outputs::Outputs;
 use super::shared::{self, Caches};
 use super::step::{Reach, Step};
-use crate::error::{Error, FormatCause, IoContext, Result};
+use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
-use crate::sys::{draft, lock, os, paths};
+use crate::sys::{draft, lock, os};
 
 pub(crate) struct Store {
-    blobs: PathBuf,
+    pub(super) blobs: PathBuf,
     /// This build's temporary files. If it is killed, the next build removes them.
     scratch: TempDir,
     /// Blobs that are on disk.
-    present: Mutex<HashSet<Digest>>,
+    pub(super) present: Mutex<HashSet<Digest>>,
     /// Blobs that this build made or used.
     live: Mutex<HashSet<Digest>>,
     /// Blobs that this build wrote or checked.
-    intact: Mutex<HashSet<Digest>>,
+    pub(super) intact: Mutex<HashSet<Digest>>,
     /// The files that failed their check, in this store or in another library's.
-    damaged: Mutex<BTreeSet<PathBuf>>,
+    pub(super) damaged: Mutex<BTreeSet<PathBuf>>,
     outputs: Mutex<Outputs>,
     /// What [`Store::publish_on_success`] holds back.
-    waiting: Mutex<Vec<(Digest, PathBuf)>>,
+    pub(super) waiting: Mutex<Vec<(Digest, PathBuf)>>,
     index: Mutex<Index>,
     caches: Caches,
     _lock: File,
@@ -74,75 +70,8 @@ impl Store {
         &self.blobs
     }
 
-    fn place(&self, blob: Digest) -> PathBuf {
+    pub(super) fn place(&self, blob: Digest) -> PathBuf {
         self.blobs.join(blob.to_string())
-    }
-
-    /// The file of a blob, for a tool to read.
-    pub fn path(&self, blob: Digest) -> PathBuf {
-        self.path_in(&self.blobs, blob)
-    }
-
-    /// The same for a blob of any library, whose store has this [`Store::folder`].
-    pub fn path_in(&self, folder: impl AsRef<Path>, blob: Digest) -> PathBuf {
-        let path = folder.as_ref().join(blob.to_string());
-        let is_own = folder.as_ref().as_os_str() == self.blobs.as_os_str();
-        if !if is_own { self.is_intact(blob) } else { blob::is_intact(blob, &path) } {
-            // The tool then fails at once. Given damaged input, it might never end.
-            fs::remove_file(&path).ok();
-            lock(&self.damaged).insert(path.clone());
-        }
-        path
-    }
-
-    fn is_intact(&self, blob: Digest) -> bool {
-        if lock(&self.intact).contains(&blob) {
-            return true;
-        }
-        blob::is_intact(blob, &self.place(blob)).then(|| lock(&self.intact).insert(blob)).is_some()
-    }
-
-    fn refuse_after_damage(&self) -> Result<()> {
-        let path = lock(&self.damaged).first().cloned();
-        path.map_or(Ok(()), |path| Err(Error::of(FormatCause::DamagedRecord { path })))
-    }
-
-    /// Gives the folders of the stores in which damage was found, after removing all their damaged
-    /// blobs. A step runs again if a blob that it made is missing.
-    pub fn remove_damaged(&self) -> BTreeSet<PathBuf> {
-        let damaged = std::mem::take(&mut *lock(&self.damaged));
-        let folders =
-            BTreeSet::from_iter(damaged.iter().flat_map(|it| it.parent()).map(Into::into));
-        for file in folders.iter().flat_map(|folder: &PathBuf| paths::entries(folder)) {
-            let name = Digest::parse(paths::file_name(&file));
-            if name.is_some_and(|name| !blob::is_intact(name, &file)) {
-                fs::remove_file(file).ok();
-            }
-        }
-        if !folders.is_empty() {
-            lock(&self.present).retain(|&blob| self.place(blob).exists());
-            lock(&self.intact).clear();
-            lock(&self.waiting).clear();
-        }
-        folders
-    }
-
-    pub fn read(&self, blob: Digest) -> Result<Vec<u8>> {
-        let path = self.place(blob);
-        fs::read(&path).ok().filter(|content| blob::matches(blob, content)).ok_or_else(|| {
-            lock(&self.damaged).insert(path.clone());
-            Error::of(FormatCause::DamagedRecord { path })
-        })
-    }
-
-    pub fn read_text(&self, blob: Digest) -> Result<String> {
-        String::from_utf8(self.read(blob)?)
-            .map_err(|_| Error::of(FormatCause::DamagedRecord { path: self.place(blob) }))
-    }
-
-    pub fn read_json<T: DeserializeOwned>(&self, blob: Digest) -> Result<T> {
-        serde_json::from_str(&self.read_text(blob)?)
-            .map_err(|_| Error::of(FormatCause::DamagedRecord { path: self.place(blob) }))
     }
 
     pub fn put(&self, bytes: impl AsRef<[u8]>) -> Result<Digest> {
@@ -345,12 +274,6 @@ impl Store {
 fn link_or_copy(file: &Path, draft: &Path) -> std::io::Result<()> {
     fs::remove_file(draft)?;
     fs::hard_link(file, draft).or_else(|_| fs::copy(file, draft).map(drop))
-}
-
-/// Reads a file that [`Store::path_in`] gave.
-pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let value = fs::read_to_string(path).ok().and_then(|text| serde_json::from_str(&text).ok());
-    value.ok_or_else(|| Error::of(FormatCause::DamagedRecord { path: path.into() }))
 }
 
 /// A folder for one step's temporary files, which is removed when the value is dropped.

@@ -19,12 +19,24 @@ pub(crate) fn refusal(context: &Context, problem: &Problem) -> Error {
         value: value.to_owned(),
     };
     Error::of(match problem {
-        Problem::Duplicate { symbol, first, second } => LinkCause::DefinedTwice {
-            name: demangle(&symbol.name),
-            sort: sort_of(symbol),
-            first: first.place(),
-            second: second.place(),
-        },
+        Problem::Duplicate { symbol, first, second } => {
+            let [first, second] = places(first, second);
+            LinkCause::DefinedTwice {
+                name: demangle(&symbol.name),
+                sort: sort_of(symbol),
+                first,
+                second,
+            }
+        }
+        Problem::TwoBodies { symbol, first, second } => {
+            let [first, second] = places(first, second);
+            LinkCause::TwoBodies {
+                name: demangle(&symbol.name),
+                sort: sort_of(symbol),
+                first,
+                second,
+            }
+        }
         Problem::MissingTarget { unit, wanted_by, target } => LinkCause::MissingTarget {
             user: wanted_by.label().to_owned(),
             target: target.to_string(),
@@ -51,6 +63,17 @@ pub(crate) fn refusal(context: &Context, problem: &Problem) -> Error {
             later: context.library.name.clone(),
             reason: reason.as_ref().map(|reason| reason.describe()),
         },
+    })
+}
+
+/// With their versions, if those alone tell the two crates apart.
+fn places<'a>(first: &Unit<'a>, second: &Unit<'a>) -> [Place; 2] {
+    let (a, b) = (first.library, second.library);
+    [first, second].map(|unit| match a.label() == b.label() && a.version != b.version {
+        true => {
+            Place { library: format!("{} {}", a.label(), unit.library.version), ..unit.place() }
+        }
+        false => unit.place(),
     })
 }
 

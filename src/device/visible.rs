@@ -31,7 +31,7 @@ pub(crate) fn for_module<'a>(
     Ok(on_demand::select(with_all_received(context, own, summary)?, is_foreign))
 }
 
-fn with_all_received<'a>(
+pub(crate) fn with_all_received<'a>(
     context: &'a Context,
     own: impl IntoIterator<Item = &'a manifest::Unit>,
     summary: Summariser,

@@ -35,6 +35,21 @@ pub enum LinkCause {
     DefinedTwice { name: String, sort: SymbolSort, first: Place, second: Place },
 
     #[error(
+        "a {sort} has two different bodies: {name}\n  one in {first}\n  one in {second}\n\
+         help: only one can be linked: rename one, make it `static`, or give both the same macros"
+    )]
+    TwoBodies { name: String, sort: SymbolSort, first: Place, second: Place },
+
+    #[error(
+        "code that `{library}` loads at run time would have its own copy of the variable \
+         `{variable}`\n  linked code has that variable too, and neither would see what the other \
+         writes\n\
+         help: pass its address or value to the kernel, or link the kernel into the program\n\
+         help: if a copy is what you want, call `copy_variables(true)`"
+    )]
+    CopiedVariable { library: String, variable: String },
+
+    #[error(
         "`{user}` needs device code of `{}` for {target}, but that was built for {}\n  \
          the code is in {}\n{SAME_TARGETS}",
         code.library, built_for.join(", "), code.file

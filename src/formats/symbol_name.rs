@@ -37,6 +37,17 @@ pub fn demangle_with_suffix(symbol: &str) -> String {
     split_and_demangle(symbol).map_or_else(|| symbol.to_owned(), |(name, suffix)| name + suffix)
 }
 
+/// `text` with the start of each C++ name in place of its symbol. Demangling is slow, so the labels
+/// of steps keep the symbols until somebody reads them.
+pub(crate) fn demangle_within(text: &str) -> String {
+    let ends_word = |character: char| !character.is_alphanumeric() && !"_.$".contains(character);
+    let readable = |piece: &str| {
+        let (word, end) = piece.split_at(piece.trim_end_matches(ends_word).len());
+        if word.starts_with("_Z") { format!("{:.80}{end}", demangle(word)) } else { piece.into() }
+    };
+    text.split_inclusive(ends_word).map(readable).collect()
+}
+
 fn without_suffix(symbol: &str) -> &str {
     [".static.", ".intern."].iter().find_map(|it| symbol.split_once(it)).map_or(symbol, |it| it.0)
 }

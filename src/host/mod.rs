@@ -4,6 +4,7 @@
 pub(crate) mod archives;
 pub(crate) mod code;
 pub(crate) mod compiler;
+pub(crate) mod exported;
 pub(crate) mod libraries;
 pub(crate) mod link_command;
 mod loader_path;

@@ -9,9 +9,10 @@ use crate::device::refusal::refusal;
 use crate::device::visible;
 use crate::error::{Error, LinkCause, Result};
 use crate::formats::digest::Digest;
+use crate::formats::ir::Symbol;
 use crate::formats::symbol_name::demangle;
 use crate::formats::target::{Platform, Target};
-use crate::plan::{self, Slice, Unit};
+use crate::plan::{self, HeldVariable, Slice, Unit};
 use crate::settings::request::Output;
 use crate::vendor::Vendor;
 
@@ -60,7 +61,8 @@ pub(crate) fn emit(context: &Context, vendor: Vendor, device: &DeviceCode) -> Re
     }
     if wanted(Output::Fatbin) || wanted(Output::CodeObjects) {
         let units = visible::with_received(context, own(), &vendor.summariser())?;
-        let link = |target| code_objects(context, vendor, &units, target);
+        let is_linked_too = !context.request.device_only;
+        let link = |target| code_objects(context, vendor, device, &units, target, is_linked_too);
         linked = context.jobs.map(&context.targets, link)?;
     }
     if wanted(Output::Assembly) {
@@ -75,35 +77,49 @@ pub(crate) fn emit(context: &Context, vendor: Vendor, device: &DeviceCode) -> Re
 }
 
 /// The kernels of the library's own `units` with all that they reach, to be loaded at run time.
+/// `is_linked_too` means that the same sources also go into the program.
 pub(super) fn code_objects(
     context: &Context,
     vendor: Vendor,
+    device: &DeviceCode,
     units: &[Unit],
     target: &Target,
+    is_linked_too: bool,
 ) -> Result<Vec<CodeObject>> {
     let compile = |slice: &Slice| {
         let job = Job { serves: &slice.serves, target, slices: std::slice::from_ref(slice) };
         vendor.link_one(&job)
     };
-    let (compiled, shared) = standalone(context, units, target, compile)?;
-    shared.inspect(|variable| warn_of_own_copy(context, variable));
+    let (compiled, variables) = standalone(context, units, target, compile)?;
+    for HeldVariable { name, is_linked, is_inline } in variables {
+        if context.request.copies_variables {
+            break;
+        }
+        if is_linked_too
+            || is_linked
+            || is_inline && is_in_linked_unit(context, vendor, device, name)?
+        {
+            let (library, variable) = (context.library.name.clone(), demangle(name));
+            return Err(Error::of(LinkCause::CopiedVariable { library, variable }));
+        }
+    }
     Ok(compiled.code_objects)
 }
 
 /// Calls `make` on the library's own kernels with all that they reach, and again with the code uncut
-/// if LLVM rejects it. Also names a variable that this code has in common with linked kernels.
-fn standalone<T>(
-    context: &Context,
-    units: &[Unit],
+/// if LLVM rejects it. Also gives the variables of that code.
+fn standalone<'a, T>(
+    context: &'a Context,
+    units: &'a [Unit<'a>],
     target: &Target,
     make: impl Fn(&Slice) -> Result<Attempt<T>>,
-) -> Result<(T, Option<String>)> {
+) -> Result<(T, Vec<HeldVariable<'a>>)> {
     let mut request = visible::request(context, units);
     loop {
-        let (slices, shared) =
+        let (slices, variables) =
             plan::standalone(&request, target).map_err(|problem| refusal(context, &problem))?;
         match make(&slices[0])? {
-            Ok(made) => return Ok((made, shared.map(demangle))),
+            Ok(made) => return Ok((made, variables)),
             Err(Rejection(message)) => request
                 .rejected
                 .extend(slices[0].serves.iter().map(|it| (it.record.id.clone(), message.clone()))),
@@ -111,12 +127,16 @@ fn standalone<T>(
     }
 }
 
-fn warn_of_own_copy(context: &Context, variable: &str) {
-    context.report.warn(format!(
-        "hip-build: the code emitted for `{}` has its own copy of the variable `{variable}`, and \
-         does not share it with linked kernels",
-        context.library.name
-    ));
+fn is_in_linked_unit(
+    context: &Context,
+    vendor: Vendor,
+    device: &DeviceCode,
+    name: &str,
+) -> Result<bool> {
+    let units = visible::with_all_received(context, &device.units, &vendor.summariser())?;
+    let is_it = |symbol: &Symbol| symbol.name == name;
+    let linked = units.iter().filter(|unit| unit.record.host.is_some());
+    Ok(linked.flat_map(|unit| &unit.summaries).any(|summary| summary.symbols.iter().any(is_it)))
 }
 
 /// Gives the wanted outputs their names in the output folder.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::emit;
 use crate::cargo::package::check_name;
 use crate::context::{Call, Context};
-use crate::device::code::ModuleCode;
+use crate::device::code::{DeviceCode, ModuleCode};
 use crate::device::visible;
 use crate::error::Result;
 use crate::formats::digest::Digest;
@@ -22,13 +22,14 @@ pub(crate) struct ModuleFile {
 pub(crate) fn link_modules(
     context: &Context,
     vendor: Vendor,
-    modules: &[ModuleCode],
+    device: &DeviceCode,
 ) -> Result<Vec<ModuleFile>> {
+    let modules = &device.modules;
     let link = |&(module, target): &(&ModuleCode, &Target)| {
         let own =
             module.units.iter().filter(|unit| unit.variants.iter().any(|it| it.target == *target));
         let units = visible::for_module(context, own, &vendor.summariser())?;
-        emit::code_objects(context, vendor, &units, target)
+        emit::code_objects(context, vendor, device, &units, target, false)
     };
     let work: Vec<Vec<_>> = modules
         .iter()

@@ -12,6 +12,9 @@ pub(super) enum Tie<'a> {
     Section(&'a str),
     /// Names the symbol that takes the address.
     FunctionPointer(&'a str),
+    FunctionAddresses,
+    /// Names a constant.
+    Address(&'a str),
     SameImage,
     WholeProgram,
     Unregistered,
@@ -39,6 +42,12 @@ impl Reason<'_> {
                 "{b} calls through a function pointer that {a} may have made, in `{}`",
                 demangle(name)
             ),
+            Tie::FunctionAddresses => {
+                format!("{a} and {b} may both give the host the address of a function")
+            }
+            Tie::Address(name) => {
+                format!("{a} and {b} may both give the host the address of `{}`", demangle(name))
+            }
             Tie::SameImage => format!("{a} and {b} were in one image already"),
             Tie::WholeProgram => format!("{a} and {b} are linked as a whole program"),
             Tie::Unregistered => {
@@ -67,6 +76,7 @@ pub(crate) struct Undefined<'a> {
 
 pub(crate) enum Problem<'a> {
     Duplicate { symbol: &'a Symbol, first: &'a Unit<'a>, second: &'a Unit<'a> },
+    TwoBodies { symbol: &'a Symbol, first: &'a Unit<'a>, second: &'a Unit<'a> },
     MissingTarget { unit: &'a Unit<'a>, wanted_by: &'a Identity, target: Target },
     ConflictingTargets([(&'a Identity, Target); 2]),
     OtherToolchain(&'a Unit<'a>),

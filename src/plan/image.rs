@@ -38,6 +38,15 @@ pub(crate) struct Uncut<'a> {
     pub searched: Vec<&'a Unit<'a>>,
 }
 
+/// A variable in code that is loaded at run time.
+pub(crate) struct HeldVariable<'a> {
+    pub name: &'a str,
+    /// The source that defines it is linked into the program.
+    pub is_linked: bool,
+    /// Any source that includes its header may define it too.
+    pub is_inline: bool,
+}
+
 /// What an image assumes about a symbol. The host link fails if two live images disagree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Claim {

@@ -6,6 +6,7 @@ mod explain;
 mod image;
 mod packing;
 mod planner;
+mod pointers;
 mod program;
 mod reach;
 mod sets;
@@ -17,6 +18,6 @@ mod uncut;
 mod unit;
 
 pub(crate) use explain::{Problem, Reason, Undefined};
-pub(crate) use image::{Claim, Claims, Image, Part, Slice, Uncut};
+pub(crate) use image::{Claim, Claims, HeldVariable, Image, Part, Slice, Uncut};
 pub(crate) use planner::{Request, definitions, plan, self_contained, standalone};
 pub(crate) use unit::{LiveImage, Unit};

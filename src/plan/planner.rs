@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::explain::{Problem, Tie};
-use super::image::{Claim, Claims, Code, Image, Slice};
-use super::program::Program;
+use super::image::{Claim, Claims, Code, HeldVariable, Image, Slice};
+use super::program::{GlobalName, Program};
 use super::reach::{Obstacle, Reaches, Unique};
 use super::ties::{Group, Served, Ties};
 use super::unit::{LinkOrder, LiveImage, Unit, UnitId};
@@ -184,25 +184,27 @@ fn why_uncut<'a>(
 }
 
 /// The kernels of the library's own units with all that they reach, to be loaded at run time.
-/// Also gives a variable that the linked program holds too, if there is one.
+/// Also gives the variables among that.
 pub(crate) fn standalone<'a>(
     request: &Request<'a>,
     target: &Target,
-) -> Result<(Vec<Slice<'a>>, Option<&'a str>), Problem<'a>> {
+) -> Result<(Vec<Slice<'a>>, Vec<HeldVariable<'a>>), Problem<'a>> {
     let units = LinkOrder::new(request.units);
     let reaches = Reaches::new(Program::new(&units, target)?);
     let members: Vec<_> =
         units.ids().filter(|&id| units[id].library.id == request.library.id).collect();
-    let linked: BTreeSet<_> =
-        units.linked().into_iter().flat_map(|it| &reaches.of(it).unique).collect();
-    let mut shared =
-        members.iter().flat_map(|&it| &reaches.of(it).unique).filter(|it| linked.contains(it));
-    let variable = shared.find_map(|unique| match unique {
-        Unique::Variable(variable) => Some(variable.name),
-        Unique::Constant(_) | Unique::Section(_) => None,
-    });
+    let held = |unique: &Unique<'a>| {
+        let &Unique::Variable(GlobalName { name, local_to }) = unique else { return None };
+        let winner = reaches.program.winner(name).filter(|_| local_to.is_none());
+        let owner = local_to.or(winner.map(|node| node.unit))?;
+        let is_inline =
+            winner.is_some_and(|it| reaches.program.symbol(it).binding != Binding::Strong);
+        Some(HeldVariable { name, is_linked: units[owner].record.host.is_some(), is_inline })
+    };
+    let variables =
+        members.iter().flat_map(|&it| &reaches.of(it).unique).filter_map(held).collect();
     // Other people's loaders expect a code object as clang makes it, with one table of kernels.
-    Ok((slices(request, &reaches, &members, true)?, variable))
+    Ok((slices(request, &reaches, &members, true)?, variables))
 }
 
 /// The slices of an ordinary source, which needs no other. An error says why it cannot be cut.

@@ -65,6 +65,10 @@ impl<'a, 'p> Program<'a, 'p> {
     /// The first definition wins, unless a later one is strong.
     fn define(&mut self, node: Node, symbol: &'a Symbol) -> Result<(), Problem<'a>> {
         let winner = *self.winners.entry(&symbol.name).or_insert(node);
+        let is_linked = |node: Node| self.units[node.unit].record.host.is_some();
+        if symbol.kind == Kind::Kernel && is_linked(winner) && is_linked(node) {
+            self.check_same_body(winner, node)?;
+        }
         if winner == node || symbol.binding != Binding::Strong {
             return Ok(());
         }
@@ -74,6 +78,19 @@ impl<'a, 'p> Program<'a, 'p> {
         }
         self.winners.insert(&symbol.name, node);
         Ok(())
+    }
+
+    /// Refuses two definitions of one name, of which only one can be used, if they are known to differ.
+    pub fn check_same_body(&self, first: Node, second: Node) -> Result<(), Problem<'a>> {
+        let symbol = self.symbol(first);
+        if !symbol.contradicts(self.symbol(second)) {
+            return Ok(());
+        }
+        Err(Problem::TwoBodies {
+            symbol,
+            first: self.units[first.unit],
+            second: self.units[second.unit],
+        })
     }
 
     pub fn summary(&self, unit: UnitId) -> Option<&'a Summary> {

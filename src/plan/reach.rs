@@ -4,10 +4,11 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::image::{Claim, Claims};
+use super::pointers::{self, Pointers};
 use super::program::{GlobalName, Node, Program};
 use super::unit::UnitId;
 use crate::formats::digest::Digest;
-use crate::formats::ir::{Binding, Kind};
+use crate::formats::ir::{Binding, Kind, Wording};
 
 /// Something that exists once in the program, so that all its users must share an image.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,6 +16,8 @@ pub(super) enum Unique<'a> {
     Variable(GlobalName<'a>),
     /// A variable that is `const` to device and host code, but that the host registers.
     Constant(&'a str),
+    /// A constant that is copied for code that only reads it, but whose address the host may see.
+    Address(GlobalName<'a>),
     /// A section that some code walks from end to end.
     Section(&'a str),
 }
@@ -35,6 +38,9 @@ pub(super) struct Reach<'a> {
     /// A symbol that takes the address of a function.
     pub address_taker: Option<&'a str>,
     pub calls_indirectly: bool,
+    pub pointers: Pointers<'a>,
+    /// Its template kernels. The host launches one instance of each name, whichever crate asks.
+    pub kernels: Vec<(&'a str, Wording)>,
     /// The names for which another crate could supply another definition, with the one seen here.
     pub choices: BTreeMap<String, Digest>,
     pub bulky: BTreeSet<GlobalName<'a>>,
@@ -66,7 +72,13 @@ impl<'a, 'p> Reaches<'a, 'p> {
             claims.extend(
                 reach.unique.iter().map(|unique| (self.claimed_name(*unique), Claim::Sole)),
             );
+            for (name, Wording(class, code)) in &reach.kernels {
+                let choice = Claim::Choice(Digest::of(code.to_le_bytes()));
+                claims.insert(format!("{name}.{class}"), choice);
+            }
         }
+        let part = members.iter().filter_map(|&member| self.of(member).pointers.part()).max();
+        claims.extend(part.map(|part| (pointers::CLAIM.to_owned(), part.claim())));
         claims
     }
 
@@ -78,6 +90,7 @@ impl<'a, 'p> Reaches<'a, 'p> {
             }
             // The library that defines it has claimed its plain name, as for a function.
             Unique::Constant(name) => format!("{name}.copy"),
+            Unique::Address(name) => self.claimed_name(Unique::Variable(name)) + ".address",
             Unique::Section(name) => section_claim(name),
         }
     }
@@ -98,9 +111,17 @@ impl<'a> Reach<'a> {
             for mention in program.mentions(node) {
                 let definition = program.resolve(mention);
                 reach.note_mention(program, mention, definition);
+                if program.symbol(node).lets_constant_escape {
+                    let is_copied = |it: &Node| {
+                        program.symbol(*it).address_matters && !program.has_one_copy(*it)
+                    };
+                    let constant = definition.filter(is_copied).map(|it| program.global_name(it));
+                    reach.pointers.escaping_constants.extend(constant);
+                }
                 pending.extend(definition.filter(|&next| seen.insert(next)));
             }
         }
+        reach.unique.extend(reach.pointers.shown_constants().map(Unique::Address));
         reach
     }
 
@@ -138,6 +159,9 @@ impl<'a> Reach<'a> {
         self.bulky.extend(symbol.is_bulky.then(|| program.global_name(node)));
         self.address_taker = self.address_taker.or(symbol.takes_address.then_some(name));
         self.calls_indirectly |= symbol.calls_indirectly;
+        self.pointers.note(symbol, program.has_one_copy(node));
+        let wording = symbol.wording.filter(|_| symbol.kind == Kind::Kernel);
+        self.kernels.extend(wording.map(|wording| (name, wording)));
         self.note_unit(program, node.unit);
     }
 

@@ -1,6 +1,6 @@
 //! Cuts an image into slices that share only data, so that each compiles on its own.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use super::explain::Problem;
 use super::image::{Part, Slice};
@@ -94,12 +94,14 @@ fn collect<'a>(
     homes: &mut Homes<'a>,
 ) -> Result<Vec<Node>, Problem<'a>> {
     let mut pending: Vec<_> = roots.iter().rev().map(|root| root.node).collect();
-    let (mut seen, mut nodes) = (HashSet::new(), Vec::new());
+    let (mut seen, mut nodes) = (HashMap::new(), Vec::new());
     while let Some(node) = pending.pop() {
         let name = program.global_name(node);
-        if !seen.insert(name) {
+        if let Some(&first) = seen.get(&name) {
+            program.check_same_body(first, node)?;
             continue;
         }
+        seen.insert(name, node);
         nodes.push(node);
         if is_shared(program, node) {
             let home = homes.entry(name).or_insert(Home { slice, is_root: false, is_lent: false });

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::explain::{Reason, Tie};
+use super::pointers::Part;
 use super::reach::{Reaches, Unique};
 use super::sets::Sets;
 use super::unit::{LinkOrder, LiveImage, UnitId};
@@ -66,12 +67,18 @@ impl<'a, 'p> Ties<'a, 'p> {
                 let tie = match unique {
                     Unique::Variable(variable) => Tie::Variable(variable.name),
                     Unique::Constant(name) => Tie::Variable(name),
+                    Unique::Address(constant) => Tie::Address(constant.name),
                     Unique::Section(name) => Tie::Section(name),
                 };
                 self.tie(*first_users.entry(unique).or_insert(unit), unit, tie);
             }
         }
         self.by_function_pointers(reaches);
+        // Even if nobody calls through them, the host may compare the addresses that it is given.
+        let gives = |unit: &UnitId| reaches.of(*unit).pointers.part() == Some(Part::Gives);
+        for pair in Vec::from_iter(self.linked.iter().copied().filter(gives)).windows(2) {
+            self.tie(pair[0], pair[1], Tie::FunctionAddresses);
+        }
     }
 
     /// An address can travel through any memory and any cast, and IR does not even spell a

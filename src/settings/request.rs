@@ -139,6 +139,8 @@ pub(crate) struct Request {
     pub arch_flags: Vec<ForArch<String>>,
     pub device_only: bool,
     pub compress: bool,
+    pub copies_variables: bool,
+    pub exports_c_functions: bool,
     pub code_object_version: Option<u32>,
     /// Objects and archives from another build system.
     pub prebuilt: Vec<PathBuf>,

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use crate::standalone::Project;
+use crate::standalone::{Project, subjects};
 use crate::support::crates::{app, caller, math};
 use crate::support::{Workspace, assert_mentions};
 
@@ -64,4 +64,20 @@ fn damage_in_a_dependency_has_its_script_run_again() {
     assert_mentions(workspace.build_error("app"), ["manifest.json is damaged", "build again"]);
     assert_eq!(workspace.run("app").values(), [46]);
     assert_eq!(workspace.build("app").scripts, [""; 0]);
+}
+
+#[test]
+fn damaged_precompiled_header_is_made_again() {
+    let mut project = Project::new();
+    project.scratch.write("heavy.h", "// padding\n".repeat(2000) + "#include <test.h>");
+    project.scratch.write("value.hip", "#include \"heavy.h\"\nON_GPU(value, 0 + 0)");
+    project.call("source", "value.hip").build();
+    for round in 1..=2 {
+        let files = files_below(&project.scratch.path("out")).into_iter();
+        files.filter(|it| it.extension() == Some("pch".as_ref())).for_each(|it| damage(&it, false));
+        project.edit("value.hip", &format!("0 + {}", round - 1), &format!("0 + {round}"));
+        let build = project.build();
+        assert_eq!(subjects(&build, "precompiled the preamble of").len(), 2);
+        assert_eq!(project.values(&build, ["value"]), [round]);
+    }
 }

@@ -83,7 +83,7 @@ fn it_is_not_used_where_clang_would_lose_something() {
         ("#pragma GCC visibility push(hidden)", "a pragma"),
         ("#pragma weak elsewhere", "a pragma"),
         ("namespace inner { asm(\".set A, 1\"); }\n__asm__(\".set A, 2\");", "`asm` statements"),
-        ("#pragma push_macro(\"EARLY\")", "a pragma"),
+        ("#pragma push_macro(\"EARLY\") // with no pop_macro", "a pragma"),
         (
             "#define D __device__\nstatic D int n; inline void* at() { return &n; }",
             "device variable",
@@ -91,6 +91,29 @@ fn it_is_not_used_where_clang_would_lose_something() {
     ] {
         assert_mentions(edited(&project(header, "1"), "value.hip").stderr, ["not using", reason]);
     }
+}
+
+#[test]
+fn clang_tells_a_variable_from_a_function_that_reads_alike() {
+    let variable = "constexpr int kGain = 3; static __device__ int gain(kGain);
+                    inline int read_gain() { return get_symbol(gain); }";
+    let with_variable = project(variable, "gain");
+    with_variable.edit("value.hip", "ON_GPU", "ON_HOST(host, read_gain())\nON_GPU");
+    let build = edited(&with_variable, "value.hip");
+    assert_mentions(&build.stderr, ["not using", "device variable"]);
+    assert_eq!(with_variable.values(&build, ["value", "host"]), [4, 3]);
+
+    let function = "#include <hip/hip_runtime.h>\n#include <vector>
+                    #pragma push_macro(\"EARLY\")\n#pragma pop_macro(\"EARLY\")
+                    struct kGain; __device__ int gain(kGain);";
+    let mut with_function = Project::with_real_headers();
+    with_function.scratch.write("heavy.h", "// padding\n".repeat(2000) + function);
+    with_function.scratch.write("value.hip", "#include \"heavy.h\"\nint value = 1 + 0;");
+    with_function.call("source", "value.hip").build();
+    with_function.edit("value.hip", "+ 0", "+ 1");
+    let build = with_function.build();
+    assert_eq!(build.stderr.matches("looked for device variables").count(), 2);
+    assert!(preambles_made(&build) == 2 && !build.stderr.contains("not using"), "{build}");
 }
 
 #[test]

@@ -80,7 +80,8 @@ fn compare(graph: &Graph, workspace: &mut Workspace, hip_build: &Path) -> Verdic
         workspace.try_build("app")
     };
     let mut outcome = build(workspace, graph);
-    let is_refused = outcome.link_was_refused() && model::expects_refusal(graph);
+    let is_refused = outcome.link_was_refused()
+        && (model::expects_refusal(graph) || model::host_may_carry_pointers(graph, false));
     if is_refused {
         outcome = build(workspace, &graph.joined());
     }

@@ -18,6 +18,20 @@ pub fn expects_refusal(graph: &Graph) -> bool {
     })
 }
 
+/// Whether units that no `compile` sees together both deal in function pointers, which the host
+/// could pass through their variables. The optimiser may yet remove the pointers. Under nvcc we see
+/// only machine code, so any kernel's parameter could pass one too.
+pub fn host_may_carry_pointers(graph: &Graph, through_parameters: bool) -> bool {
+    let is_exposed = |&unit: &UnitId| {
+        let reached = reach(graph, &graph.units[unit].roots);
+        let symbols = || reached.iter().map(|&id| &graph.symbols[id]);
+        (through_parameters || symbols().any(|it| it.is_state))
+            && symbols().any(|it| it.address_taken.is_some() || it.calls_indirectly.is_some())
+    };
+    let exposed = Vec::from_iter((0..graph.units.len()).filter(is_exposed));
+    !graph.linkers().any(|linker| exposed.iter().all(|&unit| sees_unit(graph, linker, unit)))
+}
+
 fn sees_unit(graph: &Graph, viewer: CrateId, unit: UnitId) -> bool {
     graph.sees(viewer, graph.units[unit].owner)
 }

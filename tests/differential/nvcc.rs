@@ -106,7 +106,8 @@ fn compare(seed: u64) -> Verdict {
     fs::write(root.join("test.h"), include_str!("../support/include/test.h")).unwrap();
     fs::write(root.join("main.cpp"), cpp_main(graph.calls.iter().map(String::as_str))).unwrap();
     let mut link = build(&graph, root, seed);
-    let is_refused = link.link_was_refused() && model::expects_refusal(&graph);
+    let is_refused = link.link_was_refused()
+        && (model::expects_refusal(&graph) || model::host_may_carry_pointers(&graph, true));
     if is_refused {
         link = build(&graph.joined(), root, seed);
     }

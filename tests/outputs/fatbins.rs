@@ -7,8 +7,8 @@ use hip_build::{ErrorKind, HipBuild, Output};
 use crate::standalone::{llvm, refusal};
 use crate::support::crates::{adder, app, counter, math};
 use crate::support::{
-    ARCH, OTHER_ARCH, Outcome, Scratch, Workspace, assert_mentions, clang, images, kernels,
-    simulated, toolchain,
+    ARCH, OTHER_ARCH, Outcome, Package, Scratch, Workspace, assert_mentions, clang, images,
+    kernels, simulated, toolchain,
 };
 use crate::{CALLS_TWICE, TWICE, load};
 
@@ -102,11 +102,20 @@ fn device_only_takes_what_it_reaches_from_a_dependency_and_no_host_code() {
 }
 
 #[test]
-fn fatbin_that_copies_a_linked_variable_gives_a_warning() {
-    let user = adder("user", 1).with(".device_only(true).emit(Output::Fatbin)");
-    let workspace = Workspace::of([counter(), user]);
-    let warnings = workspace.build("user").warnings().join("\n");
-    assert_mentions(warnings, ["own copy of the variable `count`"]);
+fn linked_variable_is_copied_only_if_the_script_asks() {
+    let user = || adder("user", 1).with(".device_only(true).emit(Output::Fatbin)");
+    let from_header = "inline __device__ int count;\nON_GPU(value, ++count)";
+    let with_module = Package::library("user")
+        .rdc("linked.hip", from_header)
+        .unlisted("module.hip", from_header)
+        .with(r#".modules(["hip/module.hip"])"#);
+    let ordinary = Package::library("user").ordinary("value.hip", from_header);
+    let mut workspace = Workspace::of([counter()]);
+    for package in [with_module, ordinary.with(".emit(Output::Fatbin)"), user()] {
+        let error = workspace.add(package).build_error("user");
+        assert_mentions(error, ["own copy of the variable `count`", "copy_variables(true)"]);
+    }
+    workspace.add(user().with(".copy_variables(true)")).build("user");
     let fatbin = workspace.out_dir("user").join("user.hipfb");
     assert_eq!(load(&workspace.scratch, &fatbin, ARCH, &["user", "user"]), [101, 102]);
 }

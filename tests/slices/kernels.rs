@@ -63,6 +63,14 @@ fn edit_compiles_only_the_kernels_that_it_changes() {
 }
 
 #[test]
+fn log_has_the_names_of_kernels_as_the_source_does() {
+    let template = "template <int N> __global__ void fill(int* out) { *out = mix(N); }
+                    template __global__ void fill<7>(int*);";
+    let [project, _] = projects(&format!("{}\n{template}", source()));
+    assert!(compiled_kernels(&project.build()).iter().any(|it| it.contains("fill<7>(int*)")));
+}
+
+#[test]
 fn kernels_that_are_compiled_apart_share_the_sources_variables() {
     let code = format!(
         "{MIX}

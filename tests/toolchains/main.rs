@@ -110,3 +110,15 @@ fn cargo_run_and_cargo_test_find_a_runtime_outside_the_loaders_path() {
         workspace.env("CARGO_BUILD_BUILD_DIR", build_dir).env("CARGO_TARGET_DIR", target_dir),
     );
 }
+
+#[test]
+fn chosen_c_compiler_must_work_where_kernels_need_registering_code() {
+    // The section by which an object of clang's new offload driver is known.
+    let table = r#"#ifndef __HIP_DEVICE_COMPILE__
+                   asm(".pushsection llvm_offload_entries, \"aw\"\n.popsection");
+                   #endif"#;
+    let mut project = Project::new();
+    project.ordinary("table.hip", table);
+    assert_mentions(project.env("CC", "no-such-cc").error(), ["no-such-cc", "help:"]);
+    assert_mentions(project.env("CC", "false").error(), ["false"]);
+}

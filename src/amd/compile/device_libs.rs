@@ -65,6 +65,7 @@ fn refuse_state(context: &Context, ir: &IrStore, target: &Target, path: &Path) -
         let form = IrForm::Bitcode(path);
         let (unoptimised, assembler_files) = (false, &AssemblerFiles::default());
         let blobs = ir.keep(NewIr {
+            dialect: Default::default(),
             unit_id: "",
             shown: &shown,
             target,

@@ -41,6 +41,8 @@ pub(super) struct NewIr<'s> {
     pub target: &'s Target,
     pub form: IrForm<'s>,
     pub unoptimised: bool,
+    /// What steered the front end, if the IR is unoptimised. See [`ir::add_wordings`].
+    pub dialect: Digest,
     /// The files that its assembly reads. They are opened only when the IR is linked.
     pub assembler_files: &'s AssemblerFiles,
 }
@@ -149,6 +151,18 @@ impl<'a> IrStore<'a> {
                 (Summary { not_understood: Some(why.to_string()), ..Summary::default() }, None)
             }
         };
+        match &module {
+            _ if self_contained => {}
+            Some(module) if new.unoptimised => ir::add_wordings(module, &mut summary, new.dialect),
+            Some(_) => {}
+            None => {
+                let is_guess = !ir::shows_indirect_call(&store.read_text(text_blob)?);
+                summary
+                    .symbols
+                    .iter_mut()
+                    .for_each(|it| it.is_guess = it.takes_address && is_guess);
+            }
+        }
         // A bitcode library is no unit, and has no host code.
         if self.context.toolchain.registers_unmarked_constants() && !new.unit_id.is_empty() {
             summary.register_external_constants();
@@ -241,6 +255,7 @@ impl<'a> IrStore<'a> {
                         target,
                         form: IrForm::Bitcode(file),
                         unoptimised: false,
+                        dialect: Digest::default(),
                         assembler_files: &AssemblerFiles::default(),
                     };
                     self.outline(file, &new, why.to_string())?

@@ -212,7 +212,13 @@ impl<'a> Passes<'a> {
         output: &Output,
         unoptimised: bool,
     ) -> Result<Vec<Digest>> {
+        // Two bodies that differ by a macro or a header do differ, and no path changes a body.
+        let steers = |flag: &&String| {
+            !flag.contains('/') && !["-D", "-U", "-W"].iter().any(|it| flag.starts_with(it))
+        };
+        let flags = device.recipes.for_source(source).flags.iter().chain(&source.flags);
         self.ir.keep(NewIr {
+            dialect: Digest::of_all(flags.filter(steers).chain([&self.clang.context.tools.name])),
             unit_id: &source.id,
             shown: &source.shown,
             target: &device.target,

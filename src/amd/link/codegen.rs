@@ -15,7 +15,6 @@ use crate::device::refusal;
 use crate::error::{Error, IoContext, LinkCause, Result, ToolFailure};
 use crate::formats::digest::Digest;
 use crate::formats::ir;
-use crate::formats::symbol_name::demangle;
 use crate::formats::target::Target;
 use crate::plan::{Part, Slice, Uncut, Unit};
 use crate::sys::command::Command;
@@ -38,7 +37,7 @@ pub(crate) struct Codegen<'a> {
 
 fn describe_slice(slice: &Slice) -> String {
     match slice.kernel {
-        Some(kernel) => format!("{} ({:.80})", describe(&slice.serves), demangle(kernel)),
+        Some(kernel) => format!("{} ({kernel})", describe(&slice.serves)),
         None => describe(&slice.serves),
     }
 }

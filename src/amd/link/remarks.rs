@@ -1,5 +1,6 @@
 //! What `-Rpass…` reports about relocatable code, which is optimised only when it is linked.
 
+use crate::formats::symbol_name::demangle_within;
 use crate::formats::target::Target;
 use crate::sys::command::Printed;
 
@@ -11,6 +12,6 @@ pub(super) fn with_warnings(printed: Printed, what: &str, target: &Target) -> St
     if printed.stdout.is_empty() {
         return printed.stderr;
     }
-    let remarks = printed.stdout.replace(NO_PLACE, "");
+    let (remarks, what) = (printed.stdout.replace(NO_PLACE, ""), demangle_within(what));
     format!("hip-build: remarks on {what} for {target}:\n{remarks}{}", printed.stderr)
 }

@@ -17,12 +17,6 @@ const LASTING_PRAGMAS: [&str; 4] = ["clang section", "redefine_extname", "commen
 /// Attributes for which the order of the definitions matters, which clang does not keep.
 const ORDERED_ATTRIBUTES: [&str; 3] = ["constructor", "destructor", "section"];
 
-/// What `__device__`, `__constant__` and `__managed__` stand for.
-const DEVICE_ATTRIBUTES: [&str; 3] = ["((device))", "((constant))", "((managed))"];
-/// Words whose brackets are not a function's parameters.
-const WORDS_WITH_BRACKETS: [&str; 5] =
-    ["__attribute__", "alignas", "decltype", "__typeof__", "typeof"];
-
 /// The lines of `preprocessed` that come from outside the toolchain.
 pub(crate) fn user_code(preprocessed: &str, search: &Search) -> String {
     let pieces = pieces(preprocessed).filter(|piece| !search.is_toolchain_header(piece.file));
@@ -49,12 +43,7 @@ pub(crate) fn obstacle(code: &str) -> Option<&'static str> {
     if plain_asm_statements(code) > 1 {
         return Some("its `asm` statements could change places");
     }
-    // clang forgets that host code used such a variable, and would then not register it.
-    let mut attributes = DEVICE_ATTRIBUTES.iter().flat_map(|attribute| {
-        occurrences(code, attribute).map(|at| (&code[..at], &code[at + attribute.len()..]))
-    });
-    let defines_variable = |(before, after)| !is_function(after) && !is_extern(before, after);
-    attributes.any(defines_variable).then_some("it defines a device variable")
+    None
 }
 
 /// Whether `name` stands as in `__attribute__((used, name))` or `[[gnu::__name__]]`.
@@ -84,86 +73,38 @@ fn plain_asm_statements(code: &str) -> usize {
     occurrences(code, "asm").filter(is_plain).count()
 }
 
-/// Whether `#pragma push_macro` is left open in a header's text. `-E` does not show that one.
-pub(crate) fn leaves_macro_pushed(header: &str) -> bool {
-    occurrences(header, "push_macro").count() != occurrences(header, "pop_macro").count()
-}
-
-/// Whether the rest of a declaration has parameters. In doubt, it has not.
-fn is_function(mut rest: &str) -> bool {
-    loop {
-        let Some(at) = rest.find(['(', ';', '=', '[', '{', '<']) else { return false };
-        let (before, after) = (rest[..at].trim_end(), &rest[at + 1..]);
-        if before.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "operator") {
-            return true;
-        }
-        rest = match &rest[at..=at] {
-            "<" => after_closing(after, '<', '>'),
-            "(" if WORDS_WITH_BRACKETS.iter().any(|word| before.ends_with(word)) => {
-                after_closing(after, '(', ')')
-            }
-            // Not `int (*pointer)(int)` or `Pair pair(1, 2)`.
-            "(" => {
-                let starts_parameters = |c: char| c.is_alphabetic() || "_):[".contains(c);
-                return after.trim_start().starts_with(starts_parameters);
-            }
-            _ => return false,
-        };
-    }
-}
-
-fn after_closing(text: &str, open: char, close: char) -> &str {
-    let mut depth = 1;
-    let closes_all = |c| {
-        depth += i32::from(c == open) - i32::from(c == close);
-        depth == 0
-    };
-    text.split_once(closes_all).map_or("", |(_, after)| after)
-}
-
-/// Whether a variable is only declared here, so that another source registers it.
-fn is_extern(before: &str, after: &str) -> bool {
-    let start = before.rsplit([';', '{', '}']).next().unwrap_or_default();
-    let end = after.split(';').next().unwrap_or_default();
-    let has_keyword = |text: &str| text.split_whitespace().any(|word| word == "extern");
-    (has_keyword(start) || has_keyword(end)) && !end.contains(['=', '{'])
+/// The macros that a header's text saves with `#pragma push_macro`, which `-E` does not show.
+/// `None` stands for a name that is not spelt out.
+pub(crate) fn pushed_macros(header: &str) -> impl Iterator<Item = Option<&str>> {
+    occurrences(header, "push_macro").map(|at| {
+        let after = header[at + "push_macro".len()..].trim_start().strip_prefix('(')?;
+        let (name, _) = after.trim_start().strip_prefix('"')?.split_once('"')?;
+        Some(name).filter(|it| it.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn obstacle_in(code: &str) -> Option<&'static str> {
-        obstacle(&code.replace("DEVICE", "__attribute__((device))"))
-    }
-
     #[test]
-    fn functions_declarations_and_closed_pragmas_survive() {
+    fn harmless_code_and_closed_pragmas_survive() {
         for code in [
-            "DEVICE __attribute__((host)) inline int f(int a) { return a; }",
-            "template <class T> DEVICE std::array<T, 1 + sizeof(T)> f();",
-            "struct A { DEVICE A& operator=(const A&); DEVICE bool operator<(A); };",
-            "int a; extern DEVICE const int table[4];",
-            r#"DEVICE int f(int a) { asm("x" : "=v"(a)); asm("y" : "=v"(a)); asm volatile("z"); }"#,
-            "DEVICE int size_of(int section) { return next(section); }",
+            r#"int f(int a) { asm("x" : "=v"(a)); asm("y" : "=v"(a)); asm volatile("z"); }"#,
+            "int size_of(int section) { return next(section); }",
             "#pragma GCC visibility push(hidden)\n#pragma unroll\n#pragma GCC visibility pop\n",
             "#pragma omp declare target\n#pragma omp end declare target\n",
         ] {
-            assert_eq!(obstacle_in(code), None, "{code}");
+            assert_eq!(obstacle(code), None, "{code}");
         }
     }
 
     #[test]
-    fn variables_and_open_pragmas_do_not() {
-        for code in [
-            "extern int a; static DEVICE int count;",
-            "inline DEVICE __attribute__((aligned(16))) int table[] = {f(1)};",
-            "static DEVICE int (*pointer)(int);",
-            "static DEVICE Pair<int(int)> pair(1, 2);",
-            "#pragma GCC visibility push(hidden)\n",
-            "#pragma clang section text=\"own\"\n",
-        ] {
-            assert!(obstacle_in(code).is_some(), "{code}");
+    fn open_pragmas_do_not() {
+        for code in
+            ["#pragma GCC visibility push(hidden)\n", "#pragma clang section text=\"own\"\n"]
+        {
+            assert!(obstacle(code).is_some(), "{code}");
         }
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod choice;
 mod common_header;
+mod device_variables;
 pub(crate) mod directives;
 mod initialisers;
 pub(crate) mod lost_state;

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use super::device_variables;
 use super::initialisers;
 use super::lost_state;
 use super::pch::{Compile, INSTANTIATE_TEMPLATES, Pch, Status, Wanted};
@@ -46,18 +47,24 @@ pub(crate) fn make_if_safe(
     };
     let preprocessed = fs::read(output).cannot("read", output)?;
     let preprocessed = &String::from_utf8_lossy(&preprocessed);
-    let obstacle = own_obstacle(&read)
-        .or_else(|| in_headers(compile, &read))
-        .or_else(|| in_code(compile, preprocessed));
+    let mut obstacle = own_obstacle(&read).or_else(|| in_code(compile, preprocessed));
+    if obstacle.is_none() && may_leave_macro_pushed(compile, wanted, &read, priority)? {
+        obstacle = Some("a pragma in it affects the code that follows");
+    }
     if let Some(reason) = obstacle {
         return wanted.reject(reason, read);
     }
     let only_toolchain = compile.search.users_headers(&read.headers).next().is_none();
     let command = compile.command().args(only_toolchain.then_some(INSTANTIATE_TEMPLATES));
+    let code = preprocessed.rsplit_once(SECOND_TIME).unwrap_or_default().0;
+    let find_variable = || device_variables::obstacle(compile, wanted, code, priority);
     if compile.recipe.side != HOST {
-        return wanted.make(explained, command, priority, || Ok(None));
+        return wanted.make(explained, command, priority, find_variable);
     }
-    let find_obstacle = || initialisers::hidden_obstacle(compile, wanted, preprocessed, priority);
+    let find_obstacle = || match find_variable()? {
+        None => initialisers::hidden_obstacle(compile, wanted, preprocessed, priority),
+        found => Ok(found),
+    };
     wanted.make(explained, command.args(initialisers::WARNING_FLAGS), priority, find_obstacle)
 }
 
@@ -82,10 +89,33 @@ pub(crate) fn of_preamble(
     is_included.then_some("it includes the file that is being edited")
 }
 
-fn in_headers(compile: &Compile, read: &Read) -> Option<&'static str> {
-    let mut texts = compile.search.users_headers(&read.headers).flat_map(fs::read);
-    let has_pushed = texts.any(|it| lost_state::leaves_macro_pushed(&String::from_utf8_lossy(&it)));
-    has_pushed.then_some("a pragma in it affects the code that follows")
+/// A precompiled header forgets what `#pragma push_macro` has saved. The preprocessor tells whether
+/// anything is: popping a macro then changes it.
+fn may_leave_macro_pushed(
+    compile: &Compile,
+    wanted: &Wanted,
+    read: &Read,
+    priority: Priority,
+) -> Result<bool> {
+    let mut probes = BTreeSet::new();
+    for header in compile.search.users_headers(&read.headers).flat_map(fs::read) {
+        for name in lost_state::pushed_macros(&String::from_utf8_lossy(&header)) {
+            let Some(name) = name else { return Ok(true) };
+            probes.insert(format!(
+                "#undef {name}\n#define {name} 271828\n#pragma pop_macro(\"{name}\")\n\
+                 #if {name} != 271828\n#error\n#endif\n"
+            ));
+        }
+    }
+    if probes.is_empty() {
+        return Ok(false);
+    }
+    let scratch = compile.clang.context.store.scratch()?;
+    let text = format!("{}\n{}", wanted.texts[0], String::from_iter(probes));
+    let (input, output) = (&scratch.write("probe.hip", text)?, &scratch.join("unused"));
+    let step = &compile.clang.context.step(format!("looked for saved macros in {}", wanted.what));
+    let command = compile.command().args(["-w", "-E"]);
+    Ok(compile.clang.run(Job::unreported(step, priority, command, input, output)).is_err())
 }
 
 fn in_code(compile: &Compile, preprocessed: &str) -> Option<&'static str> {

@@ -62,12 +62,7 @@ impl Editor<'_> {
             .filter_map(|(symbol, name)| Some((name, *defined.get(&symbol)?)))
             .collect();
         let is_global = |index: usize| !self.symbols[index].entry.is_local();
-        let is_function = |index: usize| self.symbols[index].entry.st_type() == elf::STT_FUNC;
-        let has_c_functions = defined.iter().any(|(name, &index)| {
-            let is_generated =
-                ["_Z", STUB, "__hip_", "__clang_"].iter().any(|it| name.starts_with(it));
-            is_function(index) && is_global(index) && !is_generated && !stand_ins.contains_key(name)
-        });
+        let has_c_functions = !self.c_functions().is_empty();
         let stubs = defined.iter().filter(|(name, _)| name.contains(STUB)).map(|(_, index)| index);
         let own: BTreeSet<_> = stubs
             .chain(stand_ins.values())
@@ -142,6 +137,35 @@ impl Editor<'_> {
             within.map(|(_, callee)| *callee).eq([Some(&b"exit"[..])])
         };
         self.globals("").into_iter().filter(is_placeholder).collect()
+    }
+
+    /// The `extern "C"` functions that the user has defined in it.
+    fn c_functions(&self) -> Vec<(String, usize)> {
+        // nvcc's stand-in for a kernel is a function of the kernel's name.
+        let calls = self.cuda_calls().into_iter();
+        let kernels = Vec::from_iter(calls.filter_map(|it| Some(it.stand_in?.name)));
+        let function = |index: usize| {
+            let Symbol { entry, name, section } = &self.symbols[index];
+            let is_kernel = kernels.contains(name);
+            let name = String::from_utf8_lossy(name).into_owned();
+            let is_generated = is_kernel
+                || ["_Z", STUB, "__hip_", "__clang_"].iter().any(|it| name.starts_with(it));
+            let is_function = section.is_some() && entry.st_type() == elf::STT_FUNC;
+            (is_function && !is_generated).then_some((name, index))
+        };
+        self.globals("").into_iter().filter_map(function).collect()
+    }
+
+    /// Gives each of those that is not hidden a second name, which ends in `suffix`.
+    pub(crate) fn alias_c_functions(&mut self, suffix: &str) {
+        for (name, index) in self.c_functions() {
+            let function = self.symbols[index].clone();
+            if function.entry.st_visibility() != elf::STV_HIDDEN {
+                self.alias(&function, name + suffix, function.entry.st_bind());
+                self.symbols.last_mut().expect("the alias").entry.st_other =
+                    function.entry.st_other;
+            }
+        }
     }
 
     fn alias(&mut self, of: &Symbol, name: String, binding: u8) -> String {

@@ -4,6 +4,8 @@
 //! and a function's body can be copied without being understood. The reader accepts only what it
 //! knows. For anything else it returns [`NotUnderstood`], and the unit is then linked uncut.
 
+mod addresses;
+mod bodies;
 mod extract;
 mod global;
 mod mentions;
@@ -16,10 +18,12 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use addresses::shows_indirect_call;
+pub(crate) use bodies::add_wordings;
 pub(crate) use extract::{Role, extract};
 pub(crate) use global::NotUnderstood;
 pub(crate) use module::{Module, without_source_name};
 pub(crate) use names::{name_bytes, name_of};
 pub(crate) use outline::outline;
 pub(crate) use summarise::summarise;
-pub(crate) use summary::{Binding, Kind, Summary, Symbol, SymbolId};
+pub(crate) use summary::{Binding, Kind, Summary, Symbol, SymbolId, Traffic, Wording};

@@ -69,6 +69,7 @@ pub(crate) struct Module {
     /// The target and the types that have only numbers: what every extract begins with.
     pub(super) preamble: Vec<Entry>,
     pub(super) named_metadata: Vec<Entry>,
+    pub(super) is_self_contained: bool,
 }
 
 /// `text` without its first lines, which hold the source's path.
@@ -147,7 +148,7 @@ impl Module {
                 global.binding = Binding::Local;
             }
         }
-        self
+        Self { is_self_contained: true, ..self }
     }
 
     /// For each global, whether one of [`USED_LISTS`] has it.

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::addresses::{self, Follower};
 use super::extract::code_of;
 use super::global::{Form, Global, NotUnderstood};
 use super::mentions::Mentions;
 use super::module::{GlobalId, Module, PRINTF_FORMATS, Referent, USED_LISTS};
 use super::summary::{
     Binding, Kind, STRUCTOR_LISTS, Summary, Symbol, SymbolId, is_bookkeeping, is_coordinate,
-    is_runtime_function,
+    is_heap_function, is_runtime_function,
 };
 use crate::formats::digest::Digest;
 
@@ -25,7 +26,10 @@ pub(crate) fn summarise(module: &Module, unit_id: &str) -> Result<Summary, NotUn
     let mentions = ids().map(|id| Mentions::of(module, id)).collect::<Result<Vec<_>, _>>()?;
     let (used, weights) = (module.marked_used(), weights(module, &mentions));
     let describe = |id: GlobalId| describe(module, id, &mentions[id.0], used[id.0], weights[id.0]);
-    let described = ids().map(describe).collect::<Result<Vec<_>, _>>()?;
+    let mut described = ids().map(describe).collect::<Result<Vec<_>, _>>()?;
+    if !module.is_self_contained {
+        add_addresses(module, &mentions, &mut described);
+    }
 
     let matters = |id: GlobalId| {
         described[id.0].as_ref().is_some_and(|it| {
@@ -76,6 +80,34 @@ pub(crate) fn summarise(module: &Module, unit_id: &str) -> Result<Summary, NotUn
         || STRUCTOR_LISTS.iter().any(|list| module.find(list).is_some())
         || ids().any(names_variable);
     Ok(Summary { symbols, indivisible, not_understood: None })
+}
+
+/// Notes where addresses can go. An ordinary source has its own image in any link, and needs none of this.
+fn add_addresses(module: &Module, mentions: &[Mentions], symbols: &mut [Option<Symbol>]) {
+    let mut follower = Follower::new(module);
+    // Without a pointer to pass or a call into another source, nobody will ask about its kernels.
+    let mut is_needed = false;
+    for (id, symbol) in (0..).map(GlobalId).zip(&mut *symbols) {
+        let Some(symbol) = symbol else { continue };
+        symbol.casts_address = addresses::casts_address(module, id);
+        symbol.lets_constant_escape = follower.lets_constant_escape(id, &mentions[id.0].globals);
+        is_needed |= symbol.takes_address || symbol.calls_indirectly || symbol.lets_constant_escape;
+        is_needed |= symbol.kind == Kind::Function && !symbol.binding.is_defined();
+    }
+    for (id, symbol) in (0..).map(GlobalId).zip(symbols) {
+        let Some(symbol) = symbol.as_mut().filter(|it| it.binding.is_defined()) else { continue };
+        let is_called_from_outside = matches!(symbol.binding, Binding::Strong | Binding::Weak);
+        match module.global(id).form {
+            Form::Variable | Form::Constant if symbol.kind == Kind::Variable || symbol.entry => {
+                symbol.traffic = addresses::traffic_of_variable(module, id)
+            }
+            Form::Kernel if is_needed => (symbol.traffic, symbol.hands_on) = follower.traffic(id),
+            Form::Function if is_needed && is_called_from_outside => {
+                symbol.traffic = follower.traffic(id).0
+            }
+            _ => {}
+        }
+    }
 }
 
 /// Symbols that are no global of the module, which come after those that are.
@@ -169,7 +201,7 @@ fn describe(
 /// Whether the planner must see a symbol for its own sake, and not only for what it uses.
 fn matters(symbol: &Symbol) -> bool {
     let is_plain = matches!(symbol.kind, Kind::Function | Kind::Constant | Kind::Transient);
-    let deals_in_pointers = symbol.takes_address || symbol.calls_indirectly;
+    let deals_in_pointers = symbol.takes_address || symbol.calls_indirectly || symbol.casts_address;
     let is_shared = symbol.is_bulky || symbol.address_matters;
     symbol.binding != Binding::Local || !is_plain || symbol.entry || deals_in_pointers || is_shared
 }
@@ -231,7 +263,9 @@ fn weights(module: &Module, mentions: &[Mentions]) -> Vec<u32> {
 }
 
 fn body(module: &Module, id: GlobalId, owner: &str) -> Digest {
-    match is_runtime_function(&module.global(id).name) {
+    let name = &module.global(id).name;
+    let has_runtimes_heap = || module.code_object_version().is_some_and(|version| version >= 5);
+    match is_runtime_function(name) || is_heap_function(name) && has_runtimes_heap() {
         true => Digest::default(),
         false => Digest::of_all([&*code_of(module, id), owner]),
     }

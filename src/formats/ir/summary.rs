@@ -53,6 +53,26 @@ impl Binding {
     }
 }
 
+/// Whether the host can pass addresses on the GPU through a function's parameters or a variable.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Traffic {
+    Never,
+    #[default]
+    Possible,
+    /// The code writes an address there, or compares one with what it got.
+    Seen,
+}
+
+/// Hashes of a function's body: its class, within which bodies can be compared, and its code.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Wording(pub u32, pub u32);
+
+impl Wording {
+    pub fn contradicts(self, Self(class, code): Self) -> bool {
+        self.0 == class && self.1 != code
+    }
+}
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -91,6 +111,23 @@ pub(crate) struct Symbol {
     /// A constant whose address some code may compare.
     #[serde(skip_serializing_if = "is_default")]
     pub address_matters: bool,
+    /// It does more with the address of such a constant than read through it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lets_constant_escape: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub traffic: Traffic,
+    /// It passes a pointer among its parameters to a function of another source.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hands_on: bool,
+    /// It turns an address into a number, or a number into an address.
+    #[serde(skip_serializing_if = "is_default")]
+    pub casts_address: bool,
+    /// An outline says that it deals in function pointers, though the IR shows no call through one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_guess: bool,
+    /// For an inline function or a template, where it can be known.
+    #[serde(skip_serializing_if = "is_default")]
+    pub wording: Option<Wording>,
 }
 
 impl Symbol {
@@ -98,6 +135,11 @@ impl Symbol {
     /// Only the host object shows whether one is registered, and whether it can be written.
     pub fn needs_host(&self) -> bool {
         self.entry && self.kind == Kind::Constant && self.binding != Binding::Local
+    }
+
+    /// Whether the two are known to be different definitions of one inline function or template.
+    pub fn contradicts(&self, other: &Self) -> bool {
+        self.wording.zip(other.wording).is_some_and(|(own, other)| own.contradicts(other))
     }
 
     /// Whether the device code alone shows that the host object registers it.
@@ -160,5 +202,11 @@ pub(super) fn is_coordinate(name: &str) -> bool {
 /// Whether HIP's or clang's headers put this weak function into every unit. All copies do the same.
 pub(super) fn is_runtime_function(name: &str) -> bool {
     let is_abort = matches!(name, "__assert_fail" | "__assertfail" | "_Z5abortv" | "abort");
-    is_abort || matches!(name, "__cxa_deleted_virtual" | "__cxa_pure_virtual" | "free" | "malloc")
+    is_abort || matches!(name, "__cxa_deleted_virtual" | "__cxa_pure_virtual")
+}
+
+/// These are in every unit that uses them too, but before code object version 5 each unit's copy
+/// has a heap of its own. A whole-program link keeps one copy, and so one heap.
+pub(super) fn is_heap_function(name: &str) -> bool {
+    matches!(name, "malloc" | "free")
 }

@@ -220,7 +220,7 @@ impl Graph {
         let facts: BTreeMap<_, _> = self.summaries.keys().map(|unit| (unit, facts(unit))).collect();
         let tied = |a: &String, b: &String| {
             let (a, b) = (&facts[a], &facts[b]);
-            !a.0.is_disjoint(&b.0) || a.1 && b.2 || a.2 && b.1
+            !a.0.is_disjoint(&b.0) || a.1 && (b.1 || b.2) || a.2 && b.1
         };
         let mut components: Vec<BTreeSet<String>> = Vec::new();
         for unit in self.summaries.keys() {

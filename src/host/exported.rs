@@ -1,0 +1,24 @@
+//! Lets a shared library export the `extern "C"` functions of our host objects.
+//!
+//! rustc gives the linker a version script that hides every name but those of Rust's own functions,
+//! and GNU ld takes no second script beside it. A script does not apply to a name that states its
+//! version itself, and `name@` states that it has none. So each function gets that second name.
+
+use super::code::HostCode;
+use crate::context::Context;
+use crate::error::Result;
+use crate::formats::elf::Editor;
+
+pub(crate) fn export_c_functions(context: &Context, host: &mut HostCode) -> Result<()> {
+    for object in host.objects.iter_mut().filter(|_| context.request.exports_c_functions) {
+        let step = context.step(format!("exported the functions of {}", object.shown));
+        let (store, original) = (context.store, object.blob);
+        object.blob = store.blob(&step.input("its host code", original), || {
+            let bytes = store.read(original)?;
+            let Some(mut editor) = Editor::parse(&bytes) else { return Ok(original) };
+            editor.alias_c_functions("@");
+            store.put(editor.finish())
+        })?;
+    }
+    Ok(())
+}
