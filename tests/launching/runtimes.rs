@@ -44,9 +44,10 @@ struct Program {
 }
 
 impl Program {
-    fn new() -> Self {
+    fn new(archs: &[&str]) -> Self {
         let scratch = Scratch::new();
-        let artifacts = with_bindings(scratch.builder().modules([scratch.hip("extra.hip", FILL)]));
+        let mut build = scratch.bare_builder();
+        let artifacts = with_bindings(build.archs(archs).modules([scratch.hip("extra.hip", FILL)]));
         Self { scratch, artifacts }
     }
 
@@ -82,6 +83,16 @@ impl Program {
         lines(program.env_remove("ROCM_PATH")).concat()
     }
 
+    /// Expects the error of a machine without HIP. One with AMD's own folder, which a test cannot
+    /// hide, must run the kernel instead.
+    #[track_caller]
+    fn lacks_hip<'a>(&self, error: impl IntoIterator<Item = &'a str>) {
+        match fs::exists("/opt/rocm/lib/libamdhip64.so").unwrap() {
+            true => assert_eq!(self.run(), "[7]"),
+            false => assert_mentions(self.run(), error),
+        }
+    }
+
     fn hide(&self, name: &str) {
         if !self.scratch.path("lib").join(name).exists() {
             self.scratch.write(format!("lib/{name}"), "not a library");
@@ -101,32 +112,33 @@ fn this_runtime() -> String {
 
 #[test]
 fn modules_find_the_runtime_that_built_them_and_pass_over_one_that_is_too_old() {
-    let program = Program::new();
+    let program = Program::new(&[ARCH]);
     program.compile_with(&[]);
     assert_eq!(program.run(), "[7]");
 
-    // A machine that lacks the runtime of the build, but has AMD's own folder, runs the program.
-    let or_runs = |expected: &str| {
-        let has_own = fs::exists("/opt/rocm/lib/libamdhip64.so").unwrap();
-        assert_mentions(program.run(), [if has_own { "[7]" } else { expected }]);
-    };
-    let moved = runtime("/no/such/folder", "6");
-    program.compile_with(&[(&this_runtime(), &moved)]);
-    or_runs("NoRuntime: cannot load the HIP runtime");
+    program.compile_with(&[(&this_runtime(), &runtime("/no/such/folder", "6"))]);
+    program.lacks_hip(["NoRuntime: cannot load the HIP runtime"]);
 
     program.library("libamdhip64.so.5", "int hipMalloc(void) { return 0; }");
-    or_runs("RuntimeTooOld: libamdhip64.so.5 is too old for code that HIP 6 built");
+    program.lacks_hip(["RuntimeTooOld: libamdhip64.so.5 is too old for code that HIP 6 built"]);
 }
 
 #[test]
 fn missing_or_old_nvidia_driver_is_an_error() {
-    let program = Program::new();
-    program.compile_with(&[
-        (&format!("archs: {ARCH:?}"), r#"archs: "sm_90""#),
-        ("cuda: 0", "cuda: 13"),
-    ]);
+    let program = Program::new(&["sm_90"]);
+    program.compile_with(&[]);
     assert_mentions(program.run(), ["NoRuntime: cannot load NVIDIA's driver"]);
 
-    program.library("libcuda.so.1", "int cuDriverGetVersion(int* it) { *it = 12040; return 0; }");
-    assert_mentions(program.run(), ["RuntimeTooOld: NVIDIA's driver is for CUDA 12.4", "needs 13"]);
+    program.library("libcuda.so.1", "int cuDriverGetVersion(int* it) { *it = 11040; return 0; }");
+    assert_mentions(program.run(), ["RuntimeTooOld: NVIDIA's driver is for CUDA 11.4"]);
+}
+
+#[test]
+fn modules_for_both_vendors_run_on_the_gpu_that_is_there_and_start_without_any() {
+    let program = Program::new(&[ARCH, "sm_90"]);
+    program.compile_with(&[]);
+    assert_eq!(program.run(), "[7]");
+
+    program.compile_with(&[(&this_runtime(), &runtime("/no/such/folder", "0"))]);
+    program.lacks_hip(["NoRuntime: cannot load NVIDIA's driver", "cannot load the HIP runtime"]);
 }

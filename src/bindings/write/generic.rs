@@ -141,7 +141,10 @@ impl<'a> Writer<'a> {
     }
 
     fn generic(&self, scope: &[String], cpp: &str, instances: &[Instance<'a>]) -> Vec<String> {
-        let (first, name) = (&instances[0], self.names.free(scope, cpp));
+        let (first, name) = (
+            &instances[0],
+            self.names.free(scope, identifiers::of_type(cpp).trim_start_matches("r#")),
+        );
         let name = if name == "kernel" { self.names.free(scope, "kernel_generic") } else { name };
         let (names, declared) = self.generic_parameters(scope, instances);
         let (bound, declared) =

@@ -45,6 +45,7 @@ pub(super) struct Unit {
 }
 
 /// A fat binary that the bindings embed.
+#[derive(Clone)]
 pub(super) struct Embedded {
     /// As in [`Unit`]. The library's own code is embedded under `device_only`.
     pub module: Option<String>,
@@ -96,6 +97,10 @@ struct Numbered<'a> {
 }
 
 pub(super) fn rust(library: &Library) -> Written {
+    // A module has a file for each vendor, and they differ only in their extensions.
+    let mut embedded = library.embedded.to_vec();
+    embedded.dedup_by(|one, other| one.module == other.module);
+    let library = &Library { embedded: &embedded, ..*library };
     let mut catalog = Catalog::new(library.units, library.bound);
     let (things, mut left_out) = select(library, &mut catalog);
     let (names, named) = Names::new(library, &catalog, things);
