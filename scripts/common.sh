@@ -148,4 +148,5 @@ fetch_crates() {
     cargo fetch --quiet --locked --manifest-path example-crates/Cargo.toml
     # Real code, for tests and the benchmark. `cargo info` downloads it without its dependencies.
     cargo info --quiet mwa_hyperbeam@0.13.1 >/dev/null
+    cargo info --quiet candle-kernels@0.11.1 >/dev/null
 }

@@ -28,7 +28,8 @@ describe_root() {
             ;;
         forky)
             suites=(forky) pins=(libamdhip64-dev=6.4 clang-21=21)
-            packages+=(hipcc cmake ninja-build) # The last two are the benchmark's peer.
+            packages+=(hipcc libhipcub-dev librocthrust-dev)
+            packages+=(cmake ninja-build) # The benchmark's peer.
             ;;
         sid-22)
             # The versions that AMD pairs in ROCm 7.2.

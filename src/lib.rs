@@ -59,5 +59,6 @@ pub use settings::request::Output;
 #[doc = include_str!("../docs/calling-kernels.md")]
 #[doc = include_str!("../docs/getting-started.md")]
 #[doc = include_str!("../docs/migrating.md")]
+#[doc = include_str!("../docs/one-source.md")]
 #[doc = include_str!("../docs/sharing-device-code.md")]
 struct Manual;

@@ -8,15 +8,13 @@
 mod rust_program;
 mod support;
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
 
 use hip_build::{Output, Platform};
 
-use support::{
-    ARCH, Outcome, PROJECT, Package, Scratch, Workspace, assert_mentions, kernels, toolchain,
-};
+use support::registry::fetch;
+use support::{ARCH, PROJECT, Package, Scratch, Workspace, assert_mentions, kernels, toolchain};
 
 /// Builds `sources` both ways, and returns the kernels that both programs hold.
 fn kernels_of_both_links(
@@ -56,24 +54,6 @@ fn comparable_kernels(program: &Path) -> Vec<String> {
     let mut names: Vec<_> = kernels(program, ARCH).into_iter().map(without_hash).collect();
     names.dedup();
     names
-}
-
-/// Has Cargo download a package, without its dependencies, and returns its folder.
-fn fetch(name: &str, version: &str) -> PathBuf {
-    let default_home = || Path::new(&env::var_os("HOME").unwrap()).join(".cargo");
-    let home = env::var_os("CARGO_HOME").map_or_else(default_home, PathBuf::from);
-    let unpacked = || {
-        let registries = fs::read_dir(home.join("registry/src")).ok()?;
-        let mut folders = registries.map(|it| it.unwrap().path().join(format!("{name}-{version}")));
-        folders.find(|folder| folder.join(".cargo-ok").exists())
-    };
-    unpacked().unwrap_or_else(|| {
-        let scratch = Scratch::new();
-        let mut info = Command::new(env!("CARGO"));
-        info.current_dir(scratch.path("")).args(["info", &format!("{name}@{version}")]);
-        Outcome::of(&mut info).succeeds();
-        unpacked().expect("`cargo info` unpacks the package")
-    })
 }
 
 #[test]

@@ -78,6 +78,16 @@ impl HipBuild {
         paths.into_iter().fold(self, Self::host_source)
     }
 
+    /// Says that the sources are written for CUDA. nvcc then builds them as they are, and for AMD
+    /// GPUs they get CUDA's headers, nvcc's common flags and warps of 32 threads.
+    ///
+    /// ```no_run
+    /// hip_build::HipBuild::new().cuda(true).source("cuda/softmax.cu").compile("softmax");
+    /// ```
+    pub fn cuda(&mut self, enabled: bool) -> &mut Self {
+        self.set(|request| request.cuda = enabled)
+    }
+
     /// Adds a source that is compiled with `-fgpu-rdc`, so that its device code can call and be
     /// called by other files and crates. A file that is also an ordinary source is compiled once,
     /// this way.

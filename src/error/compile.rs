@@ -195,6 +195,6 @@ fn compiler_advice(failure: &ToolFailure, is_unity: bool) -> Option<&'static str
              rename one, or turn unity off",
         )
     } else {
-        None
+        super::cuda::advice(failure)
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::{ErrorKind, ToolFailure, indented};
+use super::{ErrorKind, ToolFailure, help, indented};
 
 const SAME_TARGETS: &str =
     "help: give both crates the same targets: HIP_BUILD_ARCH sets them for every crate";
@@ -90,7 +90,10 @@ pub enum LinkCause {
     )]
     EarlierCall { earlier: String, later: String, reason: Option<String> },
 
-    #[error("cannot link the device code of {what} for {target}{failure}")]
+    #[error(
+        "cannot link the device code of {what} for {target}{failure}{}",
+        help(super::cuda::advice(failure))
+    )]
     Codegen { what: String, target: String, failure: ToolFailure },
 
     #[error("cannot finish the step that {step}{failure}")]

@@ -6,6 +6,7 @@
 mod architecture;
 mod bindings;
 mod compile;
+mod cuda;
 mod flags;
 mod format;
 mod link;

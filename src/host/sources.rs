@@ -19,7 +19,7 @@ use crate::sources::assembler_files::AssemblerFiles;
 use crate::sources::database::Entry;
 use crate::sources::headers::{Lookup, Read, Tracker};
 use crate::sources::search::Search;
-use crate::sources::{flag_files, options, source};
+use crate::sources::{flag_files, options, shipped, source};
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
@@ -185,7 +185,12 @@ fn compiler(context: &Context, cpp: bool) -> Result<HostCompiler> {
         Platform::Amd => "__HIP_PLATFORM_AMD__",
         Platform::Nvidia => "__HIP_PLATFORM_NVIDIA__",
     };
-    build.define(platform, None);
+    if !request.cuda || context.tools.platform == Platform::Amd {
+        build.define(platform, None);
+    }
+    if request.cuda && context.tools.platform == Platform::Amd {
+        build.flag(format!("-isystem{}", shipped::headers(context)?.join("amd").display()));
+    }
     // Naming the system's own folder would put it before the C++ library's, which must come first.
     let is_systems =
         |it: &&PathBuf| it.canonicalize().is_ok_and(|it| it == Path::new("/usr/include"));

@@ -38,6 +38,7 @@ mod images;
 mod outcome;
 mod package;
 mod prebuilt;
+pub mod registry;
 mod scratch;
 mod workspace;
 

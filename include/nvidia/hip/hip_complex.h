@@ -16,7 +16,7 @@ static inline __host__ __device__ double hipCsqabs(cuDoubleComplex z) {
 
 // With this header, these are complex arithmetic in HIP 5 and work on each element in HIP 6. Call
 // `hipCmul` or `hipCdiv`, or define the operator that you mean.
-#define HIP_BUILD_REFUSE(T)                                      \
+#define HIP_BUILD_REFUSE(T)                                           \
     template <class = void> T operator*(const T&, const T&) = delete; \
     template <class = void> T operator/(const T&, const T&) = delete; \
     template <class = void> T& operator*=(T&, const T&) = delete;     \

@@ -2,7 +2,7 @@
 // is preferred.
 #pragma once
 
-#include <hip/hip_vector_types.h>
+#include "../hip/hip_vector_types.h"
 
 namespace hip_build {
 
@@ -39,12 +39,12 @@ template <class T> inline __device__ Bits<T>* bits_at(T* address) {
 // Stores `value` for as long as it `beats` what is there, and returns what was there last.
 template <class T, class Beats> inline __device__ T store_if(T* address, T value, Beats beats) {
     Bits<T> seen = *static_cast<volatile Bits<T>*>(bits_at(address));
-    while (beats(same_bytes<T>(seen))) {
+    while (beats(with_bytes_of<T>(seen))) {
         Bits<T> expected = seen;
-        seen = atomicCAS(bits_at(address), expected, same_bytes<Bits<T>>(value));
+        seen = atomicCAS(bits_at(address), expected, with_bytes_of<Bits<T>>(value));
         if (seen == expected) break;
     }
-    return same_bytes<T>(seen);
+    return with_bytes_of<T>(seen);
 }
 
 }  // namespace hip_build
@@ -60,14 +60,14 @@ template <class T> inline __device__ T atomicMax(T* address, hip_build::Value<T>
 template <class T>
 inline __device__ T atomicCAS(T* address, hip_build::Value<T> expected, hip_build::Value<T> value) {
     using namespace hip_build;
-    return same_bytes<T>(
-        atomicCAS(bits_at(address), same_bytes<Bits<T>>(expected), same_bytes<Bits<T>>(value)));
+    return with_bytes_of<T>(atomicCAS(bits_at(address), with_bytes_of<Bits<T>>(expected),
+                                      with_bytes_of<Bits<T>>(value)));
 }
 
 #define HIP_BUILD_ON_BITS(name)                                                          \
     template <class T> inline __device__ T name(T* address, hip_build::Value<T> value) { \
         using namespace hip_build;                                                       \
-        return same_bytes<T>(name(bits_at(address), same_bytes<Bits<T>>(value)));        \
+        return with_bytes_of<T>(name(bits_at(address), with_bytes_of<Bits<T>>(value)));  \
     }
 HIP_BUILD_ON_BITS(atomicExch)
 HIP_BUILD_ON_BITS(atomicAnd)
@@ -75,7 +75,7 @@ HIP_BUILD_ON_BITS(atomicOr)
 HIP_BUILD_ON_BITS(atomicXor)
 #undef HIP_BUILD_ON_BITS
 
-template <class = void>
+template <int = 0>
 inline __device__ unsigned long atomicAdd(unsigned long* address, unsigned long value) {
     return atomicAdd(hip_build::bits_at(address), value);
 }

@@ -1,6 +1,7 @@
 //! The one way in for a user's flags, whether from the builder, a variable or a file.
 
 use crate::amd::context::Context;
+use crate::amd::cuda::nvcc_flags;
 use crate::amd::toolchain::syntax::{CLANG, architectures};
 use crate::error::{Error, FlagCause, Instead, Result};
 use crate::settings::flag::Flag;
@@ -56,7 +57,9 @@ const FORWARDING: [&str; 2] = ["-Xclang", "-Xpreprocessor"];
 
 /// The flags in `words`. `origin` names the method or variable that they came from.
 pub(crate) fn read(context: &Context, words: &[String], origin: &str) -> Result<Vec<Flag>> {
-    let flags = CLANG.parse(&without_response_files(context, words)?);
+    let words = without_response_files(context, words)?;
+    let flags =
+        CLANG.parse(&if context.request.cuda { nvcc_flags::for_clang(&words) } else { words });
     check(&flags, origin)?;
     Ok(flags)
 }

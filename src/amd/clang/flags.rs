@@ -4,6 +4,7 @@ use super::configuration;
 use super::flag_reader;
 use super::source_paths::{self, CORRECTABLE_DEBUG, Naming};
 use crate::amd::context::Context;
+use crate::amd::cuda;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::digest::Digest;
 use crate::formats::target::Target;
@@ -20,7 +21,8 @@ pub(crate) struct Flags {
 impl Flags {
     pub fn new(context: &Context) -> Result<Self> {
         let (request, user) = (context.request, context.user_flags()?);
-        let mut common = context.toolchain.clang_flags().to_vec();
+        let mut common = cuda::clang_flags(context)?;
+        common.extend_from_slice(context.toolchain.clang_flags());
         common.push(format!("-std={}", options::standard(context)));
         // Each pass gets flags that only the other has a use for.
         common.extend(["-fPIC", "-Wno-unused-command-line-argument"].map(String::from));

@@ -5,6 +5,7 @@ pub(crate) mod driver;
 pub(crate) mod dry_run;
 pub(crate) mod flag_reader;
 pub(crate) mod flags;
+pub(crate) mod ptx;
 pub(crate) mod run;
 mod search;
 pub(crate) mod source_paths;

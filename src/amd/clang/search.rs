@@ -2,6 +2,7 @@
 
 use super::flags;
 use crate::amd::context::Context;
+use crate::amd::cuda;
 use crate::amd::toolchain::driver_jobs;
 use crate::error::Result;
 use crate::formats::digest::Digest;
@@ -24,7 +25,9 @@ pub(super) fn of_clang(context: &Context, flags: &[String], key: Digest) -> Resu
 /// clang also shows the arguments of its front end, and marks its own folders among them.
 fn parse_clang(printed: &str, hip_folder: &str) -> Option<Search> {
     let mut job = driver_jobs(printed).find(|job| job.iter().any(|arg| arg == "-cc1"))?;
-    if let Some(at) = job.windows(2).position(|pair| pair == ["-include", WRAPPER_HEADER]) {
+    // Every precompiled header begins with these, so they do not stand in its way.
+    let is_ours = |name: &str| name == WRAPPER_HEADER || name.ends_with(cuda::FIRST_HEADER);
+    while let Some(at) = job.windows(2).position(|it| it[0] == "-include" && is_ours(&it[1])) {
         job.drain(at..at + 2);
     }
     let internal = job.windows(2).filter(|pair| pair[0].starts_with("-internal-"));

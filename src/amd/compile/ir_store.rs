@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
 use crate::amd::clang::driver::LinkFlags;
+use crate::amd::clang::ptx;
 use crate::amd::context::Context;
 use crate::cache::Step;
 use crate::cargo::manifest::{Identity, Unit, Variant};
@@ -215,7 +216,7 @@ impl<'a> IrStore<'a> {
         let blame = |failure| LinkCause::Codegen {
             what: new.shown.to_owned(),
             target: target.clone(),
-            failure,
+            failure: ptx::with_lines(context, [new.shown.into()].into_iter(), new.target, failure),
         };
         context.jobs.with_slot(Priority::Critical, || command.run(blame))?;
         ir::outline(&fs::read(&object).cannot("read", &object)?, new.unit_id, why).map_err(

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::remarks;
 use crate::amd::clang::driver::LinkFlags;
+use crate::amd::clang::ptx;
 use crate::amd::compile::compiler::Compiler;
 use crate::amd::compile::incremental::optimising_flag;
 use crate::amd::compile::ir_store::IrStore;
@@ -156,6 +157,8 @@ impl<'a> Codegen<'a> {
             let scratch = context.store.scratch()?;
             let lld = self.lld(&flags).args(["-o", "code"]);
             let link = with_inputs(lld, &scratch, self.bitcode_files(slice))?;
+            let source =
+                |part: &Part| Path::new(&part.unit.library.root).join(&part.unit.record.source);
             let blame = |failure: ToolFailure| match refusal::undefined(
                 context,
                 uncut,
@@ -165,7 +168,12 @@ impl<'a> Codegen<'a> {
                 None => LinkCause::Codegen {
                     what: describe(&slice.serves),
                     target: target.to_string(),
-                    failure,
+                    failure: ptx::with_lines(
+                        context,
+                        slice.parts.iter().map(source),
+                        target,
+                        failure,
+                    ),
                 },
             };
             let printed = context.run(&step, &link, blame)?;

@@ -6,7 +6,8 @@
 
 #include "check.h"
 
-// Kernels get their numbers as arguments, so that the GPU computes what the compiler otherwise would.
+// Kernels get their numbers as arguments, so that the GPU computes what the compiler otherwise
+// would.
 __device__ int failed_line;
 #define EXPECT(condition) (void)((condition) || atomicMax(&failed_line, __LINE__))
 

@@ -1,0 +1,10 @@
+// The constants that kernels commonly use.
+#pragma once
+
+#define CUDART_INF_F __builtin_inff()
+#define CUDART_NAN_F __builtin_nanf("0x3fffff")
+#define CUDART_MAX_NORMAL_F __FLT_MAX__
+#define CUDART_PI_F 3.14159265358979323846f
+#define CUDART_INF __builtin_inf()
+#define CUDART_NAN (-__builtin_nan(""))
+#define CUDART_PI 3.14159265358979323846
