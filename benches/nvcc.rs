@@ -251,7 +251,7 @@ fn race(
         write(&contenders[turn].sources.with_extension("log"), &build.output)?;
         seconds[turn].push(build.seconds);
     }
-    let [ours, theirs] = seconds.map(|samples| Spread::of(&samples).map_or(0.0, |it| it.median));
+    let [ours, theirs] = seconds.map(|samples| Spread::of(samples).map_or(0.0, |it| it.median));
     println!("| {case} | {ours:.2} s | {peer}: {theirs:.2} s | {:.2} | {target} |", theirs / ours);
     Ok(())
 }

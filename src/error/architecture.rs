@@ -1,7 +1,6 @@
 //! Errors in the choice of GPU architectures.
 
 use super::ErrorKind;
-use crate::formats::target::Platform;
 
 const HOW_TO_NAME: &str = "name one with HIP_BUILD_ARCH, for example in .cargo/config.toml:\n\
     \x20   [env]\n\
@@ -17,7 +16,7 @@ pub enum ArchitectureCause {
         "{origin} asks for the architecture `native`, but this machine has no {platform} GPU\n\
          help: {HOW_TO_NAME}"
     )]
-    NativeWithoutGpu { origin: String, platform: Platform },
+    NativeWithoutGpu { origin: String, platform: String },
 
     #[error(
         "`{word}` (from {origin}) is not a GPU target id\n\
@@ -57,7 +56,7 @@ pub enum ArchitectureCause {
         "{chooser} chooses {platform}, but {origin} names only architectures of the other vendor: {names}\n\
          help: name one of {platform}'s there, or choose the other vendor"
     )]
-    NoneOfPlatform { chooser: &'static str, platform: Platform, origin: String, names: String },
+    NoneOfPlatform { chooser: &'static str, platform: String, origin: String, names: String },
 
     #[error(
         "this build could be for AMD or for NVIDIA: both toolchains are installed, and there are \

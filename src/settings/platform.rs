@@ -34,6 +34,7 @@ pub(crate) fn choose(env: &Env, request: &Request, around: &Surroundings) -> Res
         let may_be_its_own = |vendor: &Option<Platform>| vendor.is_none_or(|it| it == platform);
         if !vendors.is_empty() && !vendors.iter().any(may_be_its_own) {
             let names = Vec::from_iter(targets::words(&text)).join(", ");
+            let platform = platform.to_string();
             return Err(Error::of(ArchitectureCause::NoneOfPlatform {
                 chooser,
                 platform,

@@ -147,7 +147,7 @@ impl Chooser<'_> {
             if local.is_empty() {
                 return Err(Error::of(ArchitectureCause::NativeWithoutGpu {
                     origin: origin.into(),
-                    platform: self.toolchain.platform(),
+                    platform: self.toolchain.platform().to_string(),
                 }));
             }
             targets.extend(local);

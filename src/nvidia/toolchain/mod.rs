@@ -29,6 +29,7 @@ pub struct Toolchain {
     /// As it was found, which may be a script.
     pub nvcc: PathBuf,
     /// In words, what led to this nvcc and not another.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only `doctor` shows it"))]
     pub origin: String,
     /// Such as `13.0.88`.
     pub version: String,
