@@ -144,7 +144,7 @@ need_llvm_tool() {
 fetch_crates() {
     cargo fetch --quiet
     # Release 0.1.0 and the example crates have other dependencies than today's library.
-    cargo fetch --quiet --locked --manifest-path tests/compatibility/released/Cargo.toml
+    cargo fetch --quiet --locked --manifest-path tests/compatibility/released/0.1.0/Cargo.toml
     cargo fetch --quiet --locked --manifest-path example-crates/Cargo.toml
     # Real code, for tests and the benchmark. `cargo info` downloads it without its dependencies.
     cargo info --quiet mwa_hyperbeam@0.13.1 >/dev/null

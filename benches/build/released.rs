@@ -1,11 +1,11 @@
-//! Release 0.1.0, from the copy that the compatibility tests use.
+//! The last release, from the copy that the compatibility tests use.
 
 use std::fs;
 use std::path::Path;
 
 use crate::common::{Result, command, run};
 
-const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/compatibility/released");
+const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/compatibility/released/0.1.1");
 
 /// Gives the line of `[build-dependencies]` for the library that is then in `folder`.
 pub fn unpack(folder: &Path) -> Result<String> {

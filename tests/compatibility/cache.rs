@@ -1,20 +1,24 @@
-//! A `HIP_BUILD_CACHE_DIR` that the release filled.
+//! A `HIP_BUILD_CACHE_DIR` that a release filled.
 
 use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
 
-use crate::release::{released, workspace};
+use crate::release::{RELEASES, Release};
 use crate::support::crates::{adder, app, counter};
 use crate::support::{Outcome, Package, Scratch};
 
 /// Builds and runs a program from nothing, and counts the steps that the cache did not save.
-fn steps_to_build(cache: &Path, with_version: fn(Package) -> Package) -> usize {
+fn steps_to_build(
+    cache: &Path,
+    release: &Release,
+    with_version: &dyn Fn(Package) -> Package,
+) -> usize {
     // Cargo reuses the compiled libraries only in a graph that has both, hence the empty script.
     let program = app(["user"], ["user", "read_count"]).script("");
     let mut workspace =
-        workspace([with_version(counter()), with_version(adder("user", 1)), program]);
+        release.workspace([with_version(counter()), with_version(adder("user", 1)), program]);
     let build = workspace.env("HIP_BUILD_CACHE_DIR", cache).build("app");
     assert!(!build.stderr.contains("HIP_BUILD_CACHE_DIR"), "{build}");
     assert_eq!(workspace.run_built("app").values(), [101, 101]);
@@ -35,22 +39,29 @@ fn cargo_hip_cache(cache: &Path, arguments: &[&str]) -> Value {
 
 #[test]
 fn released_cache_is_listed_whole_shared_by_both_versions_and_pruned() {
-    let scratch = Scratch::new();
-    let cache = scratch.path("cache");
-    assert!(steps_to_build(&cache, released) > 0);
-    let sizes = entry_sizes(&cache);
-    assert!(sizes.len() >= 4, "{sizes:?}");
+    for release in &RELEASES {
+        let released = |package| release.builds(package);
+        let scratch = Scratch::new();
+        let cache = scratch.path("cache");
+        assert!(steps_to_build(&cache, release, &released) > 0);
+        let sizes = entry_sizes(&cache);
+        assert!(sizes.len() >= 4, "{sizes:?}");
 
-    let listing = cargo_hip_cache(&cache, &[]);
-    assert_eq!(listing["entries"], sizes.len());
-    assert_eq!(listing["bytes"], sizes.iter().sum::<u64>());
+        let listing = cargo_hip_cache(&cache, &[]);
+        assert_eq!(listing["entries"], sizes.len());
+        assert_eq!(listing["bytes"], sizes.iter().sum::<u64>());
 
-    let today = |package| package;
-    steps_to_build(&cache, today);
-    assert_eq!(steps_to_build(&cache, today), 0);
-    assert_eq!(steps_to_build(&cache, released), 0, "today's build spoilt the release's entries");
+        let today = |package| package;
+        steps_to_build(&cache, release, &today);
+        assert_eq!(steps_to_build(&cache, release, &today), 0);
+        assert_eq!(
+            steps_to_build(&cache, release, &released),
+            0,
+            "today's build spoilt the release's entries"
+        );
 
-    let entries = entry_sizes(&cache).len();
-    assert_eq!(cargo_hip_cache(&cache, &["prune", "--all"])["removed_entries"], entries);
-    assert_eq!(entry_sizes(&cache), [0_u64; 0]);
+        let entries = entry_sizes(&cache).len();
+        assert_eq!(cargo_hip_cache(&cache, &["prune", "--all"])["removed_entries"], entries);
+        assert_eq!(entry_sizes(&cache), [0_u64; 0]);
+    }
 }

@@ -1,4 +1,4 @@
-//! What was written against release 0.1.0, and what that release stored, still works.
+//! What was written against a release, and what a release stored, still works.
 
 #![allow(clippy::disallowed_methods, reason = "tests start processes")]
 

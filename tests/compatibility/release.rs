@@ -1,41 +1,58 @@
-//! Release 0.1.0, unpacked from `released/` so that the tests need no git history.
+//! The releases, unpacked from `released/` so that the tests need no git history.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use crate::support::{Outcome, PROJECT, Package, Template, Workspace};
 
-/// Unpacks the release's `src` and `example-crates` into `folder`.
-pub fn unpack(folder: &Path) {
-    fs::create_dir_all(folder).unwrap();
-    let mut tar = Command::new("tar");
-    Outcome::of(tar.arg("-xf").arg(fixture("sources.tar.xz")).arg("-C").arg(folder)).succeeds();
+/// The first wrote manifests of format 1, and the second of format 2.
+pub static RELEASES: [Release; 2] = [Release::new("0.1.0"), Release::new("0.1.1")];
+
+pub struct Release {
+    pub version: &'static str,
+    library: OnceLock<PathBuf>,
+    template: OnceLock<Template>,
 }
 
-fn fixture(file: &str) -> PathBuf {
-    Path::new(PROJECT).join("tests/compatibility/released").join(file)
-}
+impl Release {
+    const fn new(version: &'static str) -> Self {
+        Self { version, library: OnceLock::new(), template: OnceLock::new() }
+    }
 
-/// The released library. `tar` restores the files' times, so Cargo compiles it only once.
-fn library() -> &'static Path {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("released");
-        unpack(&folder);
-        fs::copy(fixture("Cargo.toml"), folder.join("Cargo.toml")).unwrap();
-        folder
-    });
-    &FOLDER
-}
+    /// Unpacks its `src` and `example-crates` into `folder`.
+    pub fn unpack(&self, folder: &Path) {
+        fs::create_dir_all(folder).unwrap();
+        let mut tar = Command::new("tar");
+        Outcome::of(tar.arg("-xf").arg(self.fixture("sources.tar.xz")).arg("-C").arg(folder))
+            .succeeds();
+    }
 
-/// The same package, with a script that calls the release.
-pub fn released(package: Package) -> Package {
-    package.using_hip_build(library())
-}
+    fn fixture(&self, file: &str) -> PathBuf {
+        Path::new(PROJECT).join("tests/compatibility/released").join(self.version).join(file)
+    }
 
-/// A workspace in which both the release and today's library are already compiled.
-pub fn workspace(packages: impl IntoIterator<Item = Package>) -> Workspace {
-    static BOTH: LazyLock<Template> = LazyLock::new(|| Template::with_second_hip_build(library()));
-    Workspace::from_template(&BOTH, "crates", packages)
+    /// `tar` restores the files' times, so Cargo compiles the library only once.
+    fn library(&self) -> &Path {
+        self.library.get_or_init(|| {
+            let folder =
+                Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("released-{}", self.version));
+            self.unpack(&folder);
+            fs::copy(self.fixture("Cargo.toml"), folder.join("Cargo.toml")).unwrap();
+            folder
+        })
+    }
+
+    /// The same package, with a script that calls this release.
+    pub fn builds(&self, package: Package) -> Package {
+        package.using_hip_build(self.library())
+    }
+
+    /// A workspace in which both this release and today's library are already compiled.
+    pub fn workspace(&self, packages: impl IntoIterator<Item = Package>) -> Workspace {
+        eprintln!("release {}", self.version);
+        let both = self.template.get_or_init(|| Template::with_second_hip_build(self.library()));
+        Workspace::from_template(both, "crates", packages)
+    }
 }

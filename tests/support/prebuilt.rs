@@ -46,7 +46,8 @@ impl Template {
 
     /// Also holds the version of hip-build that is in `folder`.
     pub fn with_second_hip_build(folder: &Path) -> Self {
-        let template = Self { folder: Path::new(SHARED).join("template-of-two") };
+        let name = folder.file_name().unwrap().to_string_lossy();
+        let template = Self { folder: Path::new(SHARED).join(format!("template-with-{name}")) };
         if !template.folder.exists() {
             fs::create_dir_all(&template.folder).unwrap();
             Self::usual().copy_to(&template.folder.join("target"));
