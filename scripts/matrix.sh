@@ -52,8 +52,8 @@ test_on() {
     else
         need_commands bwrap:bubblewrap
         [[ -d $roots/$root ]] || make_root "$root"
-        # A root gets none of this machine's variables, so pass on those that choose seeds.
-        for name in LANGUAGE_SEEDS DIFFERENTIAL_SEEDS RUST_TEST_NOCAPTURE; do
+        # A root gets none of this machine's variables, so pass on those that choose seeds and nvcc.
+        for name in LANGUAGE_SEEDS DIFFERENTIAL_SEEDS BINDINGS_SEEDS NVCC RUST_TEST_NOCAPTURE; do
             [[ -z ${!name-} ]] || variables+=("$name=${!name}")
         done
         # The test programs are compiled once, on this machine, and only run in each root.
@@ -75,7 +75,7 @@ run_matrix() {
             --toolchain) toolchains+=("${2:?--toolchain needs a name}") && shift ;;
             --toolchain=*) toolchains+=("${1#*=}") ;;
             --test) selection+=(--test "${2:?--test needs a name}") && shift ;;
-            --all) selection+=(--workspace --tests) ;;
+            --all) selection+=(--workspace --tests) && need_nvcc ;;
             -*) unknown_option "$1" ;;
             *) filters+=("$1") ;;
         esac

@@ -18,7 +18,7 @@ Usage: scripts/bench [--toolchain NAME] [OPTIONS]
                     cache), startup (of tiny), clippy (after `cargo check`, of beam),
                     quality (of the last cold builds), compile (of hip-build itself)
   --contender LIST  hip-build (as in a release build), incremental, bindings (incremental too),
-                    released (hip-build 0.1.0), clang, cmake, blt
+                    released (the last release), clang, cmake, blt
   --runs N          samples of each timing [default: 3]
   --units N         units of kernels; a quarter in heavy, noinline and table [default: 32]
   --scale N         how many times larger large and tiny are [default: 10]

@@ -10,7 +10,7 @@ use crate::results::{Row, Series};
 const OURS: &str = "hip-build";
 
 const MOST_DEVICE_BYTES: f64 = 1.25;
-/// Against release 0.1.0.
+/// Against the last release.
 const MOST_SLOWDOWN: f64 = 1.1;
 
 /// A timed case, and how many times faster than the peer it should be.
@@ -123,7 +123,7 @@ fn print_races(series: &Series) {
 }
 
 fn print_against_release(series: &Series) {
-    print_table_head(&["Case", "0.1.0, s", "hip-build ÷ 0.1.0", "Target", "Result"]);
+    print_table_head(&["Case", "Released, s", "hip-build ÷ released", "Target", "Result"]);
     for race in Race::all().iter().filter(|race| race.ours == Contender::HipBuild) {
         let released = race.row(Contender::Released);
         if let ratio @ Some(_) = series.ratio(race.row(race.ours), released) {

@@ -132,13 +132,12 @@ impl BuildSystem for WithCargo {
         run(self.workspace.cargo("clean").arg("--release").args(packages)).map(drop)
     }
 
-    /// Precompiled headers lie in the target folder, even with `HIP_BUILD_CACHE_DIR`. Release 0.1.0
-    /// keeps none there, and must not take away those of the other contenders.
+    /// Precompiled headers lie in the target folder, even with `HIP_BUILD_CACHE_DIR`.
     fn forget(&self) -> Result {
         for folder in fs::read_dir(self.workspace.target.join("release/build"))? {
             let folder = folder?;
             let is_scratch = folder.file_name().to_string_lossy().starts_with("scratch-");
-            if is_scratch && self.contender != Contender::Released {
+            if is_scratch {
                 remove_folder(&folder.path().join("out/hip-build"))?;
             }
         }

@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use super::language::Language;
-use crate::error::Instead;
+use crate::error::{Error, FlagCause, Instead, Result};
 
 /// Which of the compiler's passes a flag is meant for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,8 +78,19 @@ impl Flag {
         joined.or(self.bare().get(1).map(String::as_str))
     }
 
+    /// Refuses it if it cannot be passed on. `reserved` is what to do in place of a flag that would
+    /// undo how we drive this compiler, and `origin` names the method or variable that gave it.
+    pub fn check(&self, reserved: Option<Instead>, origin: &str) -> Result<()> {
+        let (flag, origin) = (self.typed.clone(), origin.to_owned());
+        match self.replacement().or(reserved) {
+            Some(instead) => Err(Error::of(FlagCause::Reserved { flag, origin, instead })),
+            None if self.lacks_value => Err(Error::of(FlagCause::NoValue { flag, origin })),
+            None => Ok(()),
+        }
+    }
+
     /// What to do instead, if no compiler can be given this.
-    pub fn replacement(&self) -> Option<Instead> {
+    fn replacement(&self) -> Option<Instead> {
         if self.words.iter().any(|word| word.contains('\0')) {
             return Some(Instead::NoNul);
         }

@@ -117,7 +117,7 @@ fn module_calls_a_dependency_and_has_its_own_copy_of_the_variables() {
         println!("module = {}\nlinked = {}", out.to_vec()?[0], counter::count.read()?);"#;
     let code = "#include <counter.h>\n__global__ void bump(int* out) { *out = add({20}); }";
     let app = bound_program(main).depends_on(["counter"]).unlisted("extra.hip", code);
-    let app = app.with(r#".modules(["hip/extra.hip"])"#);
+    let app = app.with(r#".modules(["hip/extra.hip"]).copy_variables(true)"#);
     let workspace = Workspace::of([bound_library(counter()), app]);
     assert_eq!(workspace.run("app").values(), [120, 101]);
 }

@@ -87,7 +87,7 @@ fn mistakes_in_a_module_are_errors_that_name_it() {
         (vec![module("a-b"), module("a_b")], ErrorKind::Input, "`a-b` and `a_b`"),
         (vec![module("../up")], ErrorKind::Input, "a module's name"),
         (vec![Module::new("bare")], ErrorKind::Architecture, "`bare` has no source for gfx90"),
-        (vec![module("m").source_for_arch("sm_90", &other)], ErrorKind::Architecture, "sm_90"),
+        (vec![module("m").source_for_arch("hopper", &other)], ErrorKind::Architecture, "hopper"),
         (vec![module("m").source_for_arch("gfx12*", "typo.hip")], ErrorKind::Input, "typo.hip"),
         (vec![module("m").source_for_arch("gfx908", &other)], ErrorKind::Compile, "`get`"),
         (vec![module("m").source(&undefined)], ErrorKind::Link, "lacks.hip in the module m"),

@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::LazyLock;
 
 use super::crate_files::{CrateFiles, copy_lock_file, path_dependency};
@@ -59,8 +58,7 @@ impl Template {
     /// Creates the folder `target`.
     pub fn copy_to(&self, target: &Path) {
         let _lock = lock("template.lock");
-        let mut copy = Command::new("cp");
-        Outcome::of(copy.arg("-a").arg(self.folder.join("target")).arg(target)).succeeds();
+        copy_tree(&self.folder.join("target"), target).unwrap();
     }
 
     fn build(&self, more_dependencies: &str) {
@@ -90,6 +88,25 @@ pub fn program_using_hip_build(name: &str, main: &str) -> PathBuf {
     let kept = Path::new(SHARED).join(name);
     fs::rename(workspace.output(name), &kept).unwrap();
     kept
+}
+
+/// Copies a folder with its files' times. Large files are linked: the compiler replaces those and
+/// never writes into one, and copying them would take longer than many a test.
+fn copy_tree(from: &Path, to: &Path) -> std::io::Result<()> {
+    const LARGE: u64 = 256 << 10;
+    let metadata = from.symlink_metadata()?;
+    if metadata.is_dir() {
+        fs::create_dir(to)?;
+        for entry in fs::read_dir(from)? {
+            let name = entry?.file_name();
+            copy_tree(&from.join(&name), &to.join(&name))?;
+        }
+    } else if metadata.len() >= LARGE || metadata.is_symlink() {
+        return fs::hard_link(from, to);
+    } else {
+        fs::copy(from, to)?;
+    }
+    File::open(to)?.set_modified(metadata.modified()?)
 }
 
 /// Keeps other threads and processes out until the file is closed.

@@ -3,7 +3,7 @@
 use crate::amd::context::Context;
 use crate::amd::cuda::nvcc_flags;
 use crate::amd::toolchain::syntax::{CLANG, architectures};
-use crate::error::{Error, FlagCause, Instead, Result};
+use crate::error::{Instead, Result};
 use crate::settings::flag::Flag;
 use crate::sources::flag_files::without_response_files;
 
@@ -80,26 +80,10 @@ pub(crate) fn read_but_architectures(
 
 /// Refuses the flags that we cannot pass on.
 pub(crate) fn check(flags: &[Flag], origin: &str) -> Result<()> {
-    for flag in flags {
-        let (typed, origin) = (|| flag.typed.clone(), || origin.to_owned());
-        if let Some(instead) = replacement(flag) {
-            return Err(Error::of(FlagCause::Reserved {
-                flag: typed(),
-                origin: origin(),
-                instead,
-            }));
-        }
-        if flag.lacks_value {
-            return Err(Error::of(FlagCause::NoValue { flag: typed(), origin: origin() }));
-        }
-    }
-    Ok(())
+    flags.iter().try_for_each(|flag| flag.check(replacement(flag), origin))
 }
 
 fn replacement(flag: &Flag) -> Option<Instead> {
-    if flag.is_input() || flag.replacement().is_some() {
-        return flag.replacement();
-    }
     let name = match flag.value().filter(|_| FORWARDING.contains(&flag.name())) {
         Some(forwarded) => forwarded.split('=').next().unwrap_or_default(),
         None => flag.name(),

@@ -1,6 +1,5 @@
 //! Compiles every source, and gathers the results.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::sync::{Arc, OnceLock};
 
@@ -12,11 +11,10 @@ use crate::cargo::manifest::{Host, Identity, Unit, Variant};
 use crate::device::code::{DeviceCode, ModuleCode, OrdinaryCode, OrdinaryForm};
 use crate::device::machine_code::CodeObject;
 use crate::device::summaries::Summaries;
-use crate::error::{Error, IoContext, NvidiaCause, Result};
+use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::fatbin;
-use crate::formats::ir::{Binding, Kind, Summary};
-use crate::formats::symbol_name::without_unit_id;
+use crate::formats::ir::Summary;
 use crate::formats::target::Target;
 use crate::host::code::{HostCode, HostObject};
 use crate::nvidia::context::Context;
@@ -48,18 +46,18 @@ pub(crate) struct Compiler<'a> {
 
 /// What to make of a source.
 #[derive(Clone, Copy)]
-struct Form {
-    relocatable: bool,
-    with_host: bool,
+pub(super) struct Form {
+    pub relocatable: bool,
+    pub with_host: bool,
 }
 
 /// The form of code that is loaded at run time.
-const LOADABLE: Form = Form { relocatable: true, with_host: false };
+pub(super) const LOADABLE: Form = Form { relocatable: true, with_host: false };
 
-struct Compiled {
+pub(super) struct Compiled {
     host: Option<Adapted>,
     /// A fat binary for each target.
-    code: Vec<Digest>,
+    pub code: Vec<Digest>,
 }
 
 impl<'a> Compiler<'a> {
@@ -220,7 +218,12 @@ impl<'a> Compiler<'a> {
         self.variants(source, targets, &self.compile(source, targets, LOADABLE)?)
     }
 
-    fn compile(&self, source: &Source, targets: &[Target], form: Form) -> Result<Compiled> {
+    pub(super) fn compile(
+        &self,
+        source: &Source,
+        targets: &[Target],
+        form: Form,
+    ) -> Result<Compiled> {
         let context = self.context;
         let adapt = |object| object::adapt(context, source, object, form.relocatable);
         if let Origin::Prebuilt { object, bitcode } = &source.origin {
@@ -264,7 +267,7 @@ impl<'a> Compiler<'a> {
         self.nvcc.blobs(&Pass { source, side, flags, task, priority, keep })
     }
 
-    fn variants(
+    pub(super) fn variants(
         &self,
         source: &Source,
         targets: &[Target],
@@ -292,57 +295,18 @@ impl<'a> Compiler<'a> {
         Ok(code_objects)
     }
 
-    fn extract(&self, shown: &str, fat_binary: Digest, kind: fatbin::Kind) -> Result<Digest> {
+    pub(super) fn extract(
+        &self,
+        shown: &str,
+        fat_binary: Digest,
+        kind: fatbin::Kind,
+    ) -> Result<Digest> {
         let (context, store) = (self.context, self.context.store);
         let step =
             context.step(format!("took out the {kind:?} code")).input("its code", fat_binary);
         store.blob(&step, || {
             let missing = || unknown_output(context, shown, format!("it has no {kind:?} code"));
             store.put(object::code_of_kind(&store.read(fat_binary)?, kind).ok_or_else(missing)?)
-        })
-    }
-
-    /// The library's own device code as one file of LTO IR. No tool joins such files, so several
-    /// sources are compiled again as one.
-    pub fn lto_ir(&self, target: &Target) -> Result<Digest> {
-        let is_odd =
-            |it: &&Source| !it.flags.is_empty() || matches!(it.origin, Origin::Prebuilt { .. });
-        let whole = match (&self.sources[..], self.sources.iter().find(is_odd)) {
-            ([only], _) => Source { shown: format!("{} (LTO IR)", only.shown), ..only.clone() },
-            (all, None) => unity::of(self.context, all.to_vec(), "lto-ir")?,
-            (_, Some(odd)) => {
-                let option = format!(
-                    "`Output::Bitcode` for {}, which is prebuilt or has flags of its own,",
-                    odd.shown
-                );
-                return Err(Error::of(NvidiaCause::NoMeaning { option }));
-            }
-        };
-        let compiled = self.compile(&whole, std::slice::from_ref(target), LOADABLE)?;
-        self.extract(&whole.shown, compiled.code[0], fatbin::Kind::LtoIr)
-    }
-
-    fn check_unity(&self, whole: &Source, unit: &Unit) -> Result<()> {
-        let statics = |variant: &Variant| -> Result<BTreeSet<String>> {
-            let summary = self.summary(self.context.library, variant)?;
-            let own = summary
-                .symbols
-                .iter()
-                .filter(|it| it.binding == Binding::Local && it.kind == Kind::Variable);
-            Ok(own.map(|symbol| without_unit_id(&symbol.name)).collect())
-        };
-        if whole.members().is_empty() || statics(&unit.variants[0])?.is_empty() {
-            return Ok(());
-        }
-        unity::check_statics(self.context, whole.members(), |member| {
-            // Optimisation would remove a variable that this member only reads, or only writes.
-            let flags = ["-w", "-G"].map(String::from).to_vec();
-            let shown = format!("{} (to check its statics)", member.shown);
-            let (member, first) =
-                (&Source { flags, shown, ..member.clone() }, &self.context.targets[..1]);
-            let compiled =
-                self.compile(member, first, Form { relocatable: true, with_host: true })?;
-            statics(&self.variants(member, first, &compiled)?[0])
         })
     }
 }

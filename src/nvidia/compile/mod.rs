@@ -7,4 +7,5 @@ pub(crate) mod calls;
 pub(crate) mod compiler;
 pub(crate) mod device_libs;
 pub(crate) mod object;
+mod one_file;
 pub(crate) mod run;

@@ -1,7 +1,7 @@
 //! Reads a user's flags, which may be spelt for nvcc, for GCC or for clang, into values.
 
 use crate::context::Context;
-use crate::error::{Error, FlagCause, Instead, NvidiaCause, Result};
+use crate::error::{Error, Instead, NvidiaCause, Result};
 use crate::nvidia::toolchain::syntax::{ARCHITECTURE, NVCC};
 use crate::settings::flag::{Flag, Side};
 use crate::sources::flag_files;
@@ -162,22 +162,14 @@ impl Meanings {
     }
 
     fn add(&mut self, flag: &Flag, side: Side, origin: &str) -> Result<()> {
-        let (typed, origin) = (|| flag.typed.clone(), || origin.to_owned());
         let reserved = RESERVED.iter().find(|(names, _)| names.contains(&flag.name()));
-        let instead = flag.replacement().or(reserved.map(|&(_, instead)| instead));
-        if let Some(instead) = instead {
-            return Err(Error::of(FlagCause::Reserved {
-                flag: typed(),
-                origin: origin(),
-                instead,
-            }));
-        }
-        if flag.lacks_value {
-            return Err(Error::of(FlagCause::NoValue { flag: typed(), origin: origin() }));
-        }
+        flag.check(reserved.map(|&(_, instead)| instead), origin)?;
         let side = if flag.side == Side::Both { side } else { flag.side };
         let meanings = meanings(flag, side).ok_or_else(|| {
-            Error::of(NvidiaCause::FlagWithoutMeaning { flag: typed(), origin: origin() })
+            Error::of(NvidiaCause::FlagWithoutMeaning {
+                flag: flag.typed.clone(),
+                origin: origin.to_owned(),
+            })
         })?;
         match side {
             Side::Both => self.both.extend(meanings),

@@ -65,7 +65,8 @@ impl Architectures for Capabilities<'_> {
                 "all-major" => "0",
                 _ => continue,
             };
-            let known = self.0.iter().flat_map(|nvcc| &nvcc.archs).enumerate();
+            let Some(nvcc) = self.0 else { continue };
+            let known = nvcc.archs.iter().enumerate();
             let chosen = known.filter(|(position, name)| *position == 0 || name.ends_with(end));
             list.text = Vec::from_iter(chosen.map(|(_, name)| name.as_str())).join(",");
         }

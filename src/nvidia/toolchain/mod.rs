@@ -7,7 +7,7 @@ pub(crate) mod syntax;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub(crate) use search::is_nvcc;
+pub(crate) use search::{has_driver, is_installed, is_nvcc};
 
 use crate::cache::{Store, programs};
 use crate::error::{Error, NvidiaCause, Result};

@@ -14,6 +14,16 @@ pub(crate) fn is_nvcc(compiler: &Path) -> bool {
     paths::file_name(compiler).starts_with("nvcc")
 }
 
+/// Whether there is an nvcc, or a variable that is meant to lead to one.
+pub(crate) fn is_installed(env: &Env) -> bool {
+    !nvcc(env, None).is_err_and(|error| error.is_absent_toolchain())
+}
+
+/// Whether NVIDIA's driver is loaded, on Linux itself or under Windows.
+pub(crate) fn has_driver() -> bool {
+    ["/proc/driver/nvidia", "/dev/nvidiactl", "/dev/dxg"].iter().any(|it| Path::new(it).exists())
+}
+
 /// The compiler, and what led to it.
 pub(super) fn nvcc(env: &Env, compiler: Option<&Path>) -> Result<(PathBuf, String)> {
     if let Some(other) = compiler.filter(|path| !is_nvcc(path)) {
