@@ -16,8 +16,8 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
     one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
-/// `sources` are the library's own. A module's may be named too.
-pub(super) fn check(context: &Context, sources: &[Source]) -> Result<()> {
+/// Gives the library's own sources their instances. The script may name a module's source too.
+pub(crate) fn add_to_all(context: &Context, sources: Vec<Source>) -> Result<Vec<Source>> {
     let in_modules = context.request.modules.iter().flat_map(|module| {
         module.sources.iter().chain(module.arch_sources.iter().map(|it| &it.value))
     });
@@ -28,7 +28,7 @@ pub(super) fn check(context: &Context, sources: &[Source]) -> Result<()> {
             return Err(Error::of(BindingsCause::InstanceForNoSource(path.clone())));
         }
     }
-    Ok(())
+    sources.into_iter().map(|source| add(context, source)).collect()
 }
 
 /// The C++ that goes after the source.

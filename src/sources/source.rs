@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::instances;
 use crate::cargo::manifest::Identity;
 use crate::context::Context;
 use crate::error::{CompileCause, Error, IoContext, Result};
@@ -147,8 +146,7 @@ pub(crate) fn list(context: &Context, word: Wording) -> Result<Vec<Source>> {
     for source in sources.iter_mut().filter(|source| !source.flags.is_empty()) {
         source.flags = word(&source.flags, "`file_flag`")?;
     }
-    instances::check(context, &sources)?;
-    sources.into_iter().map(|source| instances::add(context, source)).collect()
+    Ok(sources)
 }
 
 /// The HIP files that lie directly in a folder, by name. Cargo watches the folder for new ones.

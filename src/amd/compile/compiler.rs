@@ -25,7 +25,7 @@ use crate::sources::database::{self, Entry};
 use crate::sources::modules::{self, ModuleSource};
 use crate::sources::prebuilt::{self, PlainObject};
 use crate::sources::source::{self, Source};
-use crate::sources::unity;
+use crate::sources::{instances, unity};
 use crate::sys::jobs::{Backlog, Priority, both};
 use crate::sys::paths;
 
@@ -58,7 +58,8 @@ struct DevicePass {
 impl<'a> Compiler<'a> {
     pub fn new(context: &'a Context<'a>) -> Result<Self> {
         let word = &|given: &[String], origin: &str| flags::own_to_source(context, given, origin);
-        let own = unity::combine(context, source::list(context, word)?)?;
+        let own = instances::add_to_all(context, source::list(context, word)?)?;
+        let own = unity::combine(context, own)?;
         let modules = modules::list(context, word)?;
         let all = own.iter().chain(modules.iter().map(|it| &it.source));
         let passes = Passes::new(context, &Vec::from_iter(all.cloned()))?;

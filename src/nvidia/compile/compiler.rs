@@ -27,7 +27,7 @@ use crate::sources::described::{self, Subject};
 use crate::sources::modules::{self, ModuleSource};
 use crate::sources::prebuilt::{self, PlainObject};
 use crate::sources::source::{self, HOST, Origin, Source};
-use crate::sources::unity;
+use crate::sources::{instances, unity};
 use crate::sys::jobs::{Priority, both};
 use crate::sys::paths;
 
@@ -66,7 +66,8 @@ impl<'a> Compiler<'a> {
         let check = &|given: &[String], origin: &str| {
             Meanings::default().read(context, given, Side::Both, origin).map(|()| given.to_vec())
         };
-        let mut sources = unity::combine(context, source::list(context, check)?)?;
+        let sources = instances::add_to_all(context, source::list(context, check)?)?;
+        let mut sources = unity::combine(context, sources)?;
         let prebuilt = prebuilt::read_all(context, object::embedded_code)?;
         sources.extend(prebuilt.sources);
         Ok(Self {
