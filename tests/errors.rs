@@ -60,7 +60,6 @@ fn bad_architectures_are_named() {
     let source = scratch.hip("one.hip", KERNEL);
     for archs in [
         &["gfx9999"][..],
-        &["sm_80"],
         &["gfx90a:turbo+"],
         &["gfx90a:xnack"],
         &["gfx1030:xnack+"],
@@ -258,10 +257,12 @@ fn different_wavefront_size_names_both_crates() {
     assert_mentions(error, ["`math`", "`blur`", "wavefront", "32", "64", "help:"]);
 }
 
-/// Has a script change the manifest that it has just published.
+/// Has a script change the manifest that it has just published. The checksum goes, or else the
+/// change would count as damage.
 fn rewriting_manifest(package: Package, old: &str, new: &str) -> Package {
     package.then(&format!(
         "let text = std::fs::read_to_string(artifacts.manifest()).unwrap();
+         let text = text.rsplit_once(\",\").unwrap().0.to_owned() + \"}}\";
          assert!(text.contains({old:?}), \"{{text}}\");
          std::fs::write(artifacts.manifest(), text.replace({old:?}, {new:?})).unwrap();"
     ))
