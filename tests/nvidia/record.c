@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* glibc has none of the `_s` functions that this check asks for. */
+/* NOLINTBEGIN(clang-analyzer-security.insecureAPI.*) */
 struct code {
   int magic;
   int version;
@@ -42,4 +43,4 @@ RECORD(__cudaRegisterVar)
 RECORD(__cudaRegisterManagedVar)
 
 int __wrap_main(void) { return 0; }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(clang-analyzer-security.insecureAPI.*) */

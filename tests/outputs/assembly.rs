@@ -41,7 +41,7 @@ fn assembly_is_the_code_objects_code_and_follows_an_edit() {
         build.rdc_sources([library(2), scratch.hip("value.hip", CALLS_TWICE)]);
         build.source(scratch.hip("plain.hip", "__device__ int count = 6;\nON_GPU(plain, ++count)"));
         build.arch(OTHER_ARCH).incremental(incremental);
-        build.emit(Output::Assembly).emit(Output::CodeObjects);
+        build.emit(Output::Assembly).emit(Output::CodeObjects).copy_variables(true);
         let artifacts = build.try_compile("kernels").unwrap();
         assert_eq!(values_of_the_text(&scratch, &artifacts, OTHER_ARCH), [42, 7]);
 
