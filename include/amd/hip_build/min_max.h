@@ -24,8 +24,13 @@ template <class T> __host__ __device__ HIP_BUILD_INLINE T greater(T a, T b) {
 
 #ifdef __HIP_DEVICE_COMPILE__
 // One instruction does all that.
-HIP_BUILD_BOTH float lesser(float a, float b) { return __builtin_fminf(a, b); }
-HIP_BUILD_BOTH float greater(float a, float b) { return __builtin_fmaxf(a, b); }
+template <> __host__ __device__ HIP_BUILD_INLINE float lesser(float a, float b) {
+    return __builtin_fminf(a, b);
+}
+
+template <> __host__ __device__ HIP_BUILD_INLINE float greater(float a, float b) {
+    return __builtin_fmaxf(a, b);
+}
 #endif
 
 }  // namespace hip_build
