@@ -17,7 +17,10 @@ fn fault_in_a_header_of_many_sources_and_architectures_is_shown_once() {
 
     project.scratch.write("common.h", "inline int f() { return missing; }");
     let log = project.error();
-    assert_eq!(log.matches("undeclared identifier 'missing'").count(), 1, "{log}");
+    let (summary, messages) = log.split_once("In file included from").expect(&log);
+    for part in [summary, messages] {
+        assert_eq!(part.matches("undeclared identifier 'missing'").count(), 1, "{log}");
+    }
 }
 
 #[test]
