@@ -20,10 +20,13 @@ pub fn decode(statement: &mut Statement) -> Option<Action> {
         "s_setreg_b32" if statement.words[0].starts_with("hwreg(HW_REG_FLAT_SCR_") => {
             on_wave(|_| {})
         }
-        // Rounds halves and doubles to the nearest, which is all that the simulator does.
-        "s_setreg_imm32_b32" if statement.words == ["hwreg(HW_REG_MODE", "2", "2)", "0"] => {
-            on_wave(|_| {})
-        }
+        "s_setreg_imm32_b32" => match statement.words[..] {
+            // Rounds halves and doubles to the nearest, which is all that the simulator does.
+            ["hwreg(HW_REG_MODE", "2", "2)", "0"] => on_wave(|_| {}),
+            // Switches the flushing of subnormal floats. The simulator never flushes them.
+            ["hwreg(HW_REG_MODE", "4", "2)", _] => on_wave(|_| {}),
+            _ => None,
+        },
         "s_endpgm" => on_wave(|wave| wave.state = State::Ended),
         "s_barrier" => on_wave(|wave| wave.state = State::AtBarrier),
         "s_trap" => action(|_| Err("the kernel trapped".into())),
