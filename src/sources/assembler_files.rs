@@ -49,10 +49,6 @@ impl AssemblerFiles {
         Ok(Self::named_in(context, search, source, &code))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.paths.is_empty() && !self.has_unknown
-    }
-
     fn named_in(context: &Context, search: &Search, source: &Path, code: &str) -> Self {
         let users_folders = search.user_folders.iter().map(Path::new);
         let folders = Vec::from_iter(users_folders.chain([context.package.root.as_path()]));

@@ -1,7 +1,6 @@
 //! A file that an `asm` statement reads is an input, though no depfile lists it.
 
 use crate::standalone::{Project, subjects};
-use crate::support::clang_major;
 
 /// Embeds a file whose name a macro puts together, as libraries for that purpose do.
 const EMBED: &str = r#"
@@ -98,17 +97,11 @@ fn file_in_the_first_of_two_folders_that_have_its_name() {
 }
 
 #[test]
-fn incremental_build_does_not_repeat_a_pass_that_failed_on_assembly() {
-    const GAVE_UP: &str = "a.hip has assembly that clang cannot keep in bitcode";
+fn file_that_is_read_in_an_incremental_build() {
     let mut project = reading(".incbin \"digit\"");
     project.call("include", "data").env("HIP_BUILD_INCREMENTAL", "1");
-    project.scratch.write("data/digit", "0");
-    let first = project.build().stderr;
-    assert!(first.contains(GAVE_UP) || clang_major() != 22, "{first}");
     assert_edit_is_read(&project, "data/digit");
-    let last = project.build();
-    assert_eq!(subjects(&last, "compiled"), [""; 0]);
-    assert!(!last.stderr.contains(GAVE_UP), "{}", last.stderr);
+    assert_eq!(subjects(&project.build(), "compiled"), [""; 0]);
 }
 
 #[test]

@@ -7,7 +7,6 @@ pub(crate) mod compiler;
 pub(crate) mod debug_ir;
 mod device_libs;
 mod host;
-mod host_optimiser;
 pub(crate) mod incremental;
 pub(crate) mod ir_store;
 mod pass;

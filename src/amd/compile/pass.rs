@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::device_libs;
 use super::host::{self, Adapted};
-use super::host_optimiser;
 use super::incremental;
 use super::ir_store::{IrForm, IrStore, NewIr};
 use super::prebuilt;
@@ -98,50 +97,15 @@ impl<'a> Passes<'a> {
                 let adapt = |object: &Path| host::adapt(context, source, object);
                 prebuilt::host_object(context, source, *object, adapt)?
             }
-            _ => self.host_blobs(source, recipe, priority)?,
+            _ => {
+                let keep = &|output: &Output| host::adapt(context, source, output.file);
+                self.blobs(&Pass { source, recipe, priority, output_flags: &[], keep })?
+            }
         });
         if Naming::of(context, recipe.flags.iter().chain(&source.flags)) == Naming::Placeholders {
             adapted.blob = source_paths::localize(context, adapted.blob)?;
         }
         Ok(adapted)
-    }
-
-    fn host_blobs(
-        &self,
-        source: &Source,
-        recipe: &Recipe,
-        priority: Priority,
-    ) -> Result<Vec<Digest>> {
-        let context = self.clang.context;
-        let in_one_step = || {
-            let keep = &|output: &Output| host::adapt(context, source, output.file);
-            self.blobs(&Pass { source, recipe, priority, output_flags: &[], keep })
-        };
-        // A failure leaves no result to reuse, so without this note every build would try again.
-        let has_no_bitcode = (context.step(format!("gave up on the bitcode of {}", source.shown)))
-            .input("a flag", recipe.digest);
-        if !host_optimiser::suits(&self.clang, recipe, source)
-            || context.store.lookup(&has_no_bitcode)?.is_some()
-        {
-            return in_one_step();
-        }
-        let keep = &|output: &Output| match output.assembler_files.is_empty() {
-            true => host_optimiser::compile(&self.clang, recipe, source, output.file, priority),
-            false => Ok(Vec::new()),
-        };
-        let output_flags = &[&["-emit-llvm"][..], &incremental::FRONT_END_ONLY].concat();
-        match self.blobs(&Pass { source, recipe, priority, output_flags, keep }) {
-            Ok(blobs) if blobs.is_empty() => in_one_step(),
-            Err(error) if host_optimiser::is_about_assembly(&error) => {
-                context.explain(|| {
-                    format!("{} has assembly that clang cannot keep in bitcode", source.shown)
-                });
-                let blobs = in_one_step()?;
-                context.store.record(&has_no_bitcode, &[])?;
-                Ok(blobs)
-            }
-            result => result,
-        }
     }
 
     /// An ordinary source's linked code for one target.
