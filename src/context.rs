@@ -1,10 +1,11 @@
 //! What every stage of a build needs at hand.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::cache::{Files, Step, Store, blob};
+use crate::cache::{Files, Step, Store, Task, Warned, blob};
 use crate::cargo::manifest::{Identity, Library};
 use crate::cargo::package::Package;
 use crate::cargo::report::{Directive, Report};
@@ -142,9 +143,9 @@ impl<'a> Context<'a> {
         })
     }
 
-    /// A step that runs a tool. The label says what it did: "compiled a.hip for host".
-    pub fn step(&self, label: impl Into<String>) -> Step {
-        Step::new(label).input("the toolchain", self.tools.identity)
+    /// Like [`Step::new`], for a step whose result depends on the toolchain.
+    pub fn step(&self, task: Task, subjects: &[&dyn Display]) -> Step {
+        Step::new(task, subjects).input("the toolchain", self.tools.identity)
     }
 
     /// The hash of an input file, which Cargo now watches.
@@ -160,12 +161,12 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Shows what a tool said, whether it ran just now or in an earlier build.
-    pub fn replay_warnings(&self, blob: Digest) -> Result<()> {
-        if blob != blob::name_of(b"") && !self.request.hide_warnings {
-            self.report.warn_for_compiler(&self.roots.local(&self.store.read_text(blob)?));
+    /// Shows what a tool said, whether it ran just now or in an earlier build, and gives what it made.
+    pub fn replay_warnings<T>(&self, Warned { warnings, made }: Warned<T>) -> Result<T> {
+        if warnings != blob::name_of(b"") && !self.request.hide_warnings {
+            self.report.warn_for_compiler(&self.roots.local(&self.store.read_text(warnings)?));
         }
-        Ok(())
+        Ok(made)
     }
 
     /// Does the work of `step` in a job slot, and says so if asked to.

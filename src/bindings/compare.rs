@@ -47,7 +47,7 @@ fn differing(what: String, texts: [String; 2]) -> Option<Difference> {
 
 impl<'a> Comparison<'a> {
     fn difference(&self) -> Option<Difference> {
-        let is_bound = |item: &&Item| !matches!(item.kind, Kind::LeftOut(_));
+        let is_bound = |item: &&Item| !matches!(item.kind, Kind::LeftOut(_) | Kind::Template);
         let [own, others] = self.sides.map(|side| side.items.iter().filter(is_bound));
         let items =
             own.filter_map(|own| Some([own, others.clone().find(|it| is_same_item(own, it))?]));

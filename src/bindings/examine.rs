@@ -9,6 +9,7 @@ use super::probe::{self, Teller};
 use super::question::Question;
 use super::read::{self, Format};
 use super::user_files::{self, UserFiles};
+use crate::cache::{Blobs, Task, blobs};
 use crate::context::Context;
 use crate::error::{BindingsCause, Error, ErrorKind, IoContext, Result};
 use crate::formats::digest::Digest;
@@ -29,6 +30,13 @@ pub(super) struct Examiner<'a> {
     /// A hash of the names of its kernels and variables. A kernel's body can instantiate more.
     pub symbols: Digest,
 }
+
+struct Examined {
+    interface: Digest,
+    /// The [`Shape`] that the kernels had when the interface was made.
+    shape: Digest,
+}
+blobs!(Examined { interface, shape });
 
 /// The passes over one text for one side.
 #[derive(Clone, Copy)]
@@ -63,16 +71,16 @@ impl Examiner<'_> {
         let bodies = Bodies::of(text);
         let outline = Digest::of_all([&*bodies.outline()].into_iter().chain(bodies.shared_names()));
 
-        let (interface, shape) = passes.cached("", outline, questions)?;
+        let Examined { interface, shape } = passes.cached("", outline, questions)?;
         let shape: Shape = store.read_json(shape)?;
         if shape == bodies.shape() {
             return Ok(interface);
         }
         let moved = Passes { text: &bodies.moved(&shape), is_moved: true, ..passes };
         match moved.cached(" with longer kernels", outline, questions) {
-            Ok((moved, _)) if moved == interface => Ok(interface),
+            Ok(moved) if moved.interface == interface => Ok(interface),
             Err(error) if error.kind() != ErrorKind::Compile => Err(error),
-            _ => Ok(passes.cached(" again", Digest::of(text), questions)?.0),
+            _ => Ok(passes.cached(" again", Digest::of(text), questions)?.interface),
         }
     }
 
@@ -105,23 +113,17 @@ impl Passes<'_> {
         }
     }
 
-    /// The blobs of the interface, and of the shape that the kernels had when it was made.
     /// All the passes that it takes are remembered as one, so none that failed is tried again.
-    fn cached(
-        &self,
-        purpose: &str,
-        key: Digest,
-        questions: &[Question],
-    ) -> Result<(Digest, Digest)> {
+    fn cached(&self, purpose: &str, key: Digest, questions: &[Question]) -> Result<Examined> {
         let Examiner { context, subject, .. } = self.examiner;
         let attempt = |asked: &[Question]| {
             let keep = |first: Interface| {
-                let interface = self.inquire(first, asked, questions)?;
-                let shape = Bodies::of(self.text).shape();
-                Ok(vec![context.store.put(json(&interface))?, context.store.put(json(&shape))?])
+                let interface = context.store.put(json(&self.inquire(first, asked, questions)?))?;
+                let shape = context.store.put(json(&Bodies::of(self.text).shape()))?;
+                Ok(Examined { interface, shape })
             };
             let key = Digest::of_all([key, Digest::of(format!("{questions:?}"))]);
-            self.run(purpose, key, asked, &keep).map(|blobs| (blobs[0], blobs[1]))
+            self.run(purpose, key, asked, &keep)
         };
         // No name is both a type and a value, so some question about one is sure to fail.
         let must_fail = |it: &Question| matches!(it, Question::Type(name) if questions.contains(&Question::Whole(name.clone())));
@@ -130,13 +132,12 @@ impl Passes<'_> {
         }
         // Usually every question compiles, and one pass answers them all.
         let side = self.target.map_or("", Target::as_str);
-        let has_failed =
-            context.step(format!("asked in vain about {} {side}", subject.source.shown));
+        let has_failed = context.step(Task::AskInVain, &[&subject.source.shown, &side]);
         let has_failed = has_failed.input("a question", Digest::of(format!("{questions:?}")));
-        if context.store.lookup(&has_failed)?.is_none() {
+        if context.store.lookup::<()>(&has_failed)?.is_none() {
             match attempt(questions) {
                 Err(error) if error.kind() == ErrorKind::Compile => {
-                    context.store.record(&has_failed, &[])?
+                    context.store.record(&has_failed, &())?
                 }
                 result => return result,
             }
@@ -158,26 +159,24 @@ impl Passes<'_> {
             let new: Vec<_> = open.filter(|question| tried.insert(question.clone())).collect();
             let mut asked = [&answered[..], &new].concat();
             while asked.len() > answered.len() {
-                let keep = |interface| Ok(vec![store.put(json(&interface))?]);
+                let keep = |interface| store.put(json(&interface));
                 match self.run(" with questions", Digest::of(self.text), &asked, &keep) {
-                    Ok(blobs) => {
-                        (interface, answered) = (store.read_json(blobs[0])?, asked.clone())
-                    }
+                    Ok(blob) => (interface, answered) = (store.read_json(blob)?, asked.clone()),
                     Err(error) if error.kind() != ErrorKind::Compile => return Err(error),
-                    Err(error) => asked = probe::not_blamed(&asked, &error.to_string()),
+                    Err(error) => asked = probe::not_blamed(&asked, error.compilers_output()),
                 }
             }
         }
         Ok(interface)
     }
 
-    fn run(
+    fn run<T: Blobs>(
         &self,
         purpose: &str,
         key: Digest,
         questions: &[Question],
-        keep: &dyn Fn(Interface) -> Result<Vec<Digest>>,
-    ) -> Result<Vec<Digest>> {
+        keep: &dyn Fn(Interface) -> Result<T>,
+    ) -> Result<T> {
         let (&Examiner { context, vendor, subject, symbols }, teller) =
             (self.examiner, self.teller());
         let format = match teller {
@@ -202,7 +201,8 @@ impl Passes<'_> {
         let text = self.is_moved.then_some(self.text);
         vendor.describe(
             subject,
-            &DebugPass { target: self.target, purpose, key, text, epilogue, keep },
+            &DebugPass { target: self.target, purpose, key, text, epilogue },
+            keep,
         )
     }
 }

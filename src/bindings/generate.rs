@@ -8,6 +8,7 @@ use super::describe::Described;
 use super::model::Interface;
 use super::write::{self, Embedded, Library, SharedTypes, Unit};
 use super::{merge, named, publish, twins, user_files};
+use crate::cache::{Task, Warned, blobs};
 use crate::context::{BuiltFor, Context};
 use crate::error::{BindingsCause, Error, Result, ScriptCause};
 use crate::formats::digest::Digest;
@@ -16,6 +17,13 @@ use crate::host::code::HostCode;
 use crate::link::ModuleFile;
 use crate::settings::bindings::Bound;
 use crate::sys::paths;
+
+struct Generated {
+    text: Digest,
+    /// The [`SharedTypes`] for dependents.
+    exported: Digest,
+}
+blobs!(Generated { text, exported });
 
 /// Gives the file, and the types that dependents can use. The host objects get the symbols that the
 /// bindings refer to.
@@ -65,8 +73,9 @@ pub(crate) fn write(
         inputs.push(format!("{shown} {:?}", host.as_ref().map(|host| host.exports)));
         inputs.extend(passes.iter().map(|pass| pass.side.clone() + &pass.interface.to_string()));
     }
-    let step = context.step("wrote the bindings").input("a declaration", Digest::of_all(inputs));
-    let blobs = store.blobs(&step, || {
+    let step =
+        context.step(Task::WriteBindings, &[]).input("a declaration", Digest::of_all(inputs));
+    let generated = store.remember(&step, || {
         let (units, archs_file) = (&units(context, sources)?, &publish::archs_file(name));
         let embedded = &embedded;
         let written =
@@ -77,14 +86,11 @@ pub(crate) fn write(
             )
         };
         let warnings: Vec<_> = written.unused_bindings.iter().map(warn).collect();
-        Ok(vec![
-            store.put(written.text)?,
-            store.put(warnings.join("\n"))?,
-            store.put(json(&written.exported))?,
-        ])
+        let (text, exported) = (store.put(written.text)?, store.put(json(&written.exported))?);
+        Ok(Warned { warnings: store.put(warnings.join("\n"))?, made: Generated { text, exported } })
     })?;
-    context.replay_warnings(blobs[1])?;
-    Ok((Some(publish::generated(context, built_for, blobs[0])?), store.read_json(blobs[2])?))
+    let Generated { text, exported } = context.replay_warnings(generated)?;
+    Ok((Some(publish::generated(context, built_for, text)?), store.read_json(exported)?))
 }
 
 fn check_export(context: &Context, module: &str) -> Result<()> {

@@ -67,6 +67,8 @@ pub(super) enum Kind {
     },
     /// With the reason.
     LeftOut(String),
+    /// A template of kernels that its own source does not instantiate.
+    Template,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -191,8 +193,9 @@ impl Signature {
 }
 
 impl Item {
-    pub fn left_out(name: Name, place: String, reason: &str) -> Self {
-        let (symbol, kind) = (name.qualified(), Kind::LeftOut(reason.into()));
+    /// An item that gets only a comment in the bindings.
+    pub fn unbound(name: Name, place: String, kind: Kind) -> Self {
+        let symbol = name.qualified();
         Self { name, symbol, declaration: String::new(), place, comment: String::new(), kind }
     }
 
@@ -200,7 +203,7 @@ impl Item {
         match &self.kind {
             Kind::Kernel { signature, .. } | Kind::HostFunction(signature) => signature.types(),
             Kind::Variable { of, .. } | Kind::Alias(of) | Kind::Constant { of, .. } => vec![of],
-            Kind::LeftOut(_) => Vec::new(),
+            Kind::LeftOut(_) | Kind::Template => Vec::new(),
         }
     }
 }

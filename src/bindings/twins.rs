@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::model::{Interface, Kind, PRIVATE};
+use crate::cache::{Task, blobs};
 use crate::context::Context;
 use crate::error::Result;
 use crate::formats::digest::Digest;
@@ -17,6 +18,7 @@ pub(super) struct Host {
     pub object: Digest,
     pub exports: Digest,
 }
+blobs!(Host { object, exports });
 
 fn prefix(id: &str) -> String {
     format!("hip_build_{:016x}_", Digest::of(id).short())
@@ -26,15 +28,13 @@ pub(super) fn export(context: &Context, source: &Source, object: Digest) -> Resu
     let store = context.store;
     let prefixes = Prefixes { library: &prefix(&context.library.id), source: &prefix(&source.id) };
     let name = Digest::of(format!("{} {}", source.id, source.relocatable));
-    let step = context.step(format!("exported the kernels and variables of {}", source.shown));
-    let blobs =
-        store.blobs(&step.input("its name", name).input("its host code", object), || {
-            let bytes = store.read(object)?;
-            let mut editor = Editor::parse(&bytes).expect("the host pass has parsed this object");
-            let exports = editor.export(&prefixes, !source.relocatable);
-            Ok(vec![store.put(editor.finish())?, store.put(json(&exports))?])
-        })?;
-    Ok(Host { object: blobs[0], exports: blobs[1] })
+    let step = context.step(Task::ExportKernels, &[&source.shown]);
+    store.remember(&step.input("its name", name).input("its host code", object), || {
+        let bytes = store.read(object)?;
+        let mut editor = Editor::parse(&bytes).expect("the host pass has parsed this object");
+        let exports = editor.export(&prefixes, !source.relocatable);
+        Ok(Host { object: store.put(editor.finish())?, exports: store.put(json(&exports))? })
+    })
 }
 
 /// One source may launch a kernel that another defines, and must then use its new name.
@@ -50,9 +50,9 @@ pub(super) fn follow_renames(
     }
     let (prefix, names) = (prefix(&context.library.id), Digest::of_all(&renamed));
     for object in objects.iter_mut().filter(|_| !renamed.is_empty()) {
-        let step = context.step(format!("renamed the kernels that {} launches", object.shown));
+        let step = context.step(Task::RenameKernels, &[&object.shown]);
         let step = step.input("a kernel's name", Digest::of_all([names, Digest::of(&prefix)]));
-        object.blob = store.blob(&step.input("its host code", object.blob), || {
+        object.blob = store.remember(&step.input("its host code", object.blob), || {
             let bytes = store.read(object.blob)?;
             let Some(mut editor) = Editor::parse(&bytes) else { return Ok(object.blob) };
             if editor.follow_renames(&renamed, &prefix) {

@@ -12,9 +12,6 @@ use crate::sources::described::DebugOutput;
 use crate::sources::source::Source;
 use crate::sys::paths;
 
-const NO_INSTANCE: &str =
-    "nothing instantiates this template: call `instantiate` in the build script";
-
 pub(super) struct UserFiles<'a> {
     package: &'a str,
     output: &'a DebugOutput<'a>,
@@ -102,7 +99,7 @@ impl<'a> UserFiles<'a> {
 pub(super) fn list_templates(interface: &mut Interface, text: &str, place: &str) {
     for template in Bodies::of(text).declared().iter().filter(|it| it.is_template) {
         let name = Name { namespaces: Vec::new(), rest: template.name.to_owned() };
-        interface.items.push(Item::left_out(name, place.to_owned(), NO_INSTANCE));
+        interface.items.push(Item::unbound(name, place.to_owned(), Kind::Template));
     }
 }
 
@@ -111,8 +108,7 @@ pub(super) fn forget_instantiated(mut interfaces: Vec<&mut Interface>) {
     let items = interfaces.iter().flat_map(|interface| &interface.items);
     let instantiated = items.filter_map(|item| Some(item.name.rest.split_once('<')?.0.to_owned()));
     let instantiated: std::collections::BTreeSet<_> = instantiated.collect();
-    let is_listed =
-        |item: &Item| matches!(&item.kind, Kind::LeftOut(reason) if reason == NO_INSTANCE);
+    let is_listed = |item: &Item| matches!(item.kind, Kind::Template);
     for interface in &mut interfaces {
         interface.items.retain(|item| !is_listed(item) || !instantiated.contains(&item.name.rest));
     }

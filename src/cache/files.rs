@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use super::step::Step;
 use super::store::Store;
+use super::task::Task;
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::sys::lock;
@@ -77,8 +78,8 @@ impl Files {
         let stamp = Stamp::of(path)?;
         let hash = || Ok(Digest::of(fs::read(path).cannot("read", path)?));
         let digest = if stamp.changed_at() + CLOCK_STEP < SystemTime::now() {
-            store
-                .value(&Step::new(path.to_string_lossy()).input("the file", stamp.digest()), hash)?
+            let step = Step::new(Task::HashFile, &[&path.to_string_lossy()]);
+            store.value(&step.input("the file", stamp.digest()), hash)?
         } else {
             hash()?
         };

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::step::Step;
+use super::step::{Input, Step};
 use crate::error::{IoContext, Result};
 use crate::formats::checksum;
 use crate::formats::digest::Digest;
@@ -39,7 +39,7 @@ fn join(digests: &[Digest]) -> String {
 }
 
 struct Entry {
-    /// `key|outcome|label|inputs|checksum`, parsed and checked when it is asked for.
+    /// `key|outcome|identity|inputs|checksum`, parsed and checked when it is asked for.
     line: String,
     used: bool,
 }
@@ -48,7 +48,7 @@ pub(super) struct Index {
     path: PathBuf,
     journal: File,
     entries: HashMap<Digest, Entry>,
-    /// The inputs of each step in earlier builds, by the hash of its label.
+    /// The inputs of each step in earlier builds, by the hash of its identity.
     earlier_inputs: Option<HashMap<String, String>>,
     earlier_text: String,
 }
@@ -77,9 +77,9 @@ impl Index {
     }
 
     pub fn insert(&mut self, step: &Step, outcome: Outcome) -> Result<()> {
-        let inputs: Vec<_> = step.inputs.iter().map(|input| input.digest).collect();
-        let (key, label) = (step.key(), Digest::of(step.label()));
-        let fields = format!("{key}|{}|{label}|{}", outcome.to_line(), join(&inputs));
+        let inputs: Vec<_> = step.inputs.iter().map(|&(_, digest)| digest).collect();
+        let (key, identity) = (step.key(), Digest::of(&step.identity));
+        let fields = format!("{key}|{}|{identity}|{}", outcome.to_line(), join(&inputs));
         let line = format!("{fields}|{}", checksum::of(fields.as_bytes()));
         // The line break comes first, to end a line that a full disk cut short.
         self.journal.write_all(format!("\n{line}").as_bytes()).cannot("write", &self.path)?;
@@ -88,7 +88,7 @@ impl Index {
     }
 
     /// The first input that differs from the last run of the same step.
-    pub fn changed_input(&mut self, step: &Step) -> Option<&'static str> {
+    pub fn changed_input(&mut self, step: &Step) -> Option<Input> {
         let earlier = self.earlier_inputs.get_or_insert_with(|| {
             let fields = |line: &str| {
                 let mut fields = line.split('|').skip(2).map(str::to_owned);
@@ -96,11 +96,11 @@ impl Index {
             };
             self.earlier_text.lines().filter_map(fields).collect()
         });
-        let before = earlier.get(&Digest::of(step.label()).to_string())?.split(' ');
+        let before = earlier.get(&Digest::of(&step.identity).to_string())?.split(' ');
         let mut pairs = step.inputs.iter().zip(before);
         pairs
-            .find(|(now, before)| Digest::parse(before) != Some(now.digest))
-            .map(|(now, _)| now.name)
+            .find(|((_, now), before)| Digest::parse(before) != Some(*now))
+            .map(|((input, _), _)| *input)
     }
 
     /// Rewrites the file with only the steps that this build used.
@@ -115,6 +115,7 @@ impl Index {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cache::Task;
 
     #[test]
     fn a_step_that_gave_nothing_is_remembered() {
@@ -126,7 +127,8 @@ mod tests {
     fn a_line_cut_or_damaged_anywhere_is_forgotten_and_spoils_no_other() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("steps");
-        let step = |name: &str| Step::new(name).input("the source", Digest::of(name));
+        let step =
+            |name: &str| Step::new(Task::HashFile, &[&name]).input(Input::Source, Digest::of(name));
         let outcome = Outcome { digests: vec![Digest::of("1"), Digest::of("2")], are_blobs: true };
         Index::open(&path).unwrap().insert(&step("a"), outcome.clone()).unwrap();
         let whole = fs::read(&path).unwrap();

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::files::Stamp;
 use super::step::Step;
 use super::store::Store;
+use super::task::Task;
 use crate::error::{Cause, IoContext, Result, ToolFailure};
 use crate::formats::digest::Digest;
 use crate::sys::command::Command;
@@ -25,14 +26,15 @@ pub(crate) fn ask<C: Into<Cause>>(
     let run = || command.run(blame).map(|printed| printed.stdout + &printed.stderr);
     let Some(store) = store else { return run() };
     let stamp = Stamp::of(program).map(Stamp::digest).unwrap_or_default();
-    store.text(&Step::new(command.to_string()).input("the compiler", stamp), run)
+    store.text(&Step::new(Task::AskProgram, &[command]).input("the compiler", stamp), run)
 }
 
 /// A hash of `files` that is the same wherever the same packages are installed.
 pub(crate) fn identity(files: &[PathBuf], description: &str, store: &Store) -> Result<Digest> {
     let stamps =
         files.iter().map(|file| Ok(Stamp::of(file)?.digest())).collect::<Result<Vec<_>>>()?;
-    store.value(&Step::new(description).input("the toolchain", Digest::of_all(stamps)), || {
+    let step = Step::new(Task::IdentifyToolchain, &[&description]);
+    store.value(&step.input("the toolchain", Digest::of_all(stamps)), || {
         let mut bytes = description.as_bytes().to_vec();
         for path in files {
             let file = File::open(path).cannot("read", path)?;

@@ -1,16 +1,21 @@
 //! Describes a piece of work, so that its result can be found again.
 
+use std::fmt::{Display, Write};
+
+use super::task::Task;
 use crate::formats::digest::Digest;
 
 /// Part of every key. Raise the number when a step gives another result for the same inputs.
-const EDITION: &str = concat!(env!("CARGO_PKG_VERSION"), "/6");
+const EDITION: &str = concat!(env!("CARGO_PKG_VERSION"), "/7");
 
 /// One piece of work, described by everything that its result depends on.
 #[derive(Clone)]
 pub(crate) struct Step {
-    /// Stays the same when inputs change, so that a rebuild can be explained.
-    label: String,
-    pub(super) inputs: Vec<Input>,
+    task: Task,
+    /// The task's name, then each of its subjects after a NUL. This stays the same when inputs
+    /// change, so it finds the step's last run.
+    pub(super) identity: String,
+    pub(super) inputs: Vec<(Input, Digest)>,
     pub(super) reach: Reach,
 }
 
@@ -22,20 +27,43 @@ pub(super) enum Reach {
     Anywhere,
 }
 
-#[derive(Clone)]
-pub(super) struct Input {
-    pub name: &'static str,
-    pub digest: Digest,
+/// Something that a step's result depends on.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Input {
+    Source,
+    Headers,
+    /// One that only the log tells from the others. Its words complete the sentence "… changed".
+    Other(&'static str),
+}
+
+impl Input {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Source => "the source",
+            Self::Headers => "a header",
+            Self::Other(name) => name,
+        }
+    }
+}
+
+impl From<&'static str> for Input {
+    fn from(name: &'static str) -> Self {
+        Self::Other(name)
+    }
 }
 
 impl Step {
-    pub fn new(label: impl Into<String>) -> Self {
-        Self { label: label.into(), inputs: Vec::new(), reach: Reach::Library }
+    /// `subjects` say what the task works on, such as a source and a target.
+    pub fn new(task: Task, subjects: &[&dyn Display]) -> Self {
+        let mut identity = format!("{task:?}");
+        for subject in subjects {
+            _ = write!(identity, "\0{subject}");
+        }
+        Self { task, identity, inputs: Vec::new(), reach: Reach::Library }
     }
 
-    /// Adds an input. `name` completes the sentence "… changed".
-    pub fn input(mut self, name: &'static str, digest: Digest) -> Self {
-        self.inputs.push(Input { name, digest });
+    pub fn input(mut self, input: impl Into<Input>, digest: Digest) -> Self {
+        self.inputs.push((input.into(), digest));
         self
     }
 
@@ -55,20 +83,22 @@ impl Step {
         self.reach == Reach::Anywhere
     }
 
-    /// A second step with the same inputs, to remember something else about the same work.
-    pub fn aside(&self, what: &str) -> Self {
-        Self { label: format!("{what} of {}", self.label), ..self.clone() }
+    /// A second step with the same inputs, which remembers the headers that this one read.
+    pub fn listing_headers(&self) -> Self {
+        Self { identity: format!("{}\0headers", self.identity), ..self.clone() }
     }
 
-    pub fn label(&self) -> &str {
-        &self.label
+    /// The step in words: "compiled a.hip for host".
+    pub fn label(&self) -> String {
+        let mut subjects = self.identity.split('\0').skip(1);
+        let mut words = self.task.words().split("{}");
+        let start = words.next().unwrap_or_default().to_owned();
+        words.fold(start, |label, after| label + subjects.next().unwrap_or_default() + after)
     }
 
-    /// A hash of the label and all inputs.
+    /// A hash of the task, its subjects and all inputs.
     pub fn key(&self) -> Digest {
-        let fixed = [EDITION.as_bytes(), self.label.as_bytes()];
-        Digest::of_all(
-            fixed.into_iter().chain(self.inputs.iter().map(|input| input.digest.as_ref())),
-        )
+        let fixed = [EDITION.as_bytes(), self.identity.as_bytes()];
+        Digest::of_all(fixed.into_iter().chain(self.inputs.iter().map(|(_, it)| it.as_ref())))
     }
 }

@@ -13,9 +13,10 @@ use tempfile::{TempDir, TempPath};
 use super::blob;
 use super::entry::Content;
 use super::index::{Index, Outcome};
+use super::made::Blobs;
 use super::outputs::Outputs;
 use super::shared::{self, Caches};
-use super::step::{Reach, Step};
+use super::step::{Input, Reach, Step};
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::sys::{draft, lock, os};
@@ -87,7 +88,7 @@ impl Store {
     /// The file that `write` makes, unless `step` ran before. It is named after the step and not
     /// after its content, which would be slow to hash.
     pub fn file(&self, step: &Step, write: impl FnOnce(&Path) -> Result<()>) -> Result<Digest> {
-        self.blob(step, || {
+        self.remember(step, || {
             let draft = self.draft(write)?;
             let blob = blob::name_of_file(step.key(), &draft).cannot("read", &draft)?;
             self.admit(blob, draft).map(|()| blob)
@@ -147,41 +148,36 @@ impl Store {
         draft::folder_in(parent).map(Scratch).cannot("create a folder in", parent)
     }
 
-    /// The blobs that `step` made, if it ran before.
-    pub fn lookup(&self, step: &Step) -> Result<Option<Vec<Digest>>> {
-        Ok(self.find(step)?.map(|outcome| outcome.digests))
+    /// What `step` made, if it ran before.
+    pub fn lookup<T: Blobs>(&self, step: &Step) -> Result<Option<T>> {
+        let Some(outcome) = self.find(step)? else { return Ok(None) };
+        Ok(T::read(&mut &outcome.digests[..]))
     }
 
-    pub fn record(&self, step: &Step, blobs: &[Digest]) -> Result<()> {
-        self.save(step, Outcome { digests: blobs.to_vec(), are_blobs: true })
+    pub fn record(&self, step: &Step, made: &impl Blobs) -> Result<()> {
+        let mut digests = Vec::new();
+        made.write(&mut digests);
+        self.save(step, Outcome { digests, are_blobs: true })
     }
 
-    /// The blobs of `step`, from `make` if it never ran.
-    pub fn blobs(
-        &self,
-        step: &Step,
-        make: impl FnOnce() -> Result<Vec<Digest>>,
-    ) -> Result<Vec<Digest>> {
-        if let Some(blobs) = self.lookup(step)? {
-            return Ok(blobs);
+    /// What `step` made, from `make` if it never ran.
+    pub fn remember<T: Blobs>(&self, step: &Step, make: impl FnOnce() -> Result<T>) -> Result<T> {
+        if let Some(made) = self.lookup(step)? {
+            return Ok(made);
         }
-        let blobs = make()?;
-        self.record(step, &blobs)?;
-        Ok(blobs)
-    }
-
-    pub fn blob(&self, step: &Step, make: impl FnOnce() -> Result<Digest>) -> Result<Digest> {
-        Ok(self.blobs(step, || Ok(vec![make()?]))?[0])
+        let made = make()?;
+        self.record(step, &made)?;
+        Ok(made)
     }
 
     pub fn text(&self, step: &Step, make: impl FnOnce() -> Result<String>) -> Result<String> {
-        self.read_text(self.blob(step, || self.put(make()?))?)
+        self.read_text(self.remember(step, || self.put(make()?))?)
     }
 
     /// A remembered hash that has no file behind it.
     pub fn value(&self, step: &Step, make: impl FnOnce() -> Result<Digest>) -> Result<Digest> {
-        if let Some(outcome) = self.find(step)? {
-            return Ok(outcome.digests[0]);
+        if let Some(value) = self.lookup(step)? {
+            return Ok(value);
         }
         let value = make()?;
         self.save(step, Outcome { digests: vec![value], are_blobs: false })?;
@@ -248,15 +244,15 @@ impl Store {
         path.is_file().then_some(path)
     }
 
-    /// The name of the first input that differs from the last run of the same step.
-    pub fn changed_input(&self, step: &Step) -> Option<&'static str> {
+    /// The first input that differs from the last run of the same step.
+    pub fn changed_input(&self, step: &Step) -> Option<Input> {
         lock(&self.index).changed_input(step)
     }
 
     /// Why `step` has to run.
     pub fn why(&self, step: &Step) -> String {
         match self.changed_input(step) {
-            Some(name) => format!("{name} changed"),
+            Some(input) => format!("{} changed", input.name()),
             None => "not built before".to_owned(),
         }
     }

@@ -128,6 +128,15 @@ impl Error {
         )
     }
 
+    /// All that the compiler printed, if it rejected a source with device code.
+    pub(crate) fn compilers_output(&self) -> &str {
+        match &*self.cause {
+            Cause::Compile(CompileCause::Rejected { failure, .. })
+            | Cause::Nvidia(NvidiaCause::Rejected { failure, .. }) => &failure.printed,
+            _ => "",
+        }
+    }
+
     /// The broad cause, for a script that falls back on some failures only.
     pub fn kind(&self) -> ErrorKind {
         match &*self.cause {

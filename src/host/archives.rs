@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::code::{Carriers, HostCode, Member};
+use crate::cache::Task;
 use crate::cargo::package::check_name;
 use crate::context::{Call, Context};
 use crate::error::Result;
@@ -89,7 +90,7 @@ fn members(context: &Context, kind: Kind, carriers: &Carriers, host: &HostCode) 
 fn write(context: &Context, path: &Path, members: &[Member]) -> Result<()> {
     let contents = members.iter().flat_map(|member| [member.name.as_bytes(), member.blob.as_ref()]);
     let step = context
-        .step(format!("archived {}", paths::file_name(path)))
+        .step(Task::Archive, &[&paths::file_name(path)])
         .input("an object", Digest::of_all(contents));
     let blob = context.store.file(&step, |draft| {
         context.perform(&step, Priority::Critical, || {

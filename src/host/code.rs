@@ -1,5 +1,6 @@
 //! The objects that go into a library's archives.
 
+use crate::cache::blobs;
 use crate::cargo::manifest::Unit;
 use crate::formats::digest::Digest;
 use crate::sources::prebuilt::PlainObject;
@@ -7,6 +8,15 @@ use crate::sys::paths;
 
 /// The longest part of a source's name that goes into the name of an archive's member.
 const LONGEST_NAME: usize = 60;
+
+/// A source's host object, changed to refer to an image of ours.
+#[derive(Clone, Copy)]
+pub(crate) struct Adapted {
+    pub blob: Digest,
+    /// A blob that lists the kernels and variables which it registers, unless it registers no image.
+    pub registrations: Option<Digest>,
+}
+blobs!(Adapted { blob, registrations });
 
 #[derive(Default)]
 pub(crate) struct HostCode {

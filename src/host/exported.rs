@@ -5,15 +5,16 @@
 //! version itself, and `name@` states that it has none. So each function gets that second name.
 
 use super::code::HostCode;
+use crate::cache::Task;
 use crate::context::Context;
 use crate::error::Result;
 use crate::formats::elf::Editor;
 
 pub(crate) fn export_c_functions(context: &Context, host: &mut HostCode) -> Result<()> {
     for object in host.objects.iter_mut().filter(|_| context.request.exports_c_functions) {
-        let step = context.step(format!("exported the functions of {}", object.shown));
+        let step = context.step(Task::ExportFunctions, &[&object.shown]);
         let (store, original) = (context.store, object.blob);
-        object.blob = store.blob(&step.input("its host code", original), || {
+        object.blob = store.remember(&step.input("its host code", original), || {
             let bytes = store.read(original)?;
             let Some(mut editor) = Editor::parse(&bytes) else { return Ok(original) };
             editor.alias_c_functions("@");

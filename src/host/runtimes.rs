@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::link_command::{HostLibrary, HostLink};
 use super::loader_path;
 use super::wrapper::Wrapper;
-use crate::cache::Step;
+use crate::cache::{Step, Task};
 use crate::cargo::package::check_name;
 use crate::cargo::report::Directive;
 use crate::context::Context;
@@ -140,7 +140,7 @@ impl Runtimes<'_> {
     /// and takes it once. If it were linked whole, two crates with the same flags would collide.
     fn as_one_member(&self, path: &Path) -> Result<Digest> {
         let context = self.context;
-        let step = context.step(format!("joined {}", paths::file_name(path)));
+        let step = context.step(Task::JoinRuntime, &[&paths::file_name(path)]);
         let step = step.input("the library", context.input(path)?);
         context.store.file(&step, |archive| {
             let scratch = context.store.scratch()?;
@@ -155,7 +155,7 @@ impl Runtimes<'_> {
 
     /// Does what the linker's `-u` does, which a library cannot pass on to its dependents.
     fn require(&mut self, symbols: &[String]) -> Result<()> {
-        let step = Step::new("required symbols").input("a symbol", Digest::of_all(symbols));
+        let step = Step::new(Task::RequireSymbols, &[]).input("a symbol", Digest::of_all(symbols));
         let blob = self.context.store.file(&step, |archive| {
             let object = Wrapper { needs: symbols.to_vec(), ..Wrapper::default() }.write()?;
             write_archive(archive, vec![("required.o".to_owned(), object)])

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use super::code::HostObject;
 use super::compiler::{HostCompiler, quiet_build};
-use crate::cache::{Stamp, Step};
+use crate::cache::{Input, Stamp, Step, Task, Warned};
 use crate::context::Context;
 use crate::error::{CompileCause, Error, IoContext, Result};
 use crate::formats::depfile;
@@ -17,8 +17,9 @@ use crate::formats::target::Platform;
 use crate::settings::language::Language;
 use crate::sources::assembler_files::AssemblerFiles;
 use crate::sources::database::Entry;
-use crate::sources::headers::{Lookup, Read, Tracker};
+use crate::sources::headers::{Read, Tracker};
 use crate::sources::search::Search;
+use crate::sources::source::HOST;
 use crate::sources::{flag_files, options, shipped, source};
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
@@ -86,34 +87,27 @@ impl HostSources {
             let command = self.compiler(source).command.clone().args(&source.flags);
             Search::of_host_compiler(context, command, &flags, source.language, key)
         })?;
-        let step = (context.step(format!("compiled {} for host", source.shown)).shared())
+        let step = (context.step(Task::Compile, &[&source.shown, &HOST]).shared())
             .input("the compiler", stamp)
             .input("a flag", flags_digest)
             // The object names files by their real paths, so it is of no use in another checkout.
             .input("a folder", Digest::of_all(flags.iter().chain([&paths::text(&source.path)])))
-            .input("the source", context.input(&source.path)?);
-        let blobs = match self.tracker.lookup(context, &step, search)? {
-            Lookup::Fresh(tracked) => tracked.blobs,
-            Lookup::Stale(explained) => {
-                let (read, blobs) = self.run(context, source, &explained, search)?;
-                self.tracker.record(context, &step, search, read, blobs)?.blobs
-            }
-        };
-        let (blob, warnings) = (blobs[0], blobs[1]);
-        context.replay_warnings(warnings)?;
+            .input(Input::Source, context.input(&source.path)?);
+        let run = |explained: &Step| self.run(context, source, explained, search);
+        let blob = context.replay_warnings(self.tracker.run(context, &step, search, run)?.made)?;
         let id = format!("{:016x}", Digest::of_all([&context.library.id, &source.shown]).short());
         let shown = source.shown.clone();
         Ok(HostObject { id, shown, relocatable: false, blob, registrations: None })
     }
 
-    /// Gives what the compiler read, and the blobs of the object and of the warnings.
+    /// Gives what the compiler read, and the object.
     fn run(
         &self,
         context: &Context,
         source: &HostSource,
         step: &Step,
         search: &Search,
-    ) -> Result<(Read, Vec<Digest>)> {
+    ) -> Result<(Read, Warned<Digest>)> {
         let scratch = context.store.scratch()?;
         let (object, depfile) = (scratch.join("output.o"), scratch.join("output.d"));
         let compiler = self.compiler(source).command.clone().args(&source.flags);
@@ -140,7 +134,7 @@ impl HostSources {
         read.add(assembler_files);
         read.headers.retain(|header| *header != source.path);
         let warnings = context.store.put(context.roots.portable(&printed.stderr))?;
-        Ok((read, vec![context.store.put_file(&object)?, warnings]))
+        Ok((read, Warned { warnings, made: context.store.put_file(&object)? }))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use super::linked::MachineCode;
-use crate::cache::Step;
+use crate::cache::{Step, Task};
 use crate::cargo::manifest;
 use crate::context::Context;
 use crate::device::code::OrdinaryCode;
@@ -185,7 +185,7 @@ fn wrap(
     wrapper: impl FnOnce() -> Wrapper,
 ) -> Result<Digest> {
     let code = code_objects.iter().flat_map(|it| [it.target.as_str().as_bytes(), it.blob.as_ref()]);
-    let step = Step::new("wrapper")
+    let step = Step::new(Task::WrapImage, &[])
         .input("its symbols", contents)
         .input("its code", Digest::of_all(code))
         .input("its compression", Digest::of([u8::from(context.request.compress)]));

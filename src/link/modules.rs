@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::emit;
+use crate::cache::Task;
 use crate::cargo::package::check_name;
 use crate::context::{Call, Context};
 use crate::device::code::{DeviceCode, ModuleCode};
@@ -41,10 +42,10 @@ pub(crate) fn link_modules(
         let code = Digest::of_all(
             code_objects.iter().flat_map(|it| [Digest::of(it.target.as_str()), it.blob]),
         );
-        let step =
-            context.step(format!("bundled the module {}", module.name)).input("its code", code);
+        let step = context.step(Task::Bundle, &[&module.name]).input("its code", code);
         let step = step.input("its compression", Digest::of([u8::from(context.request.compress)]));
-        let blob = context.store.blob(&step, || context.store.put(vendor.bundle(code_objects)?))?;
+        let blob =
+            context.store.remember(&step, || context.store.put(vendor.bundle(code_objects)?))?;
         Ok(publish(context.call, &module.name, context.tools.platform, blob))
     })
 }

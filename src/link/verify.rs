@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::linked::Linked;
-use crate::cache::{self, Step};
+use crate::cache::{self, Step, Task};
 use crate::cargo::manifest::Identity;
 use crate::context::Context;
 use crate::device::machine_code::{CodeObject, Mismatch};
@@ -63,7 +63,7 @@ pub(crate) fn verify(
     let registrants = registrants(context, host);
     context.jobs.map(&linked.images, |image| {
         let served: Vec<_> = image.serves.iter().filter_map(|id| registrants.get(&**id)).collect();
-        let step = Step::new("checked an image")
+        let step = Step::new(Task::CheckImage, &[])
             .input("a host object", Digest::of_all(served.iter().map(|it| it.registrations)))
             .input("its code", Digest::of_all(image.code_objects.iter().map(|it| it.blob)));
         context.store.value(&step, || {

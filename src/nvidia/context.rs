@@ -5,6 +5,7 @@ use super::flags::{arguments, quoting};
 use super::toolchain::Toolchain;
 use super::toolchain::architectures::Capabilities;
 use super::toolchain::syntax::FLAG_VARIABLES;
+use crate::cache::Task;
 use crate::context::{self, Call, Tools};
 use crate::error::{Cause, Error, NvidiaCause, Result};
 use crate::formats::digest::Digest;
@@ -95,7 +96,7 @@ impl<'a> Context<'a> {
         }
         let meanings: Vec<Meaning> = [read.both, read.host, read.device].concat();
         let (yes, no) = (Digest::of("yes"), Digest::of("no"));
-        let answer = self.store.value(&self.step(format!("tried {flag}")).shared(), || {
+        let answer = self.store.value(&self.step(Task::TryFlag, &[&flag]).shared(), || {
             let command = self.nvcc(&[])?.args(arguments::worded(&meanings)?);
             let command =
                 command.args(["-Wno-deprecated-gpu-targets", "-x", "cu", "-c", "/dev/null", "-o"]);

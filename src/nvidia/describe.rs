@@ -7,10 +7,10 @@ use super::compile::compiler::Compiler;
 use super::compile::run::{Output, Pass};
 use super::flags::user_flags::Meaning;
 use super::toolchain::architectures;
+use crate::cache::Blobs;
 use crate::error::Result;
-use crate::formats::digest::Digest;
 use crate::formats::target::Target;
-use crate::sources::described::{DebugOutput, DebugPass, Subject};
+use crate::sources::described::{DebugOutput, DebugPass, Keep, Subject};
 use crate::sources::source::{HOST, Source};
 use crate::sources::unity;
 use crate::sys::jobs::Priority;
@@ -44,7 +44,12 @@ const UNWANTED: [&str; 12] = [
 ];
 
 impl Compiler<'_> {
-    pub fn describe(&self, subject: &Subject, pass: &DebugPass) -> Result<Vec<Digest>> {
+    pub fn describe<T: Blobs>(
+        &self,
+        subject: &Subject,
+        pass: &DebugPass,
+        keep: Keep<T>,
+    ) -> Result<T> {
         let context = self.context;
         // The host's stubs are made from one GPU's view, and the newest is likely to have the most.
         let newest = subject.targets.iter().max_by_key(|it| architectures::number(it));
@@ -63,12 +68,12 @@ impl Compiler<'_> {
             context.roots.iter().find_map(renamed).unwrap_or_else(|| path.to_owned())
         };
         let keep = &|&Output { file, headers, search }: &Output| {
-            (pass.keep)(&DebugOutput { file, headers, search, portable })
+            keep(&DebugOutput { file, headers, search, portable })
         };
         let source = &pass.source(subject.source, self.input(subject.source, pass)?, None);
         let (side, flags) =
             (pass.target.map_or(HOST, Target::as_str), &self.flags(subject, pass, target)?);
-        self.nvcc.blobs(&Pass { source, side, flags, task, priority: Priority::Spare, keep })
+        self.nvcc.run(&Pass { source, side, flags, task, priority: Priority::Spare, keep })
     }
 
     fn flags(&self, subject: &Subject, pass: &DebugPass, target: &Target) -> Result<Vec<Meaning>> {

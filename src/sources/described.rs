@@ -29,9 +29,10 @@ pub(crate) struct DebugPass<'a> {
     pub text: Option<&'a str>,
     /// C++ that is compiled after it.
     pub epilogue: &'a str,
-    /// Makes blobs of the output.
-    pub keep: &'a dyn Fn(&DebugOutput) -> Result<Vec<Digest>>,
 }
+
+/// Makes blobs of a pass's output.
+pub(crate) type Keep<'a, T> = &'a dyn Fn(&DebugOutput) -> Result<T>;
 
 pub(crate) struct DebugOutput<'a> {
     pub file: &'a Path,

@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use super::assembler_files::AssemblerFiles;
 use super::candidates::{Candidates, Existing, OfSource, SeenInToolchain};
 use super::search::Search;
-use crate::cache::Step;
+use crate::cache::{Blobs, Input, Step, Task, blobs};
 use crate::context::Context;
 use crate::error::Result;
 use crate::formats::digest::Digest;
@@ -29,6 +29,13 @@ pub(crate) struct Read {
 }
 
 impl Read {
+    /// The same, for a compile of the file `source`. A pass for bindings reaches that through an
+    /// `#include`, but it is no header.
+    pub fn of_source(mut self, source: Option<PathBuf>) -> Self {
+        self.headers.retain(|header| Some(header) != source.as_ref());
+        Self { source, ..self }
+    }
+
     /// Nothing yet, by a run that began at `start`.
     pub fn since(start: SystemTime) -> Self {
         Self { start, source: None, headers: Vec::new(), has_unknown: false }
@@ -48,6 +55,7 @@ struct Listed {
     /// An [`OfSource`].
     source: Digest,
 }
+blobs!(Listed { headers, source });
 
 pub(crate) struct Headers {
     pub paths: Vec<PathBuf>,
@@ -63,15 +71,15 @@ struct State {
 
 /// The result of a step, with the headers behind it.
 #[derive(Clone)]
-pub(crate) struct Tracked {
-    pub blobs: Vec<Digest>,
+pub(crate) struct Tracked<T> {
+    pub made: T,
     pub headers: Arc<Headers>,
     /// The step with all its inputs, unless one of them changed while the compiler ran.
     pub recorded_as: Option<Step>,
 }
 
-pub(crate) enum Lookup {
-    Fresh(Tracked),
+pub(crate) enum Lookup<T> {
+    Fresh(Tracked<T>),
     /// The step with as many inputs as are known, to explain why it runs.
     Stale(Step),
 }
@@ -94,31 +102,52 @@ impl Tracker {
         self.searches.get(key, || ask().map(Arc::new))
     }
 
-    pub fn lookup(&self, context: &Context, step: &Step, search: &Search) -> Result<Lookup> {
-        let Some(&[headers, source]) = context.store.lookup(&step.aside("inputs"))?.as_deref()
-        else {
+    /// The result of `step`, from `compile` unless it is fresh. That gets the step to explain itself.
+    pub fn run<T: Blobs>(
+        &self,
+        context: &Context,
+        step: &Step,
+        search: &Search,
+        compile: impl FnOnce(&Step) -> Result<(Read, T)>,
+    ) -> Result<Tracked<T>> {
+        match self.lookup(context, step, search)? {
+            Lookup::Fresh(tracked) => Ok(tracked),
+            Lookup::Stale(explained) => {
+                let (read, made) = compile(&explained)?;
+                self.record(context, step, search, read, made)
+            }
+        }
+    }
+
+    pub fn lookup<T: Blobs>(
+        &self,
+        context: &Context,
+        step: &Step,
+        search: &Search,
+    ) -> Result<Lookup<T>> {
+        let Some(listed) = context.store.lookup(&step.listing_headers())? else {
             return Ok(Lookup::Stale(step.clone()));
         };
-        let headers = self.headers(context, Listed { headers, source }, search)?;
+        let headers = self.headers(context, listed, search)?;
         let complete = headers.complete(step, search);
         Ok(match context.store.lookup(&complete)? {
-            Some(blobs) => {
+            Some(made) => {
                 headers.watch(context);
-                Lookup::Fresh(Tracked { blobs, headers, recorded_as: Some(complete) })
+                Lookup::Fresh(Tracked { made, headers, recorded_as: Some(complete) })
             }
             None => Lookup::Stale(complete),
         })
     }
 
-    /// Remembers `blobs`, unless an input is unknown or changed after the compiler started.
-    pub fn record(
+    /// Remembers `made`, unless an input is unknown or changed after the compiler started.
+    pub fn record<T: Blobs>(
         &self,
         context: &Context,
         step: &Step,
         search: &Search,
         read: Read,
-        blobs: Vec<Digest>,
-    ) -> Result<Tracked> {
+        made: T,
+    ) -> Result<Tracked<T>> {
         let (store, source) = (context.store, read.source.as_deref());
         let list = Vec::from_iter(read.headers.iter().map(|path| paths::text(path))).join("\n");
         let of_source = source.map(|path| OfSource::read(context, path)).unwrap_or_default();
@@ -140,12 +169,12 @@ impl Tracker {
         });
         if !is_settled || read.has_unknown {
             context.rerun_next_time();
-            return Ok(Tracked { blobs, headers, recorded_as: None });
+            return Ok(Tracked { made, headers, recorded_as: None });
         }
         let complete = headers.complete(step, search);
-        store.record(&complete, &blobs)?;
-        store.record(&step.aside("inputs"), &[listed.headers, listed.source])?;
-        Ok(Tracked { blobs, headers, recorded_as: Some(complete) })
+        store.record(&complete, &made)?;
+        store.record(&step.listing_headers(), &listed)?;
+        Ok(Tracked { made, headers, recorded_as: Some(complete) })
     }
 
     fn headers(&self, context: &Context, listed: Listed, search: &Search) -> Result<Arc<Headers>> {
@@ -171,17 +200,17 @@ impl Tracker {
         let contents = Digest::of_all(digests.into_iter().chain([listed.headers]));
 
         // Finding the candidates means reading every header, so they are remembered too.
-        let step = (context.step("listed the candidates").shared().input("a flag", search.key))
-            .input("the source", listed.source)
-            .input("a header", contents);
+        let step = (context.step(Task::ListCandidates, &[]).shared().input("a flag", search.key))
+            .input(Input::Source, listed.source)
+            .input(Input::Headers, contents);
         let candidates: Candidates = match store.lookup(&step)? {
-            Some(blobs) => store.read_json(blobs[0])?,
+            Some(blob) => store.read_json(blob)?,
             None => {
                 let new = Candidates::new(context, search, store.read_json(listed.source)?, paths);
                 if !context.files.held_still(store, paths, SystemTime::now()) {
                     return Ok(None);
                 }
-                store.record(&step, &[store.put(json(&new))?])?;
+                store.record(&step, &store.put(json(&new))?)?;
                 new
             }
         };
@@ -194,7 +223,7 @@ impl Headers {
     /// `step` with the inputs that these headers add.
     fn complete(&self, step: &Step, search: &Search) -> Step {
         let Some(State { contents, candidates }) = &self.state else {
-            return step.clone().input("a header", Digest::default());
+            return step.clone().input(Input::Headers, Digest::default());
         };
         // A precompiled header's step leaves the include folders out, so that crates can share it.
         // They count after all once one of them holds a candidate, and by their real paths: each
@@ -203,7 +232,7 @@ impl Headers {
             true => Digest::default(),
             false => Digest::of_all([search.key, Digest::of_all(&search.user_folders)]),
         };
-        (step.clone().input("a header", *contents))
+        (step.clone().input(Input::Headers, *contents))
             .input("the set of headers in reach", Digest::of_all([candidates.digest, folders]))
     }
 

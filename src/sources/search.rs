@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::has_include::Questions;
 use super::options::COMPILER_VARIABLES;
+use crate::cache::Task;
 use crate::context::Context;
 use crate::error::Result;
 use crate::formats::digest::Digest;
@@ -81,9 +82,9 @@ impl Search {
         key: Digest,
         parse: impl FnOnce(&str) -> Option<Self>,
     ) -> Result<Self> {
-        let step = context.step("asked for the include path").shared().input("a flag", key);
+        let step = context.step(Task::AskForIncludePath, &[]).shared().input("a flag", key);
         let mut search = match context.store.lookup(&step)? {
-            Some(blobs) => context.store.read_json(blobs[0])?,
+            Some(blob) => context.store.read_json(blob)?,
             None => {
                 // If the compiler refuses the flags, the real compile will say so.
                 let printed = command.args(["-v", "-E", "/dev/null"]).try_run()?.ok();
@@ -91,7 +92,7 @@ impl Search {
                 search.user_folders.extend(assembler_folders(flags));
                 search.rewrite_folders(|folder| context.roots.portable(folder));
                 if search.is_known {
-                    context.store.record(&step, &[context.store.put(json(&search))?])?;
+                    context.store.record(&step, &context.store.put(json(&search))?)?;
                 }
                 search
             }

@@ -10,6 +10,7 @@ use super::dry_run;
 use super::flag_reader;
 use crate::amd::context::Context;
 use crate::amd::toolchain::syntax::CLANG;
+use crate::cache::Task;
 use crate::error::Result;
 use crate::formats::arguments;
 use crate::formats::digest::Digest;
@@ -41,7 +42,7 @@ pub(crate) fn words<'f>(
     });
     // Relative paths in the flags and in the answer start at the package's folder.
     let question = Digest::of_all(arguments.iter().chain([&paths::text(&context.package.root)]));
-    let step = context.step("asked clang about its configuration").input("a flag", question);
+    let step = context.step(Task::AskAboutConfiguration, &[]).input("a flag", question);
     let step = step.input(
         "a variable",
         Digest::of(context.env.get("CLANG_NO_DEFAULT_CONFIG").unwrap_or_default()),

@@ -6,6 +6,7 @@ use super::dry_run;
 use super::flags;
 use crate::amd::context::Context;
 use crate::amd::toolchain::driver_jobs;
+use crate::cache::Task;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::target::Target;
 
@@ -48,7 +49,7 @@ pub(crate) fn ask(
     device_flags: &[String],
     target: &Target,
 ) -> Result<DriverPlan> {
-    let step = context.step(format!("asked clang about {target}"));
+    let step = context.step(Task::AskAboutTarget, &[&target]);
     let step = step.input("a flag", flags::digest(context, device_flags)?);
     let printed = context.store.text(&step, || plan_for(context, device_flags, target))?;
     let job = |marker| driver_jobs(&printed).find(|job| job.iter().any(|arg| arg == marker));
@@ -92,7 +93,7 @@ pub(crate) fn like_a_plain_call(
 ) -> Result<&'static [&'static str]> {
     const WITH_HOST: [&str; 5] = ["--cuda-compile-host-device", "-c", "-x", "hip", "/dev/null"];
     let flags = Vec::from_iter(flags::without_save_temps(flags).into_iter().cloned());
-    let step = context.step("asked clang about a plain call");
+    let step = context.step(Task::AskAboutPlainCall, &[]);
     let step = step.input("a flag", flags::digest(context, &flags)?);
     let printed = context.store.text(&step, || dry_run::run(context, &flags, &WITH_HOST))?;
     let optimises_in_link = |job: Vec<String>| {

@@ -7,7 +7,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::amd::context::Context;
-use crate::cache::Step;
+use crate::cache::{Step, Task};
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::elf::Editor;
@@ -92,10 +92,10 @@ pub(crate) fn portable(context: &Context, path: &Path) -> PathBuf {
 /// A host object in whose debug information the placeholders are this checkout's folders.
 pub(crate) fn localize(context: &Context, object: Digest) -> Result<Digest> {
     let folders: Vec<_> = context.roots.iter().map(|it| (placeholder(it), &it.folder)).collect();
-    let step = Step::new("debug paths")
+    let step = Step::new(Task::CorrectDebugPaths, &[])
         .input("the object", object)
         .input("a folder", Digest::of_all(folders.iter().map(|(_, folder)| folder)));
-    context.store.blob(&step, || {
+    context.store.remember(&step, || {
         let bytes = context.store.read(object)?;
         let Some(mut editor) = Editor::parse(&bytes) else { return Ok(object) };
         for (placeholder, folder) in &folders {

@@ -3,6 +3,7 @@
 use super::flag_reader;
 use crate::amd::context::Context;
 use crate::amd::toolchain::syntax::HIPCC_VARIABLES;
+use crate::cache::Task;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::settings::flag::UserFlags;
@@ -45,7 +46,7 @@ fn is_supported(context: &Context, flag: &str) -> Result<bool> {
     arguments.retain(|word| !word.starts_with("-save-temps"));
     arguments.extend(context.targets.iter().map(|target| format!("--offload-arch={target}")));
     arguments.extend(context.targets.is_empty().then(|| "--cuda-host-only".to_owned()));
-    let step = context.step(format!("tried {flag}")).input("a flag", Digest::of_all(&arguments));
+    let step = context.step(Task::TryFlag, &[&flag]).input("a flag", Digest::of_all(&arguments));
     let (yes, no) = (Digest::of("yes"), Digest::of("no"));
     let answer = context.store.value(&step, || {
         let outcome = (context.toolchain.command(context.toolchain.clang()))

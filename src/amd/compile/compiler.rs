@@ -5,7 +5,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::host::Adapted;
 use super::ir_store::IrStore;
 use super::pass::{DeviceRecipes, Passes};
 use super::unity_statics;
@@ -20,7 +19,7 @@ use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::elf::{self, Registrations};
 use crate::formats::target::Target;
-use crate::host::code::{HostCode, HostObject};
+use crate::host::code::{Adapted, HostCode, HostObject};
 use crate::sources::database::{self, Entry};
 use crate::sources::modules::{self, ModuleSource};
 use crate::sources::prebuilt::{self, PlainObject};

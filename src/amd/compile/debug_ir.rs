@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use super::compiler::Compiler;
 use super::pass::{Output, Pass};
 use crate::amd::clang::source_paths;
+use crate::cache::Blobs;
 use crate::error::{IoContext, Result};
-use crate::formats::digest::Digest;
-use crate::sources::described::{self, DebugOutput, DebugPass, Subject};
+use crate::sources::described::{self, DebugOutput, DebugPass, Keep, Subject};
 use crate::sources::source::Source;
 use crate::sources::unity;
 use crate::sys::jobs::Priority;
@@ -35,17 +35,22 @@ impl Compiler<'_> {
         described::subjects(self.sources(), &self.context.targets, &self.modules)
     }
 
-    pub fn describe(&self, source: &Source, pass: &DebugPass) -> Result<Vec<Digest>> {
+    pub fn describe<T: Blobs>(
+        &self,
+        source: &Source,
+        pass: &DebugPass,
+        keep: Keep<T>,
+    ) -> Result<T> {
         let (path, stand_in) = self.input(source, pass)?;
         let source = &pass.source(source, path, stand_in);
         let recipes =
             pass.target.map_or(&self.passes.host, |it| &self.passes.for_target(it).recipes);
         let portable = &|path: &_| source_paths::portable(self.context, path);
         let keep = &|&Output { file, headers, search, .. }: &Output| {
-            (pass.keep)(&DebugOutput { file, headers, search, portable })
+            keep(&DebugOutput { file, headers, search, portable })
         };
         let (recipe, priority) = (recipes.for_source(source), Priority::Spare);
-        self.passes.blobs(&Pass { source, recipe, priority, output_flags: &FLAGS, keep })
+        self.passes.run(&Pass { source, recipe, priority, output_flags: &FLAGS, keep })
     }
 
     /// The file to give to clang, and perhaps another whose text clang is to read in its place.

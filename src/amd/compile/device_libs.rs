@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::ir_store::{IrForm, IrStore, NewIr};
 use crate::amd::context::Context;
+use crate::cache::Task;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::ir::{Binding, Kind};
 use crate::formats::symbol_name::demangle;
@@ -53,7 +54,9 @@ fn refuse_state(context: &Context, ir: &IrStore, target: &Target, path: &Path) -
         return Ok(());
     }
     let shown = context.package.show(path);
-    let step = context.step(format!("checked {shown}")).input("the library", context.input(path)?);
+    let step = context
+        .step(Task::CheckBitcodeLibrary, &[&shown])
+        .input("the library", context.input(path)?);
     let variable = context.store.text(&step, || {
         // `llvm-link` would also accept text, and an empty file, but clang does not.
         let mut magic = [0; BITCODE_MAGIC.len()];
@@ -64,7 +67,7 @@ fn refuse_state(context: &Context, ir: &IrStore, target: &Target, path: &Path) -
         }
         let form = IrForm::Bitcode(path);
         let (unoptimised, assembler_files) = (false, &AssemblerFiles::default());
-        let blobs = ir.keep(NewIr {
+        let kept = ir.keep(NewIr {
             dialect: Default::default(),
             unit_id: "",
             shown: &shown,
@@ -73,7 +76,7 @@ fn refuse_state(context: &Context, ir: &IrStore, target: &Target, path: &Path) -
             unoptimised,
             assembler_files,
         })?;
-        let summary = ir.own_summary(&context.store.read_json(blobs[0])?)?;
+        let summary = ir.own_summary(&context.store.read_json(kept.variant)?)?;
         let mut symbols = summary.symbols.iter().filter(|symbol| symbol.binding.is_defined());
         let mutable = symbols.find(|symbol| {
             symbol.kind == Kind::Variable

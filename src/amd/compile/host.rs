@@ -8,32 +8,19 @@
 use std::fs;
 use std::path::Path;
 
-use crate::formats::json;
-
 use crate::amd::context::Context;
+use crate::cache::Task;
 use crate::error::{CompileCause, Error, IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::elf::{self, ENTRIES, ENTRY_SIZE, Editor, Place};
-use crate::formats::host_symbols;
+use crate::formats::{host_symbols, json};
+use crate::host::code::Adapted;
 use crate::host::compiler::{HostCompiler, quiet_build};
 use crate::sources::source::Source;
 
 const REGISTRATION: &str = include_str!("register.c");
 
-pub(super) struct Adapted {
-    pub blob: Digest,
-    /// A blob that holds its [`elf::Registrations`], if it registers an image.
-    pub registrations: Option<Digest>,
-}
-
-impl Adapted {
-    /// From the blobs that [`adapt`] gave.
-    pub fn new(blobs: &[Digest]) -> Self {
-        Self { blob: blobs[0], registrations: blobs.get(1).copied() }
-    }
-}
-
-pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<Vec<Digest>> {
+pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<Adapted> {
     let unrecognised = || {
         Error::of(CompileCause::UnknownHostObject {
             file: source.shown.clone(),
@@ -83,7 +70,10 @@ pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<V
         object.add(&source.definitions, Place::Undefined);
     }
     let registrations = registers.then(|| context.store.put(json(&object.registrations())));
-    [context.store.put(object.finish())].into_iter().chain(registrations).collect()
+    Ok(Adapted {
+        registrations: registrations.transpose()?,
+        blob: context.store.put(object.finish())?,
+    })
 }
 
 fn has_something_to_register(object: &Editor) -> bool {
@@ -94,8 +84,8 @@ fn has_something_to_register(object: &Editor) -> bool {
 fn with_registration(context: &Context, object: &Path) -> Result<Vec<u8>> {
     let scratch = context.store.scratch()?;
     let step =
-        context.step("built the registration code").input("its source", Digest::of(REGISTRATION));
-    let registration = context.store.blob(&step, || {
+        context.step(Task::BuildRegistration, &[]).input("its source", Digest::of(REGISTRATION));
+    let registration = context.store.remember(&step, || {
         scratch.write("register.c", REGISTRATION)?;
         // Not the user's CFLAGS: with one such as `-flto`, the result would be no machine code.
         let compiler = HostCompiler::of(&quiet_build(context.env, &scratch), context.env);

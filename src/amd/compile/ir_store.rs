@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use crate::amd::clang::driver::LinkFlags;
 use crate::amd::clang::ptx;
 use crate::amd::context::Context;
-use crate::cache::Step;
+use crate::cache::{Step, Task, blobs};
 use crate::cargo::manifest::{Identity, Unit, Variant};
 use crate::device::summaries::Summaries;
 use crate::error::{CompileCause, Error, FormatCause, IoContext, LinkCause, Result};
@@ -48,6 +48,15 @@ pub(super) struct NewIr<'s> {
     pub assembler_files: &'s AssemblerFiles,
 }
 
+/// IR in the store.
+pub(super) struct Kept {
+    /// The blob of its [`Variant`].
+    pub variant: Digest,
+    /// The blobs that the variant names, which a cache must keep along with it.
+    parts: Vec<Digest>,
+}
+blobs!(Kept { variant, parts });
+
 #[derive(Clone, Copy)]
 pub(super) enum IrForm<'s> {
     /// A relocatable source's bitcode. It is kept, because only bitcode is sure to link.
@@ -61,8 +70,7 @@ impl<'a> IrStore<'a> {
         Self { context, link_flags, summaries: Summaries::default(), modules: Mutex::default() }
     }
 
-    /// Stores the IR. Gives the blob of its [`Variant`], then the blobs that the variant names.
-    pub(super) fn keep(&self, new: NewIr) -> Result<Vec<Digest>> {
+    pub(super) fn keep(&self, new: NewIr) -> Result<Kept> {
         let store = self.context.store;
         let comments = self.assembler_comments(new.assembler_files)?;
         let with_comments = |text: String| [ir::without_source_name(&text), &comments].concat();
@@ -75,10 +83,10 @@ impl<'a> IrStore<'a> {
         };
         // After an edit of host code, a device pass gives the IR that it gave before.
         let step = self.reading(new.unit_id, new.target, code, new.unoptimised, &comments);
-        if let Some(blobs) = store.lookup(&step)? {
+        if let Some(kept) = store.lookup(&step)? {
             let (shown, target) = (new.shown, new.target);
             self.context.explain(|| format!("kept the device code of {shown} for {target}"));
-            return Ok(blobs);
+            return Ok(kept);
         }
         let variant = match text {
             Some(text) => self.read(&new, text, code, None)?,
@@ -88,13 +96,13 @@ impl<'a> IrStore<'a> {
                 self.read(&new, text, text_blob, Some(code))?
             }
         };
-        let mut blobs = vec![store.put(json(&variant))?, variant.ir, variant.summary];
-        blobs.extend(variant.bitcode);
+        let parts = [variant.ir, variant.summary].into_iter().chain(variant.bitcode).collect();
+        let kept = Kept { variant: store.put(json(&variant))?, parts };
         // The outline of IR that is not understood also depends on the flags of a link.
         if self.own_summary(&variant)?.not_understood.is_none() {
-            store.record(&step, &blobs)?;
+            store.record(&step, &kept)?;
         }
-        Ok(blobs)
+        Ok(kept)
     }
 
     /// Lets a later [`Self::keep`] recognise `variant`. The store forgets all that a build does not
@@ -102,7 +110,7 @@ impl<'a> IrStore<'a> {
     pub(super) fn keep_known(&self, unit_id: &str, variant: &Variant) -> Result<()> {
         let code = variant.bitcode.unwrap_or(variant.ir);
         let step = self.reading(unit_id, &variant.target, code, variant.unoptimised, "");
-        self.context.store.lookup(&step).map(drop)
+        self.context.store.lookup::<Kept>(&step).map(drop)
     }
 
     /// The step that turns what clang wrote, the blob `code`, into a [`Variant`].
@@ -114,7 +122,7 @@ impl<'a> IrStore<'a> {
         unoptimised: bool,
         assembler_comments: &str,
     ) -> Step {
-        (self.context.step(format!("read the device code of {unit_id} for {target}")))
+        (self.context.step(Task::ReadDeviceCode, &[&unit_id, &target]))
             .input("its device code", code)
             .input("a flag", Digest::of([u8::from(unoptimised)]))
             .input("a file that assembly reads", Digest::of(assembler_comments))
@@ -242,29 +250,30 @@ impl<'a> IrStore<'a> {
             return self.summaries.read(variant.summary, &self.file(library, variant.summary));
         }
         // A summary of manifest format 1 leaves out too much, so a new one is made from the text.
-        let step = self.context.step(format!("read {} of {}", unit.source, library.id));
-        let blobs = self.context.store.blobs(&step.input("its device code", variant.ir), || {
-            let module = Module::parse(self.text(library, variant)?);
-            let summary = match module.and_then(|module| ir::summarise(&module, &unit.id)) {
-                Ok(summary) => summary,
-                Err(why) => {
-                    let file = &self.bitcode(library, unit, variant)?;
-                    let (unit_id, shown, target) = (&unit.id, &unit.source, &variant.target);
-                    let new = NewIr {
-                        unit_id,
-                        shown,
-                        target,
-                        form: IrForm::Bitcode(file),
-                        unoptimised: false,
-                        dialect: Digest::default(),
-                        assembler_files: &AssemblerFiles::default(),
-                    };
-                    self.outline(file, &new, why.to_string())?
-                }
-            };
-            Ok(vec![self.context.store.put(json(&summary))?])
-        })?;
-        self.summaries.read(blobs[0], &self.context.store.path(blobs[0]))
+        let step = self.context.step(Task::SummariseOldUnit, &[&unit.source, &library.id]);
+        let blob =
+            self.context.store.remember(&step.input("its device code", variant.ir), || {
+                let module = Module::parse(self.text(library, variant)?);
+                let summary = match module.and_then(|module| ir::summarise(&module, &unit.id)) {
+                    Ok(summary) => summary,
+                    Err(why) => {
+                        let file = &self.bitcode(library, unit, variant)?;
+                        let (unit_id, shown, target) = (&unit.id, &unit.source, &variant.target);
+                        let new = NewIr {
+                            unit_id,
+                            shown,
+                            target,
+                            form: IrForm::Bitcode(file),
+                            unoptimised: false,
+                            dialect: Digest::default(),
+                            assembler_files: &AssemblerFiles::default(),
+                        };
+                        self.outline(file, &new, why.to_string())?
+                    }
+                };
+                self.context.store.put(json(&summary))
+            })?;
+        self.summaries.read(blob, &self.context.store.path(blob))
     }
 
     /// The file with a variant's bitcode. Manifest format 1 has only text, which is assembled here.
@@ -273,8 +282,9 @@ impl<'a> IrStore<'a> {
             return Ok(self.file(library, blob));
         }
         let context = self.context;
-        let step =
-            context.step(format!("assembled {}", unit.source)).input("its device code", variant.ir);
+        let step = context
+            .step(Task::AssembleOldUnit, &[&unit.source])
+            .input("its device code", variant.ir);
         let blob = context.store.file(&step, |output| {
             let command = context.toolchain.tool("llvm-link").path(&self.file(library, variant.ir));
             let (file, toolchain) = (unit.source.clone(), context.tools.name.clone());

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::device_libs;
-use super::host::{self, Adapted};
+use super::host;
 use super::incremental;
-use super::ir_store::{IrForm, IrStore, NewIr};
+use super::ir_store::{IrForm, IrStore, Kept, NewIr};
 use super::prebuilt;
 use super::temporaries;
 use crate::amd::clang::driver::{self, LinkFlags};
@@ -16,13 +16,14 @@ use crate::amd::clang::source_paths::{self, Naming};
 use crate::amd::context::Context;
 use crate::amd::precompiled::choice::Precompiled;
 use crate::amd::precompiled::pch::Compile;
-use crate::cache::Step;
+use crate::cache::{Blobs, Input, Step, Task, Warned};
 use crate::cargo::manifest::Variant;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::target::Target;
+use crate::host::code::Adapted;
 use crate::sources::assembler_files::AssemblerFiles;
-use crate::sources::headers::{Lookup, Read};
+use crate::sources::headers::Read;
 use crate::sources::search::Search;
 use crate::sources::source::HOST;
 use crate::sources::source::{Origin, Source};
@@ -44,13 +45,13 @@ pub(super) struct DeviceRecipes {
     pub recipes: Recipes,
 }
 
-pub(super) struct Pass<'a> {
+pub(super) struct Pass<'a, T> {
     pub source: &'a Source,
     pub recipe: &'a Recipe,
     pub priority: Priority,
     pub output_flags: &'a [&'a str],
     /// Makes blobs of clang's output.
-    pub keep: &'a dyn Fn(&Output) -> Result<Vec<Digest>>,
+    pub keep: &'a dyn Fn(&Output) -> Result<T>,
 }
 
 pub(super) struct Output<'a> {
@@ -92,16 +93,16 @@ impl<'a> Passes<'a> {
     pub fn host(&self, source: &Source, priority: Priority) -> Result<Adapted> {
         let context = self.clang.context;
         let recipe = self.host.for_source(source);
-        let mut adapted = Adapted::new(&match &source.origin {
+        let mut adapted = match &source.origin {
             Origin::Prebuilt { object, .. } => {
                 let adapt = |object: &Path| host::adapt(context, source, object);
                 prebuilt::host_object(context, source, *object, adapt)?
             }
             _ => {
                 let keep = &|output: &Output| host::adapt(context, source, output.file);
-                self.blobs(&Pass { source, recipe, priority, output_flags: &[], keep })?
+                self.run(&Pass { source, recipe, priority, output_flags: &[], keep })?
             }
-        });
+        };
         if Naming::of(context, recipe.flags.iter().chain(&source.flags)) == Naming::Placeholders {
             adapted.blob = source_paths::localize(context, adapted.blob)?;
         }
@@ -111,11 +112,11 @@ impl<'a> Passes<'a> {
     /// An ordinary source's linked code for one target.
     pub fn code_object(&self, source: &Source, device: &DeviceRecipes) -> Result<Digest> {
         let context = self.clang.context;
-        let keep = &|output: &Output| Ok(vec![context.store.put_file(output.file)?]);
+        let keep = &|output: &Output| context.store.put_file(output.file);
         let (recipe, priority) = (&device.recipes.ordinary, Priority::Critical);
         let output_flags =
             driver::like_a_plain_call(context, &[&recipe.flags[..], &source.flags].concat())?;
-        Ok(self.blobs(&Pass { source, recipe, priority, output_flags, keep })?[0])
+        self.run(&Pass { source, recipe, priority, output_flags, keep })
     }
 
     /// Whether clang leaves the optimisation of this source to its slices.
@@ -133,8 +134,8 @@ impl<'a> Passes<'a> {
         };
         let output_flags = &[&["-S", "-emit-llvm"][..], &incremental::FRONT_END_ONLY].concat();
         let (recipe, priority) = (&device.recipes.ordinary, Priority::Critical);
-        let blobs = self.blobs(&Pass { source, recipe, priority, output_flags, keep })?;
-        self.variant(source, blobs[0])
+        let kept = self.run(&Pass { source, recipe, priority, output_flags, keep })?;
+        self.variant(source, kept)
     }
 
     pub fn relocatable(&self, source: &Source, device: &DeviceRecipes) -> Result<Variant> {
@@ -142,7 +143,7 @@ impl<'a> Passes<'a> {
         let keep = |output: &Output, unoptimised| {
             self.keep(source, device, IrForm::Bitcode(output.file), output, unoptimised)
         };
-        let blobs = if let Origin::Prebuilt { bitcode, .. } = &source.origin {
+        let kept = if let Origin::Prebuilt { bitcode, .. } = &source.origin {
             prebuilt::device_code(context, source, bitcode, &device.target, |file| {
                 let (search, assembler_files) = (&Search::default(), &AssemblerFiles::default());
                 keep(&Output { file, headers: &[], search, assembler_files }, false)
@@ -151,7 +152,7 @@ impl<'a> Passes<'a> {
             let unoptimised = self.is_incremental(source);
             let output_flags = if unoptimised { &incremental::FRONT_END_ONLY[..] } else { &[] };
             let (recipe, priority) = (&device.recipes.relocatable, Priority::Critical);
-            self.blobs(&Pass {
+            self.run(&Pass {
                 source,
                 recipe,
                 priority,
@@ -159,11 +160,11 @@ impl<'a> Passes<'a> {
                 keep: &|output| keep(output, unoptimised),
             })?
         };
-        self.variant(source, blobs[0])
+        self.variant(source, kept)
     }
 
-    fn variant(&self, source: &Source, blob: Digest) -> Result<Variant> {
-        let variant = self.clang.context.store.read_json(blob)?;
+    fn variant(&self, source: &Source, kept: Kept) -> Result<Variant> {
+        let variant = self.clang.context.store.read_json(kept.variant)?;
         self.ir.keep_known(&source.id, &variant)?;
         Ok(variant)
     }
@@ -175,7 +176,7 @@ impl<'a> Passes<'a> {
         form: IrForm,
         output: &Output,
         unoptimised: bool,
-    ) -> Result<Vec<Digest>> {
+    ) -> Result<Kept> {
         // Two bodies that differ by a macro or a header do differ, and no path changes a body.
         let steers = |flag: &&String| {
             !flag.contains('/') && !["-D", "-U", "-W"].iter().any(|it| flag.starts_with(it))
@@ -193,35 +194,32 @@ impl<'a> Passes<'a> {
     }
 
     /// The pass's result, compiled only if it is not fresh. Its warnings are shown either way.
-    pub fn blobs(&self, pass: &Pass) -> Result<Vec<Digest>> {
+    pub fn run<T: Blobs>(&self, pass: &Pass<T>) -> Result<T> {
         let (context, tracker, source) = (self.clang.context, &self.clang.tracker, pass.source);
         let (text, file) = source.text(context)?;
         let own_flags = (!source.flags.is_empty()).then(|| flags::digest(context, &source.flags));
         let own_flags = own_flags.transpose()?.unwrap_or_default();
         let output = Digest::of_all(pass.output_flags.iter().chain([&&*source.id]));
         let flags = Digest::of_all([pass.recipe.digest, own_flags, output]);
-        let step = context.step(format!("compiled {} for {}", source.shown, pass.recipe.side));
-        let step = step.shared().input("a flag", flags).input("the source", text);
+        let step = context.step(Task::Compile, &[&source.shown, &pass.recipe.side]);
+        let step = step.shared().input("a flag", flags).input(Input::Source, text);
         let search = &self.clang.search(pass.recipe, &source.flags)?;
-        let tracked = match tracker.lookup(context, &step, search)? {
-            Lookup::Fresh(tracked) => tracked,
-            Lookup::Stale(explained) => {
-                let (mut read, blobs) = self.compile(pass, &explained, search)?;
-                // A pass for bindings may include the source, for which `text` stands already.
-                read.headers.retain(|header| Some(header) != file.as_ref());
-                tracker.record(context, &step, search, Read { source: file, ..read }, blobs)?
-            }
-        };
+        let tracked = tracker.run(context, &step, search, |explained| {
+            let (read, made) = self.compile(pass, explained, search)?;
+            Ok((read.of_source(file), made))
+        })?;
         if !matches!(source.origin, Origin::Described { .. }) {
             temporaries::save(&self.clang, source, pass.recipe, &step, &tracked.headers.paths)?;
         }
-        let mut blobs = tracked.blobs;
-        context.replay_warnings(blobs.pop().unwrap_or_default())?;
-        Ok(blobs)
+        context.replay_warnings(tracked.made)
     }
 
-    /// The last blob holds the warnings.
-    fn compile(&self, pass: &Pass, step: &Step, search: &Search) -> Result<(Read, Vec<Digest>)> {
+    fn compile<T>(
+        &self,
+        pass: &Pass<T>,
+        step: &Step,
+        search: &Search,
+    ) -> Result<(Read, Warned<T>)> {
         let (context, &Pass { source, recipe, priority, .. }) = (self.clang.context, pass);
         let mut command = self.clang.command_with(recipe, &source.flags);
         let preprocess = command.clone().args(["-x", "hip"]);
@@ -240,14 +238,13 @@ impl<'a> Passes<'a> {
         let (mut read, warnings) = self.precompiled.run(&compile, job)?;
         let assembler_files =
             AssemblerFiles::of_preprocessed(context, search, input, &read.headers, preprocess)?;
-        let mut blobs = (pass.keep)(&Output {
+        let made = (pass.keep)(&Output {
             file: output,
             headers: &read.headers,
             search,
             assembler_files: &assembler_files,
         })?;
         read.add(assembler_files);
-        blobs.push(context.store.put(context.roots.portable(&warnings))?);
-        Ok((read, blobs))
+        Ok((read, Warned { warnings: context.store.put(context.roots.portable(&warnings))?, made }))
     }
 }

@@ -2,20 +2,24 @@
 
 use std::path::Path;
 
+use super::ir_store::Kept;
 use crate::amd::context::Context;
+use crate::cache::Task;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::digest::Digest;
 use crate::formats::target::Target;
+use crate::host::code::Adapted;
+use crate::sources::source::HOST;
 use crate::sources::source::Source;
 
-/// Gives the blobs that `keep` makes of the bitcode for `target`.
+/// Gives what `keep` makes of the bitcode for `target`.
 pub(super) fn device_code(
     context: &Context,
     source: &Source,
     bitcode: &[(Target, Digest)],
     target: &Target,
-    keep: impl FnOnce(&Path) -> Result<Vec<Digest>>,
-) -> Result<Vec<Digest>> {
+    keep: impl FnOnce(&Path) -> Result<Kept>,
+) -> Result<Kept> {
     let Some(&(_, blob)) = bitcode.iter().find(|(built_for, _)| built_for.fits(target)) else {
         return Err(Error::of(CompileCause::PrebuiltLacksTarget {
             file: source.shown.clone(),
@@ -23,25 +27,24 @@ pub(super) fn device_code(
             has: bitcode.iter().map(|(target, _)| target.to_string()).collect(),
         }));
     };
-    let step =
-        context.step(format!("read {} for {target}", source.shown)).input("the object", blob);
-    context.store.blobs(&step, || {
+    let step = context.step(Task::ReadObject, &[&source.shown, &target]).input("the object", blob);
+    context.store.remember(&step, || {
         let file = context.store.path(blob);
         context.explain(|| format!("{} in its object: {}", step.label(), context.store.why(&step)));
         keep(&file)
     })
 }
 
-/// Gives the blobs that `keep` makes of the object.
+/// Gives what `keep` makes of the object.
 pub(super) fn host_object(
     context: &Context,
     source: &Source,
     object: Digest,
-    keep: impl FnOnce(&Path) -> Result<Vec<Digest>>,
-) -> Result<Vec<Digest>> {
+    keep: impl FnOnce(&Path) -> Result<Adapted>,
+) -> Result<Adapted> {
     let step = context
-        .step(format!("read {} for host", source.shown))
+        .step(Task::ReadObject, &[&source.shown, &HOST])
         .input("the object", object)
         .input("its name", Digest::of(&source.symbol));
-    context.store.blobs(&step, || keep(&context.store.path(object)))
+    context.store.remember(&step, || keep(&context.store.path(object)))
 }

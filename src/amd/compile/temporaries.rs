@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use crate::amd::clang::flags;
 use crate::amd::clang::run::{Clang, Job, Recipe};
 use crate::amd::context::Context;
-use crate::cache::Step;
+use crate::cache::{Input, Step, Task, blobs};
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::sources::source::Source;
@@ -17,6 +17,13 @@ use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
 const OUTPUT: &str = "output";
+
+struct Saved {
+    /// The name of each of `files`, on a line of its own.
+    names: Digest,
+    files: Vec<Digest>,
+}
+blobs!(Saved { names, files });
 
 /// `<OUT_DIR>/<library>-temps/<source>`, which is made if need be.
 pub(crate) fn folder(context: &Context, source: &str) -> Result<PathBuf> {
@@ -40,12 +47,11 @@ pub(super) fn save(
     }
     let (context, store) = (clang.context, clang.context.store);
     let headers = headers.iter().map(|path| context.input(path)).collect::<Result<Vec<_>>>()?;
-    let step =
-        context.step(format!("saved the temporaries of {} for {}", source.shown, recipe.side));
-    let step =
-        step.input("the source or a flag", pass.key()).input("a header", Digest::of_all(headers));
-    // The first blob lists the names of the others.
-    let blobs = store.blobs(&step, || {
+    let step = context.step(Task::SaveTemporaries, &[&source.shown, &recipe.side]);
+    let step = step
+        .input("the source or a flag", pass.key())
+        .input(Input::Headers, Digest::of_all(headers));
+    let saved = store.remember(&step, || {
         let scratch = store.scratch()?;
         let cuid = format!("-cuid={}", source.id);
         let command =
@@ -63,11 +69,12 @@ pub(super) fn save(
         let mut files = paths::entries(&scratch);
         files.retain(|file| file.with_extension("") != scratch.join(OUTPUT));
         let names = Vec::from_iter(files.iter().map(|file| paths::file_name(file))).join("\n");
-        [store.put(names)].into_iter().chain(files.iter().map(|it| store.put_file(it))).collect()
+        let files = files.iter().map(|it| store.put_file(it)).collect::<Result<_>>()?;
+        Ok(Saved { names: store.put(names)?, files })
     })?;
-    let (folder, names) = (folder(context, &source.shown)?, store.read_text(blobs[0])?);
+    let (folder, names) = (folder(context, &source.shown)?, store.read_text(saved.names)?);
     names
         .lines()
-        .zip(&blobs[1..])
-        .try_for_each(|(name, &blob)| store.publish(blob, &folder.join(name)))
+        .zip(saved.files)
+        .try_for_each(|(name, blob)| store.publish(blob, &folder.join(name)))
 }

@@ -1,6 +1,7 @@
 //! Fat binaries: the code objects for several targets in clang's offload bundle format.
 
 use crate::amd::context::Context;
+use crate::cache::Task;
 use crate::device::machine_code::CodeObject;
 use crate::error::{IoContext, LinkCause, Result};
 use crate::formats::bundle::{self, ALIGNMENT, HOST_ID, id};
@@ -34,7 +35,7 @@ fn compressed(context: &Context, code_objects: &[CodeObject]) -> Result<Vec<u8>>
             .arg("-input=/dev/null")
             .args(inputs)
             .arg(format!("-output={}", paths::text(&output)));
-    let (step, toolchain) = (context.step("compressed a fat binary"), context.tools.name.clone());
+    let (step, toolchain) = (context.step(Task::Compress, &[]), context.tools.name.clone());
     context.run(&step, &command, |failure| LinkCause::Compression { toolchain, failure })?;
     std::fs::read(&output).cannot("read", &output)
 }

@@ -10,7 +10,7 @@ use crate::amd::compile::compiler::Compiler;
 use crate::amd::compile::incremental::optimising_flag;
 use crate::amd::compile::ir_store::IrStore;
 use crate::amd::context::Context;
-use crate::cache::{Scratch, Step};
+use crate::cache::{Scratch, Step, Task, Warned, blobs};
 use crate::device::machine_code::{Attempt, Rejection, describe};
 use crate::device::refusal;
 use crate::error::{Error, IoContext, LinkCause, Result, ToolFailure};
@@ -29,6 +29,14 @@ pub(crate) struct Compiled {
     /// A hash of its IR, which unlike `blob` does not depend on the linking crate's flags.
     pub ir: Digest,
 }
+
+/// The outcome of giving cut code to LLVM.
+struct Tried {
+    /// Its warnings, or why it rejected the code.
+    printed: Digest,
+    code: Option<Digest>,
+}
+blobs!(Tried { printed, code });
 
 pub(crate) struct Codegen<'a> {
     context: &'a Context<'a>,
@@ -77,7 +85,7 @@ impl<'a> Codegen<'a> {
         // If a unit changed but not in what this slice takes from it, the work ends here.
         let choice = Digest::of_all(slice.parts.iter().map(digest_of));
         let extraction =
-            context.step(format!("extracted {name} for {target}")).shared().input("a unit", choice);
+            context.step(Task::Extract, &[&name, &target]).shared().input("a unit", choice);
         let ir = context
             .store
             .value(&extraction, || Ok(Digest::of_all(extracts()?.iter().map(Digest::of))))?;
@@ -87,10 +95,10 @@ impl<'a> Codegen<'a> {
         // With no ThinLTO input, the first of the latter options makes lld stop after generating code.
         let output =
             if alone { ["-o", "code"] } else { ["--thinlto-index-only", "--lto-obj-path=code"] };
-        let blobs = self.attempt(&step, &name, target, |scratch| {
+        let code = self.attempt(&step, &name, target, |scratch| {
             self.commands_for_text(scratch, extracts()?, self.lld(&flags).args(output))
         })?;
-        Ok(blobs.map(|blob| Compiled { blob, ir }))
+        Ok(code.map(|blob| Compiled { blob, ir }))
     }
 
     /// The commands that assemble modules of text and give them to `lld`.
@@ -115,7 +123,7 @@ impl<'a> Codegen<'a> {
         let (name, flags) = (describe_slice(slice), self.link_flags(slice, target)?);
         let is_cut = Digest::of([u8::from(slice.uncut.is_none())]);
         let code = Digest::of_all(slice.parts.iter().map(digest_of).chain([is_cut]));
-        let step = (self.context.step(format!("listed the assembly of {name} for {target}")))
+        let step = (self.context.step(Task::ListAssembly, &[&name, &target]))
             .input("a flag", Digest::of_all(&flags))
             .input("its device code", code);
         let listed = self.attempt(&step.shared(), &name, target, |scratch| {
@@ -153,7 +161,7 @@ impl<'a> Codegen<'a> {
         let ir = Digest::of_all(slice.parts.iter().map(|part| part.variant.ir));
         let flags = self.link_flags(slice, target)?;
         let step = self.link_step(slice, target, &flags, true, ir);
-        let blobs = context.store.blobs(&step, || {
+        let linked = context.store.remember(&step, || {
             let scratch = context.store.scratch()?;
             let lld = self.lld(&flags).args(["-o", "code"]);
             let link = with_inputs(lld, &scratch, self.bitcode_files(slice))?;
@@ -178,10 +186,10 @@ impl<'a> Codegen<'a> {
             };
             let printed = context.run(&step, &link, blame)?;
             let warnings = remarks::with_warnings(printed, &describe(&slice.serves), target);
-            Ok(vec![context.store.put_file(&scratch.join("code"))?, context.store.put(warnings)?])
+            let made = context.store.put_file(&scratch.join("code"))?;
+            Ok(Warned { warnings: context.store.put(warnings)?, made })
         })?;
-        context.replay_warnings(blobs[1])?;
-        Ok(Compiled { blob: blobs[0], ir })
+        Ok(Compiled { blob: context.replay_warnings(linked)?, ir })
     }
 
     fn link_flags(&self, slice: &Slice, target: &Target) -> Result<Vec<String>> {
@@ -205,7 +213,7 @@ impl<'a> Codegen<'a> {
         alone: bool,
         ir: Digest,
     ) -> Step {
-        (self.context.step(format!("linked {} for {target}", describe_slice(slice))).shared())
+        (self.context.step(Task::Link, &[&describe_slice(slice), &target]).shared())
             .input("a flag", Digest::of_all(flags))
             .input("the sharing of its image", Digest::of([u8::from(alone)]))
             .input("its device code", ir)
@@ -226,7 +234,7 @@ impl<'a> Codegen<'a> {
         commands: impl FnOnce(&Scratch) -> Result<Vec<Command>>,
     ) -> Result<Attempt<Digest>> {
         let (context, store) = (self.context, self.context.store);
-        let blobs = store.blobs(step, || {
+        let Tried { printed, code } = store.remember(step, || {
             let scratch = store.scratch()?;
             let commands = commands(&scratch)?;
             context.perform(step, Priority::Critical, || {
@@ -235,16 +243,18 @@ impl<'a> Codegen<'a> {
                     match command.try_run()? {
                         Ok(printed) => warnings = remarks::with_warnings(printed, what, target),
                         Err(failure) => {
-                            return Ok(vec![store.put(first_complaint(step, failure)?)?]);
+                            let printed = store.put(first_complaint(step, failure)?)?;
+                            return Ok(Tried { printed, code: None });
                         }
                     }
                 }
-                Ok(vec![store.put_file(&scratch.join("code"))?, store.put(warnings)?])
+                let code = Some(store.put_file(&scratch.join("code"))?);
+                Ok(Tried { printed: store.put(warnings)?, code })
             })
         })?;
-        match blobs[..] {
-            [code, warnings] => context.replay_warnings(warnings).map(|()| Ok(code)),
-            _ => Ok(Err(Rejection(store.read_text(blobs[0])?))),
+        match code {
+            Some(made) => context.replay_warnings(Warned { warnings: printed, made }).map(Ok),
+            None => Ok(Err(Rejection(store.read_text(printed)?))),
         }
     }
 
@@ -260,7 +270,7 @@ impl<'a> Codegen<'a> {
         }
         let context = self.context;
         let step = context
-            .step(format!("joined {} for {target}", describe(serves)))
+            .step(Task::JoinSlices, &[&describe(serves), &target])
             .input("a slice", Digest::of_all(slices.iter().map(|slice| slice.blob)));
         let mut rejection = None;
         // The file is named after the step, since hashing a large image would slow every edit.
@@ -287,9 +297,9 @@ impl<'a> Codegen<'a> {
         let (context, library) = (self.context, self.context.library.name.clone());
         let variants = || units.iter().filter_map(|unit| Some((unit, unit.variant(target)?)));
         let step = context
-            .step(format!("emitted the bitcode of {library} for {target}"))
+            .step(Task::EmitBitcode, &[&library, &target])
             .input("its device code", Digest::of_all(variants().map(|(_, variant)| variant.ir)));
-        context.store.blob(&step, || {
+        context.store.remember(&step, || {
             let scratch = context.store.scratch()?;
             let files = variants().map(|(unit, it)| self.ir.bitcode(unit.library, unit.record, it));
             let link = with_inputs(
@@ -319,7 +329,7 @@ fn undefined_names(failure: &ToolFailure) -> Vec<&str> {
 /// What LLVM said of cut code. A failure that says nothing about the code is an error.
 fn first_complaint(step: &Step, failure: ToolFailure) -> Result<String> {
     if failure.is_the_machines_fault() {
-        return Err(Error::of(LinkCause::Interrupted { step: step.label().to_owned(), failure }));
+        return Err(Error::of(LinkCause::Interrupted { step: step.label(), failure }));
     }
     Ok(failure.first_line())
 }

@@ -9,6 +9,7 @@ use crate::amd::clang::flag_reader;
 use crate::amd::clang::flags;
 use crate::amd::context::Context;
 use crate::amd::toolchain::driver_jobs;
+use crate::cache::Task;
 use crate::error::Result;
 use crate::host::libraries::Runtime;
 use crate::host::link_command::{self, HostLink};
@@ -74,7 +75,7 @@ fn host_link(context: &Context) -> Result<HostLink> {
         }
     }
 
-    let step = (context.step("asked clang about the host's link"))
+    let step = (context.step(Task::AskClangAboutLink, &[]))
         .input("a flag", flags::digest(context, &arguments)?)
         .input("its configuration", configured);
     let printed =

@@ -19,7 +19,7 @@ use super::preamble_check;
 use super::shared_headers::{Shared, SharedHeaders};
 use crate::amd::clang::run::Job;
 use crate::amd::context::Context;
-use crate::cache::Step;
+use crate::cache::{Input, Step};
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::sources::headers::Read;
@@ -97,11 +97,11 @@ impl Precompiled {
         }
         // Whoever edits a file once will edit it again, so then any header is worth making.
         let changed = compile.clang.context.store.changed_input(job.step);
-        let is_edit = matches!(changed, Some("the source" | "a header"));
+        let is_edit = matches!(changed, Some(Input::Source | Input::Headers));
 
         let preamble = compile.allows_users_headers().then(|| Preamble::of(&compile.source.path));
         if let Some(preamble) = preamble.flatten() {
-            let is_edited = changed == Some("the source") || is_edit && preamble.inner.is_some();
+            let is_edited = changed == Some(Input::Source) || is_edit && preamble.inner.is_some();
             let status = self.preamble(compile, &preamble, is_edited.then_some(job.priority))?;
             if self.accept(status, &mut choice) {
                 return Ok(Choice { skipped: preamble.length, ..choice });

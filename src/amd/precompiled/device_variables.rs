@@ -7,6 +7,7 @@
 use super::pch::{Compile, Wanted};
 use super::preprocessed::pieces;
 use crate::amd::clang::run::Job;
+use crate::cache::Task;
 use crate::error::Result;
 use crate::sys::jobs::Priority;
 use crate::sys::os::occurrences;
@@ -59,7 +60,7 @@ pub(super) fn obstacle(
     let code =
         SYSTEM_HEADER.to_owned() + &String::from_iter(code.map(|it| without_definitions(it)));
     let (input, output) = (&scratch.write("probe.hip", code)?, &scratch.join("unused"));
-    let step = &context.step(format!("looked for device variables in {}", wanted.what));
+    let step = &context.step(Task::FindDeviceVariables, &[&wanted.what]);
     let command = compile.command().args(["-fsyntax-only", "-w", "-nogpuinc"]);
     let failed =
         compile.clang.run(Job::unreported(step, priority, command, input, output)).is_err();

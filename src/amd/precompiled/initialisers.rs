@@ -11,6 +11,7 @@ use super::pch::{Compile, HAS_INITIALISER, INITIALISER_WARNING, Wanted};
 use super::preprocessed::{Piece, pieces};
 use crate::amd::clang::flags;
 use crate::amd::clang::run::{Job, Recipe};
+use crate::cache::Task;
 use crate::error::Result;
 use crate::sources::search::Search;
 use crate::sys::jobs::Priority;
@@ -71,7 +72,7 @@ fn probe(compile: &Compile, wanted: &Wanted, priority: Priority) -> Result<Strin
     let scratch = context.store.scratch()?;
     let text = format!("{}\n#line 1 \"{CONTROL_FILE}\"\n{CONTROL}\n", wanted.texts[0]);
     let input = &scratch.write("probe.hip", text)?;
-    let step = &context.step(format!("looked for initialisers in {}", wanted.what));
+    let step = &context.step(Task::FindInitialisers, &[&wanted.what]);
     let output = &scratch.join("unused");
     let job = Job::unreported(step, priority, command, input, output);
     Ok(compile.clang.run(job).map(|(_, warnings)| warnings).unwrap_or_default())

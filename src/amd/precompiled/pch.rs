@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use crate::amd::clang::run::{Clang, Job, Recipe};
 use crate::amd::context::Context;
-use crate::cache::{Step, blob};
+use crate::cache::{Step, Task, blob};
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::sources::headers::{Lookup, Read, Tracked};
@@ -48,7 +48,8 @@ pub(crate) struct Pch {
     /// Differs each time that the header is made.
     pub name: Digest,
     path: PathBuf,
-    pub tracked: Tracked,
+    /// It made the blob of a [`Record`].
+    pub tracked: Tracked<Digest>,
 }
 
 #[derive(Clone)]
@@ -113,7 +114,7 @@ impl Compile<'_> {
         let flags: Vec<_> = self.flags().filter(|it| !it.starts_with("-I/")).cloned().collect();
         let place = paths::text(context.store.in_place_folder());
         let what = format!("{what} for {}", self.recipe.side);
-        let step = (context.step(format!("precompiled {what}")))
+        let step = (context.step(Task::Precompile, &[&what]))
             .shared_in_target_folder()
             .input("a flag", options::digest_in_place(context, &flags)?)
             .input("a folder", Digest::of(place))
@@ -129,7 +130,7 @@ impl Wanted<'_> {
             Lookup::Fresh(tracked) => tracked,
             Lookup::Stale(explained) => return Ok(Status::Missing(explained)),
         };
-        let status = match store.read_json(tracked.blobs[0])? {
+        let status = match store.read_json(tracked.made)? {
             Record::Made { name } => (store.kept_in_place(name, EXTENSION))
                 .filter(|path| blob::is_intact(name, path))
                 // clang opens these again, to check the header.
@@ -178,8 +179,8 @@ impl Wanted<'_> {
         let name = blob::name_of_file(origin, output).cannot("read", output)?;
         let path = store.keep_in_place(output, name, EXTENSION);
         let record = if path.is_some() { Record::Made { name } } else { useless() };
-        let blobs = vec![put(context, &record)?];
-        let tracked = self.clang.tracker.record(context, &self.step, self.search, read, blobs)?;
+        let record = put(context, &record)?;
+        let tracked = self.clang.tracker.record(context, &self.step, self.search, read, record)?;
         Ok(match path.filter(|_| tracked.recorded_as.is_some()) {
             Some(path) => Status::Ready(Pch { name, path, tracked }),
             None => Status::Useless,
@@ -190,8 +191,8 @@ impl Wanted<'_> {
     pub fn reject(&self, reason: &str, read: Read) -> Result<Status> {
         let context = self.clang.context;
         context.explain(|| format!("not using {}: {reason}", self.what));
-        let blobs = vec![put(context, &useless())?];
-        self.clang.tracker.record(context, &self.step, self.search, read, blobs)?;
+        let record = put(context, &useless())?;
+        self.clang.tracker.record(context, &self.step, self.search, read, record)?;
         Ok(Status::Useless)
     }
 
@@ -217,7 +218,7 @@ impl Pch {
     pub fn give_up(&self, context: &Context) -> Result<()> {
         // One that was pruned under our feet is not to blame.
         match self.tracked.recorded_as.as_ref().filter(|_| self.path.is_file()) {
-            Some(step) => context.store.record(step, &[put(context, &useless())?]),
+            Some(step) => context.store.record(step, &put(context, &useless())?),
             None => Ok(()),
         }
     }
@@ -226,8 +227,8 @@ impl Pch {
 /// Remembers that the header of `step` could not be made, although the source itself compiles.
 pub(crate) fn give_up_making(clang: &Clang, step: &Step, search: &Search) -> Result<()> {
     let read = Read::since(SystemTime::now());
-    let blobs = vec![put(clang.context, &useless())?];
-    clang.tracker.record(clang.context, step, search, read, blobs).map(drop)
+    let record = put(clang.context, &useless())?;
+    clang.tracker.record(clang.context, step, search, read, record).map(drop)
 }
 
 /// Where a generated file with this text is kept. It is the same for every crate.

@@ -11,7 +11,7 @@ use super::lost_state;
 use super::pch::{Compile, INSTANTIATE_TEMPLATES, Pch, Status, Wanted};
 use super::preamble::Preamble;
 use crate::amd::clang::run::Job;
-use crate::cache::Step;
+use crate::cache::{Step, Task};
 use crate::error::{IoContext, Result};
 use crate::sources::headers::Read;
 use crate::sources::source::HOST;
@@ -38,7 +38,7 @@ pub(crate) fn make_if_safe(
     let scratch = context.store.scratch()?;
     let text = format!("{}\n{SECOND_TIME}\n{met_again}", wanted.texts[0]);
     let (input, output) = (&scratch.write("preamble.hip", text)?, &scratch.join("preprocessed"));
-    let step = &context.step(format!("examined {}", wanted.what));
+    let step = &context.step(Task::ExamineHeader, &[&wanted.what]);
     // The output has the macros expanded, and their definitions too.
     let command = compile.command().args(["-w", "-E", "-dD"]);
     let job = Job::unreported(step, priority, command, input, output);
@@ -113,7 +113,7 @@ fn may_leave_macro_pushed(
     let scratch = compile.clang.context.store.scratch()?;
     let text = format!("{}\n{}", wanted.texts[0], String::from_iter(probes));
     let (input, output) = (&scratch.write("probe.hip", text)?, &scratch.join("unused"));
-    let step = &compile.clang.context.step(format!("looked for saved macros in {}", wanted.what));
+    let step = &compile.clang.context.step(Task::FindSavedMacros, &[&wanted.what]);
     let command = compile.command().args(["-w", "-E"]);
     Ok(compile.clang.run(Job::unreported(step, priority, command, input, output)).is_err())
 }

@@ -191,7 +191,8 @@ impl<'a> Reader<'a> {
             // A header's variable is emitted only if some code uses it, and no edit within a kernel
             // may change the bindings.
             let is_listed = !is_variable || file.is_source;
-            return is_listed.then(|| Item::left_out(name, file.shown.clone(), &reason));
+            return is_listed
+                .then(|| Item::unbound(name, file.shown.clone(), Kind::LeftOut(reason)));
         }
         let (declaration, kind) = match symbol.role {
             Role::Variable { .. } | Role::PointerToManaged => {

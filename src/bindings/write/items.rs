@@ -187,7 +187,7 @@ impl<'a> Writer<'a> {
             Kind::Constant { of, bits } => {
                 vec![self.constant(&item.declaration, name, of, *bits, site)]
             }
-            Kind::LeftOut(_) => Vec::new(),
+            Kind::LeftOut(_) | Kind::Template => Vec::new(),
         }
     }
 

@@ -208,6 +208,9 @@ fn obstacle<'a>(catalog: &Catalog<'a>, unit: &'a Unit, item: &'a Item) -> Option
             catalog.holds(unit, of, &is_unknown).then(|| "Rust has no such type".into())
         }
         Kind::LeftOut(reason) => Some(reason.clone()),
+        Kind::Template => Some(
+            "nothing instantiates this template: call `instantiate` in the build script".into(),
+        ),
     }
 }
 

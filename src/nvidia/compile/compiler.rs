@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::calls::{self, Call};
 use super::device_libs;
-use super::object::{self, Adapted};
+use super::object;
 use super::run::{Nvcc, Output, Pass, unknown_output};
+use crate::cache::{Task, blobs};
 use crate::cargo::manifest::{Host, Identity, Unit, Variant};
 use crate::device::code::{DeviceCode, ModuleCode, OrdinaryCode, OrdinaryForm};
 use crate::device::machine_code::CodeObject;
@@ -16,7 +17,7 @@ use crate::formats::digest::Digest;
 use crate::formats::fatbin;
 use crate::formats::ir::Summary;
 use crate::formats::target::Target;
-use crate::host::code::{HostCode, HostObject};
+use crate::host::code::{Adapted, HostCode, HostObject};
 use crate::nvidia::context::Context;
 use crate::nvidia::flags::arguments;
 use crate::nvidia::flags::user_flags::Meanings;
@@ -59,6 +60,15 @@ pub(super) struct Compiled {
     /// A fat binary for each target.
     pub code: Vec<Digest>,
 }
+
+/// What one call of nvcc made.
+struct Called {
+    /// Empty if host code was left out.
+    object: Digest,
+    /// A fat binary for each of the call's targets.
+    code: Vec<Digest>,
+}
+blobs!(Called { object, code });
 
 impl<'a> Compiler<'a> {
     pub fn new(context: &'a Context<'a>) -> Result<Self> {
@@ -239,18 +249,16 @@ impl<'a> Compiler<'a> {
         let results = context.jobs.map(&calls, |call| self.call(source, call, form))?;
         let code_for = |target: &Target| {
             let mut all =
-                calls.iter().zip(&results).flat_map(|(call, it)| call.targets.iter().zip(it));
+                calls.iter().zip(&results).flat_map(|(call, it)| call.targets.iter().zip(&it.code));
             all.find(|(own, _)| *own == target).map(|(_, blob)| *blob)
         };
-        let object = results[0].last().filter(|_| form.with_host);
         Ok(Compiled {
-            host: object.copied().map(adapt).transpose()?,
+            host: form.with_host.then(|| adapt(results[0].object)).transpose()?,
             code: targets.iter().filter_map(code_for).collect(),
         })
     }
 
-    /// Gives a fat binary for each of the call's targets, and then any host object.
-    fn call(&self, source: &Source, call: &Call, form: Form) -> Result<Vec<Digest>> {
+    fn call(&self, source: &Source, call: &Call, form: Form) -> Result<Called> {
         let context = self.context;
         let mut task = calls::generate_code(context, call, form.relocatable);
         task.push(if form.with_host { "-c" } else { "-fatbin" }.to_owned());
@@ -260,12 +268,12 @@ impl<'a> Compiler<'a> {
         };
         let keep = &|&Output { file, .. }: &Output| {
             let output = fs::read(file).cannot("read", file)?;
-            let mut blobs = object::split(context, &source.shown, &output, &call.targets)?;
-            blobs.extend(form.with_host.then(|| context.store.put(&output)).transpose()?);
-            Ok(blobs)
+            let code = object::split(context, &source.shown, &output, &call.targets)?;
+            let object = context.store.put(if form.with_host { &output[..] } else { &[] })?;
+            Ok(Called { object, code })
         };
         let (side, flags, task, priority) = (&side, &call.flags, &task, Priority::Critical);
-        self.nvcc.blobs(&Pass { source, side, flags, task, priority, keep })
+        self.nvcc.run(&Pass { source, side, flags, task, priority, keep })
     }
 
     pub(super) fn variants(
@@ -304,8 +312,8 @@ impl<'a> Compiler<'a> {
     ) -> Result<Digest> {
         let (context, store) = (self.context, self.context.store);
         let step =
-            context.step(format!("took out the {kind:?} code")).input("its code", fat_binary);
-        store.blob(&step, || {
+            context.step(Task::TakeOutCode, &[&format!("{kind:?}")]).input("its code", fat_binary);
+        store.remember(&step, || {
             let missing = || unknown_output(context, shown, format!("it has no {kind:?} code"));
             store.put(object::code_of_kind(&store.read(fat_binary)?, kind).ok_or_else(missing)?)
         })

@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::run::unknown_output;
+use crate::cache::Task;
 use crate::error::{CompileCause, Error, IoContext, NvidiaCause, Result};
 use crate::formats::cubin;
 use crate::formats::digest::Digest;
@@ -40,15 +41,16 @@ pub(super) fn for_target(context: &Context, target: &Target) -> Result<Vec<Diges
 }
 
 fn as_fat_binary(context: &Context, target: &Target, ir: Digest) -> Result<Digest> {
-    let step = context.step(format!("bundled a library for {target}")).input("the library", ir);
-    context.store.blob(&step, || {
+    let step = context.step(Task::BundleLibrary, &[&target]).input("the library", ir);
+    context.store.remember(&step, || {
         context.store.put(fatbinary::create(context, "--device-c", &[("nvvm", target, ir)])?)
     })
 }
 
 /// Every image would get its own copy of a library's variable.
 fn refuse_state(context: &Context, target: &Target, library: Digest, shown: String) -> Result<()> {
-    let step = context.step(format!("checked {shown} for {target}")).input("the library", library);
+    let step =
+        context.step(Task::CheckLtoLibrary, &[&shown, &target]).input("the library", library);
     let variable = context.store.text(&step, || {
         let (scratch, input) =
             (context.store.scratch()?, Input::read(&context.store.path(library))?);

@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::run::unknown_output;
+use crate::cache::Task;
 use crate::cargo::manifest::Variant;
 use crate::error::{CompileCause, Error, IoContext, Problem, Result};
 use crate::formats::digest::Digest;
@@ -10,17 +11,11 @@ use crate::formats::elf::{self, Editor, LINKED_CODE, Place, RELOCATABLE_CODE, Re
 use crate::formats::fatbin::{self, Entry, Kind, Packing};
 use crate::formats::target::Target;
 use crate::formats::{cubin, host_symbols, json};
+use crate::host::code::Adapted;
 use crate::nvidia::context::Context;
 use crate::nvidia::tools::nvlink::{self, Input};
+use crate::sources::source::HOST;
 use crate::sources::source::Source;
-
-/// A source's host object, ready for the archives.
-#[derive(Clone, Copy)]
-pub(crate) struct Adapted {
-    pub blob: Digest,
-    /// A blob that holds its [`Registrations`], unless it has nothing to register.
-    pub registrations: Option<Digest>,
-}
 
 /// `shares_image` tells that nvcc compiled it as relocatable.
 pub(super) fn adapt(
@@ -29,8 +24,8 @@ pub(super) fn adapt(
     object: Digest,
     shares_image: bool,
 ) -> Result<Adapted> {
-    let step = context.step(format!("read {} for host", source.shown)).input("the object", object);
-    let blobs = context.store.blobs(&step.input("its name", Digest::of(&source.symbol)), || {
+    let step = context.step(Task::ReadObject, &[&source.shown, &HOST]).input("the object", object);
+    context.store.remember(&step.input("its name", Digest::of(&source.symbol)), || {
         let unknown =
             || unknown_output(context, &source.shown, "it registers its kernels in another way");
         let bytes = context.store.read(object)?;
@@ -47,9 +42,11 @@ pub(super) fn adapt(
             editor.add(&source.definitions, Place::Undefined);
         }
         let registrations = registered.map(|all| context.store.put(json(&all)));
-        [context.store.put(editor.finish())].into_iter().chain(registrations).collect()
-    })?;
-    Ok(Adapted { blob: blobs[0], registrations: blobs.get(1).copied() })
+        Ok(Adapted {
+            registrations: registrations.transpose()?,
+            blob: context.store.put(editor.finish())?,
+        })
+    })
 }
 
 /// For each of `targets`, a fat binary with just its code. `output` is an object or a fat binary.
@@ -121,10 +118,10 @@ pub(super) fn variant(
     host: Option<Adapted>,
 ) -> Result<Variant> {
     let (store, registrations) = (context.store, host.map(|host| host.registrations));
-    let step = (context.step(format!("read the device code of {} for {target}", source.shown)))
+    let step = (context.step(Task::ReadDeviceCode, &[&source.shown, &target]))
         .input("its device code", code)
         .input("its host code", Digest::of(format!("{registrations:?}")));
-    let summary = store.blob(&step.clone().shared(), || {
+    let summary = store.remember(&step.clone().shared(), || {
         let read =
             |blob: Option<Digest>| blob.map_or(Ok(Registrations::new()), |it| store.read_json(it));
         let (fat_binary, registered) = (store.read(code)?, registrations.map(read).transpose()?);

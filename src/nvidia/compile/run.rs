@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use crate::cache::Step;
+use crate::cache::{Blobs, Input, Step, Task, Warned};
 use crate::error::{Error, IoContext, NvidiaCause, Result, ToolFailure};
 use crate::formats::depfile;
 use crate::formats::digest::Digest;
@@ -16,7 +16,7 @@ use crate::nvidia::flags::user_flags::Meaning;
 use crate::settings;
 use crate::settings::language::Language;
 use crate::sources::assembler_files::AssemblerFiles;
-use crate::sources::headers::{Lookup, Read, Tracker};
+use crate::sources::headers::{Read, Tracker};
 use crate::sources::options;
 use crate::sources::search::Search;
 use crate::sources::source::Source;
@@ -28,7 +28,7 @@ pub(crate) struct Nvcc<'a> {
     tracker: Tracker,
 }
 
-pub(crate) struct Pass<'a> {
+pub(crate) struct Pass<'a, T> {
     pub source: &'a Source,
     /// What it is compiled for, in messages: `sm_80, sm_90`.
     pub side: &'a str,
@@ -37,7 +37,7 @@ pub(crate) struct Pass<'a> {
     pub task: &'a [String],
     pub priority: Priority,
     /// Makes blobs of nvcc's output.
-    pub keep: &'a dyn Fn(&Output) -> Result<Vec<Digest>>,
+    pub keep: &'a dyn Fn(&Output) -> Result<T>,
 }
 
 pub(crate) struct Output<'a> {
@@ -53,27 +53,20 @@ impl<'a> Nvcc<'a> {
     }
 
     /// The pass's result, compiled only if it is not fresh. Its warnings are shown either way.
-    pub fn blobs(&self, pass: &Pass) -> Result<Vec<Digest>> {
+    pub fn run<T: Blobs>(&self, pass: &Pass<T>) -> Result<T> {
         let (context, source) = (self.context, pass.source);
         let (text, file) = source.text(context)?;
         let plain = arguments::plain(pass.flags);
         let flags = options::digest(context, &plain, names_real_paths(pass.flags))?;
         let task = Digest::of_all(pass.task.iter().chain([&source.id]));
-        let step = context.step(format!("compiled {} for {}", source.shown, pass.side)).shared();
-        let step = step.input("a flag", Digest::of_all([flags, task])).input("the source", text);
+        let step = context.step(Task::Compile, &[&source.shown, &pass.side]).shared();
+        let step = step.input("a flag", Digest::of_all([flags, task])).input(Input::Source, text);
         let search = &self.search(pass.flags, &plain, flags)?;
-        let mut blobs = match self.tracker.lookup(context, &step, search)? {
-            Lookup::Fresh(tracked) => tracked.blobs,
-            Lookup::Stale(explained) => {
-                let (mut read, blobs) = self.compile(pass, &explained, search)?;
-                read.headers.retain(|header| Some(header) != file.as_ref());
-                self.tracker
-                    .record(context, &step, search, Read { source: file, ..read }, blobs)?
-                    .blobs
-            }
-        };
-        context.replay_warnings(blobs.pop().unwrap_or_default())?;
-        Ok(blobs)
+        let tracked = self.tracker.run(context, &step, search, |explained| {
+            let (read, made) = self.compile(pass, explained, search)?;
+            Ok((read.of_source(file), made))
+        })?;
+        context.replay_warnings(tracked.made)
     }
 
     fn search(&self, flags: &[Meaning], plain: &[String], key: Digest) -> Result<Arc<Search>> {
@@ -84,8 +77,12 @@ impl<'a> Nvcc<'a> {
         })
     }
 
-    /// The last blob holds the warnings.
-    fn compile(&self, pass: &Pass, step: &Step, search: &Search) -> Result<(Read, Vec<Digest>)> {
+    fn compile<T>(
+        &self,
+        pass: &Pass<T>,
+        step: &Step,
+        search: &Search,
+    ) -> Result<(Read, Warned<T>)> {
         let (context, source, scratch) = (self.context, pass.source, self.context.store.scratch()?);
         let (output, depfile) = (scratch.join("output.o"), scratch.join("output.d"));
         let mut flags = arguments::worded(pass.flags)?;
@@ -113,7 +110,9 @@ impl<'a> Nvcc<'a> {
         // The names of temporary files go into the object, and are random in any other folder. A
         // wrapper chooses that folder itself.
         let command = command.args(wrapper.is_empty().then_some("--objdir-as-tempdir"));
-        let run = || Ok((SystemTime::now(), command.run(|failure| self.blame(pass, failure))?));
+        let run = || {
+            Ok((SystemTime::now(), command.run(|failure| self.blame(source, pass.side, failure))?))
+        };
         let (start, printed) = context.perform(step, pass.priority, run)?;
 
         let files = depfile::parse(&fs::read_to_string(&depfile).cannot("read", &depfile)?);
@@ -131,9 +130,9 @@ impl<'a> Nvcc<'a> {
             &read.headers,
             preprocess,
         )?);
-        let mut blobs = (pass.keep)(&Output { file: &output, headers: &read.headers, search })?;
-        blobs.push(context.store.put(context.roots.portable(&(printed.stdout + &printed.stderr)))?);
-        Ok((read, blobs))
+        let made = (pass.keep)(&Output { file: &output, headers: &read.headers, search })?;
+        let warnings = context.roots.portable(&(printed.stdout + &printed.stderr));
+        Ok((read, Warned { warnings: context.store.put(warnings)?, made }))
     }
 
     /// Those with which the host compiler alone reads a source as nvcc has it do.
@@ -148,7 +147,7 @@ impl<'a> Nvcc<'a> {
         [&arguments::plain(&flags)[..], &cuda].concat()
     }
 
-    fn blame(&self, pass: &Pass, failure: ToolFailure) -> NvidiaCause {
+    fn blame(&self, source: &Source, side: &str, failure: ToolFailure) -> NvidiaCause {
         let toolchain = &self.context.toolchain;
         let is_about_compiler =
             |line: &&str| line.contains("host_config.h") && line.contains("error");
@@ -164,8 +163,8 @@ impl<'a> Nvcc<'a> {
                 installed,
             };
         }
-        let (file, targets) = (pass.source.shown.clone(), pass.side.to_owned());
-        let is_unity = pass.source.members().len() > 1;
+        let (file, targets) = (source.shown.clone(), side.to_owned());
+        let is_unity = source.members().len() > 1;
         NvidiaCause::Rejected { file, targets, is_unity, failure }
     }
 }

@@ -1,6 +1,7 @@
 //! Learns from the host compiler which libraries its own link of a program would add for the user's
 //! flags, and adds the CUDA runtime. That is static, so that a program needs only the driver.
 
+use crate::cache::Task;
 use crate::error::{FlagCause, Result};
 use crate::formats::digest::Digest;
 use crate::host::libraries::Runtime;
@@ -21,9 +22,7 @@ pub(crate) fn runtime(context: &Context) -> Result<Runtime> {
     flags.retain(|meaning| matches!(meaning, Meaning::Host(_)));
     let words = arguments::plain(&flags);
 
-    let step = context
-        .step("asked the host compiler about its link")
-        .input("a flag", Digest::of_all(&words));
+    let step = context.step(Task::AskHostAboutLink, &[]).input("a flag", Digest::of_all(&words));
     let printed = context.store.text(&step, || {
         let command = toolchain.command(&toolchain.host_compiler).args(&words);
         let command = command.args(["-###", "-x", "c++", "/dev/null", "-lstdc++", "-o", "program"]);

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::cache::Step;
+use crate::cache::{Step, Task, Warned};
 use crate::device::machine_code::{CodeObject, Job, Joined, describe};
 use crate::device::refusal;
 use crate::error::{Error, IoContext, LinkCause, NvidiaCause, Result, ToolFailure};
@@ -89,27 +89,24 @@ impl<'a> Link<'a> {
     fn code(&self, target: &Target) -> Result<Option<Digest>> {
         let (context, store) = (self.context, self.context.store);
         let optimise = !context.settings.incremental || target.is_ptx();
-        let step = (context
-            .step(format!("linked {} for {target}", describe(&self.slice.serves)))
-            .shared())
-        .input("a flag", Digest::of_all(self.options.iter().chain([&optimise.to_string()])))
-        .input("its device code", self.code);
-        let blobs = store.blobs(&step, || {
+        let step = (context.step(Task::Link, &[&describe(&self.slice.serves), &target]).shared())
+            .input("a flag", Digest::of_all(self.options.iter().chain([&optimise.to_string()])))
+            .input("its device code", self.code);
+        let linked = store.remember(&step, || {
             if let Some(text) = target.is_ptx().then(|| self.complete_ptx()).transpose()?.flatten()
             {
-                return Ok(vec![text, store.put("")?]);
+                return Ok(Some(Warned { warnings: store.put("")?, made: text }));
             }
             let inputs = self.inputs()?;
             let all_have_lto_ir = inputs.iter().all(|input| input.has_lto_ir);
             let optimise =
                 optimise && all_have_lto_ir || inputs.iter().any(|it| !it.has_machine_code);
             match target.is_ptx() && !all_have_lto_ir {
-                true => Ok(Vec::new()),
-                false => self.run(&step, &inputs, target, optimise),
+                true => Ok(None),
+                false => self.run(&step, &inputs, target, optimise).map(Some),
             }
         })?;
-        let [code, warnings] = blobs[..] else { return Ok(None) };
-        context.replay_warnings(warnings).map(|()| Some(code))
+        linked.map(|code| context.replay_warnings(code)).transpose()
     }
 
     /// The PTX that nvcc wrote for the only unit, if that needs nothing more.
@@ -139,14 +136,13 @@ impl<'a> Link<'a> {
         Ok(inputs)
     }
 
-    /// Gives the blobs of the code and of the warnings.
     fn run(
         &self,
         step: &Step,
         inputs: &[Input],
         target: &Target,
         optimise: bool,
-    ) -> Result<Vec<Digest>> {
+    ) -> Result<Warned<Digest>> {
         let (context, scratch) = (self.context, self.context.store.scratch()?);
         let is_partial = optimise && inputs.iter().any(|input| !input.has_lto_ir);
         let mut words = self.options.clone();
@@ -164,7 +160,8 @@ impl<'a> Link<'a> {
         if target.is_ptx() {
             self.refuse_undefined(&String::from_utf8_lossy(code))?;
         }
-        Ok(vec![context.store.put(code)?, context.store.put(printed.stdout + &printed.stderr)?])
+        let warnings = context.store.put(printed.stdout + &printed.stderr)?;
+        Ok(Warned { warnings, made: context.store.put(code)? })
     }
 
     /// The linker writes PTX with calls of functions that nothing defines, and leaves those to the driver.

@@ -1,5 +1,6 @@
 //! Builds the code that registers an image of relocatable sources when the program starts.
 
+use crate::cache::Task;
 use crate::error::{CompileCause, Result};
 use crate::formats::digest::Digest;
 use crate::host::code::HostObject;
@@ -8,8 +9,8 @@ use crate::nvidia::context::Context;
 const SOURCE: &str = include_str!("register.c");
 
 pub(crate) fn object(context: &Context) -> Result<HostObject> {
-    let step = context.step("built the registration code").input("its source", Digest::of(SOURCE));
-    let blob = context.store.blob(&step.clone().shared(), || {
+    let step = context.step(Task::BuildRegistration, &[]).input("its source", Digest::of(SOURCE));
+    let blob = context.store.remember(&step.clone().shared(), || {
         let scratch = context.store.scratch()?;
         scratch.write("register.c", SOURCE)?;
         let command =
