@@ -83,11 +83,12 @@ fn debug_info(input: &[u8]) -> bool {
 
 /// A source's beginning reads the same without the rest, as its preamble must.
 fn source(input: &[u8]) -> bool {
-    let (ends, outline) = fuzzing::scan_source(input);
+    let text = &*String::from_utf8_lossy(input);
+    let (ends, outline) = fuzzing::scan_source(text);
     if let Some(&end) = ends.last() {
-        assert_eq!(fuzzing::scan_source(&input[..end]).0, ends);
+        assert_eq!(fuzzing::scan_source(&text[..end]).0, ends);
     }
-    !ends.is_empty() && outline != String::from_utf8_lossy(input)
+    !ends.is_empty() && outline != text
 }
 
 /// The small readers of text, none of which may lose a part of it.

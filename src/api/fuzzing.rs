@@ -79,12 +79,11 @@ pub fn respell_and_demangle(name: &[u8]) -> (Vec<u8>, String) {
 
 /// Runs every scanner of C++. Gives where each leading directive ends, and the text without the
 /// bodies of its kernels.
-pub fn scan_source(code: &[u8]) -> (Vec<usize>, String) {
-    let text = String::from_utf8_lossy(code);
-    has_include::Questions::of(code);
-    lost_state::obstacle(&text);
-    let ends = directives::leading(code).0.iter().map(|directive| directive.end).collect();
-    let bodies = kernel_bodies::Bodies::of(&text);
+pub fn scan_source(text: &str) -> (Vec<usize>, String) {
+    has_include::Questions::of(text.as_bytes());
+    lost_state::obstacle(text);
+    let ends = directives::leading(text).map(|directive| directive.end).collect();
+    let bodies = kernel_bodies::Bodies::of(text);
     _ = (bodies.declared(), bodies.shared_names(), bodies.moved(&bodies.shape()));
     (ends, bodies.outline())
 }

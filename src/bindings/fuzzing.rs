@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use super::compare::{self, View};
-use super::read::{self, Format, UserFile};
+use super::read::{self, Comments, Format, UserFile};
 
 /// Reads the bytes in every format, and compares what it finds with itself, which follows every
 /// key. Gives whether there was any item.
 pub(crate) fn read_and_compare(output: &[u8]) -> bool {
-    let lines = vec!["/// é".into(); 9];
-    let file = Rc::new(UserFile { shown: "a.hip".into(), is_source: true, lines });
+    let comments = Comments::of(&"/// é\n".repeat(9));
+    let file = Rc::new(UserFile { shown: "a.hip".into(), is_source: true, comments });
     let mut has_items = false;
     for format in
         [Format::HostObject { is_hip: true }, Format::Cubin, Format::DeviceIr, Format::HostIr]

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 use super::model::{Interface, Item, Kind, Name};
-use super::read::{self, UserFile};
+use super::read::{Comments, UserFile};
 use crate::context::Context;
 use crate::formats::kernel_bodies::Bodies;
 use crate::sources::described::DebugOutput;
@@ -69,8 +69,8 @@ impl<'a> UserFiles<'a> {
     pub fn find(&self, path: &str) -> Option<Rc<UserFile>> {
         let name = Some(self.name_of(Path::new(path))).filter(|name| !self.is_system(name))?;
         let position = self.texts.iter().position(|(own, _)| *own == name);
-        let lines = position.map(|at| lines(&self.texts[at].1)).unwrap_or_default();
-        Some(Rc::new(UserFile { shown: shown(&name), is_source: position == Some(0), lines }))
+        let comments = position.map(|at| Comments::of(&self.texts[at].1)).unwrap_or_default();
+        Some(Rc::new(UserFile { shown: shown(&name), is_source: position == Some(0), comments }))
     }
 
     /// Adds what only the text tells, and what can only become a comment in the bindings: templates
@@ -78,7 +78,7 @@ impl<'a> UserFiles<'a> {
     pub fn add_guesses(&self, interface: &mut Interface) {
         for (name, text) in self.texts.iter().filter(|(_, text)| text.contains("__global__")) {
             list_templates(interface, text, &shown(name));
-            let lines = lines(text);
+            let comments = Comments::of(text);
             for declared in Bodies::of(text).declared() {
                 let mut namesakes =
                     interface.items.iter_mut().filter(|it| it.name.rest == declared.name);
@@ -86,7 +86,7 @@ impl<'a> UserFiles<'a> {
                     (Some(item @ Item { kind: Kind::Kernel { .. }, .. }), None)
                         if item.comment.is_empty() =>
                     {
-                        item.comment = read::comment_at(&lines, declared.line);
+                        item.comment = comments.at(declared.line);
                     }
                     _ => {}
                 }
@@ -112,10 +112,6 @@ pub(super) fn forget_instantiated(mut interfaces: Vec<&mut Interface>) {
     for interface in &mut interfaces {
         interface.items.retain(|item| !is_listed(item) || !instantiated.contains(&item.name.rest));
     }
-}
-
-fn lines(text: &str) -> Vec<String> {
-    text.trim_start_matches('\u{feff}').lines().map(String::from).collect()
 }
 
 fn shown(name: &Path) -> String {

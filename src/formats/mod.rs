@@ -6,6 +6,7 @@ pub(crate) mod bundle;
 pub(crate) mod checksum;
 #[cfg(feature = "cli")]
 pub(crate) mod code_object;
+pub(crate) mod cpp;
 pub(crate) mod cubin;
 pub(crate) mod depfile;
 pub(crate) mod diagnostics;

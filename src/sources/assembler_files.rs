@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::search::Search;
 use crate::context::Context;
 use crate::error::Result;
+use crate::formats::cpp;
 use crate::sys::command::Command;
 use crate::sys::jobs::Priority;
 use crate::sys::os::occurrences;
@@ -105,29 +106,24 @@ fn text_of(file: &Path) -> String {
 /// The quoted name that follows a directive. The directive stands either in assembly or a raw
 /// string, or in an ordinary string literal. We read it both ways, since a file too many is harmless.
 fn possible_names(after_directive: &str) -> impl Iterator<Item = String> {
-    [quoted(after_directive.chars()), quoted(rest_of_literal(after_directive))]
-        .into_iter()
-        .flatten()
+    [quoted(after_directive), quoted(&rest_of_literal(after_directive))].into_iter().flatten()
 }
 
-fn quoted(characters: impl Iterator<Item = char>) -> Option<String> {
-    let mut characters = characters.skip_while(|it| it.is_whitespace());
-    (characters.next()? == '"').then(|| characters.take_while(|it| *it != '"').collect())
+fn quoted(assembly: &str) -> Option<String> {
+    Some(assembly.trim_start().strip_prefix('"')?.split('"').next()?.to_owned())
 }
 
 /// The value of the string literal in which `code` begins, and of those that continue it.
-fn rest_of_literal(code: &str) -> impl Iterator<Item = char> {
-    let mut characters = code.chars();
-    std::iter::from_fn(move || {
-        loop {
-            match characters.next()? {
-                '\\' => return characters.next().map(|it| if it == 't' { '\t' } else { it }),
-                '"' if characters.find(|it| !it.is_whitespace())? == '"' => {}
-                '"' => return None,
-                other => return Some(other),
-            }
-        }
-    })
+fn rest_of_literal(code: &str) -> String {
+    let (code, mut value) = (format!("\"{code}"), String::new());
+    let mut characters = cpp::code(&code).map_while(|token| token.string()).flat_map(str::chars);
+    while let Some(character) = characters.next() {
+        value.extend(match character {
+            '\\' => characters.next().map(|it| if it == 't' { '\t' } else { it }),
+            _ => Some(character),
+        });
+    }
+    value
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::formats::cpp;
 use crate::sys::os;
 
 const PREFIX: &str = "__has_";
@@ -28,14 +29,14 @@ impl Questions {
             return questions;
         }
         let code = String::from_utf8_lossy(code).replace("\\\r\n", "").replace("\\\n", "");
-        let mut position = 0;
-        while let Some(offset) = os::find_bytes(&code.as_bytes()[position..], PREFIX.as_bytes()) {
-            let (before, rest) = code.split_at(position + offset);
-            let (word, after) = rest.split_at(rest.find(ends_word).unwrap_or(rest.len()));
-            if OPERATORS.contains(&word) && before.chars().next_back().is_none_or(ends_word) {
-                questions.add_use(before.rsplit('\n').next().unwrap_or_default(), after);
+        // Few lines have an operator, so tokens are made only around each.
+        for at in os::occurrences(&code, PREFIX) {
+            let (before, rest) = code.split_at(at);
+            let word = cpp::words(rest).next().unwrap_or_default();
+            if OPERATORS.contains(&word) && !before.ends_with(cpp::is_in_word) {
+                let line = before.rsplit('\n').next().unwrap_or_default();
+                questions.add_use(line, &rest[word.len()..]);
             }
-            position += offset + word.len();
         }
         questions
     }
@@ -53,41 +54,32 @@ impl Questions {
 
     /// `before` is the operator's line up to it, and `after` all that follows it.
     fn add_use(&mut self, before: &str, after: &str) {
-        let directive = skip_blanks(before).strip_prefix('#').map(skip_blanks);
-        let definition = directive.and_then(|it| it.strip_prefix("define")).map(skip_blanks);
+        let before = Vec::from_iter(cpp::code(before));
+        let definition = match &before[..] {
+            [sign, word, rest @ ..] if (sign.text, word.text) == ("#", "define") => Some(rest),
+            _ => None,
+        };
         // `#define __has_include(x) 0` is a stand-in for old compilers, and asks nothing.
-        if definition == Some("") {
+        if definition.is_some_and(<[_]>::is_empty) {
             return;
         }
-        let Some(argument) = skip_blanks(after).strip_prefix('(').map(skip_blanks) else {
+        let mut tokens = cpp::tokens(after).filter(|token| token.kind != cpp::Kind::Comment);
+        if tokens.next().is_none_or(|token| token.text != "(") {
             // Either a test whether the operator exists, or a second name for it.
-            let is_test = before.trim_end_matches([' ', '\t', '(']).ends_with("defined");
+            let is_test =
+                before.iter().rfind(|it| it.text != "(").is_some_and(|it| it.text == "defined");
             self.has_computed_name |= definition.is_some() && !is_test;
             return;
-        };
+        }
         // In `#define HAS(name) __has_include(<name>)`, the name only looks plain.
-        let has_parameters =
-            definition.is_some_and(|it| it.trim_start_matches(|c| !ends_word(c)).starts_with('('));
+        let has_parameters = matches!(definition, Some([name, open, ..]) if open.text == "(" && open.start == name.end());
+        // A header's name is no token of C++: `//` and backslashes mean nothing in it.
+        let argument = tokens.next().map_or("", |token| &after[token.start..]);
         self.has_quoted_name |= argument.starts_with('"');
         let between = |open, close| Some(argument.strip_prefix(open)?.split_once(close)?.0);
         match between('<', '>').or(between('"', '"')).filter(|_| !has_parameters) {
             Some(name) => drop(self.names.insert(name.to_owned())),
             None => self.has_computed_name = true,
-        }
-    }
-}
-
-fn ends_word(c: char) -> bool {
-    !c.is_alphanumeric() && c != '_'
-}
-
-/// Skips spaces and block comments.
-fn skip_blanks(mut text: &str) -> &str {
-    loop {
-        text = text.trim_start_matches([' ', '\t', '\u{feff}']);
-        match text.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
-            Some((_, after)) => text = after,
-            None => return text,
         }
     }
 }

@@ -5,10 +5,11 @@
 //! about any declaration, clang is asked.
 
 use super::pch::{Compile, Wanted};
-use super::preprocessed::pieces;
+use super::preprocessed::{last_statement, pieces, without_definitions};
 use crate::amd::clang::run::Job;
 use crate::cache::Task;
 use crate::error::Result;
+use crate::formats::cpp;
 use crate::sys::jobs::Priority;
 use crate::sys::os::occurrences;
 
@@ -67,79 +68,84 @@ pub(super) fn obstacle(
     Ok(failed.then_some("it defines a device variable"))
 }
 
-/// Its macros have been expanded already.
-fn without_definitions(code: &str) -> String {
-    code.split_inclusive('\n').filter(|line| !line.starts_with("#define ")).collect()
-}
-
 /// The places, in order, of the attributes that might be those of a variable's definition.
 fn doubtful_attributes(code: &str) -> Vec<usize> {
     let mut places = Vec::new();
     for start in occurrences(code, "__attribute") {
-        let Some(open) = code[start..].find('(').map(|at| start + at + 1) else { continue };
-        let after = after_closing(&code[open..], '(', ')');
-        let list = &code[open..code.len() - after.len()];
-        let mut words = list.split(|c| !is_in_word(c)).map(|word| word.trim_matches('_'));
-        let is_for_device = words.any(|word| ATTRIBUTES.contains(&word));
-        if is_for_device && !is_function(after) && !is_extern(&code[..start], after) {
-            places.extend(list.find('(').map(|at| open + at + 1));
+        // The list stands in two pairs of parentheses: `__attribute__((used, device))`.
+        let mut tokens = cpp::code(&code[start..]).skip_while(|token| token.text != "(").skip(1);
+        let Some(inner) = tokens.clone().next() else { continue };
+        let mut words = tokens.by_ref().map(|token| token.text);
+        let list = up_to_closing(&mut words, "(", ")");
+        let is_for_device = list.iter().any(|word| ATTRIBUTES.contains(&word.trim_matches('_')));
+        let after = tokens.map(|token| token.text);
+        if is_for_device && !is_function(after.clone()) && !is_extern(&code[..start], after) {
+            places.push(start + inner.end());
         }
     }
     places
 }
 
-fn is_in_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
-}
-
 /// Whether the rest of a declaration can only be that of one function.
-fn is_function(mut rest: &str) -> bool {
-    loop {
-        let Some(at) = rest.find(['(', ';', '=', '[', '{', '<', ',']) else { return false };
-        let (before, after) = (rest[..at].trim_end(), &rest[at + 1..]);
-        if before.split(|c| !is_in_word(c)).any(|word| word == "operator") {
-            return true;
-        }
-        rest = match &rest[at..=at] {
-            "<" => after_closing(after, '<', '>'),
-            "(" if WORDS_WITH_BRACKETS.iter().any(|word| before.ends_with(word)) => {
-                after_closing(after, '(', ')')
+fn is_function<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
+    let mut previous = "";
+    while let Some(word) = words.next() {
+        match word {
+            "operator" => return true,
+            "<" => drop(up_to_closing(&mut words, "<", ">")),
+            "(" if WORDS_WITH_BRACKETS.contains(&previous) => {
+                up_to_closing(&mut words, "(", ")");
             }
-            "(" => return are_parameters(after),
-            _ => return false,
-        };
+            "(" => return are_parameters(words),
+            ";" | "=" | "[" | "{" | "," => break,
+            _ => {}
+        }
+        previous = word;
     }
+    false
 }
 
-/// Whether what follows a bracket is neither a variable's name nor its value.
-fn are_parameters(text: &str) -> bool {
-    let after = after_closing(text, '(', ')');
-    let list = text[..text.len() - after.len()].trim();
-    let (first, rest) = list.split_at(list.find(|c| !is_in_word(c)).unwrap_or(0));
-    let is_typed = TYPE_WORDS.contains(&first) && !rest.trim_start().starts_with(['(', '{']);
-    let Some(end) = after.find([';', '{', ':']) else { return false };
-    let has_body = !after[end..].starts_with(';');
-    // A body shows a function, but for a name in brackets: `int (count){1}`, `int (*at){}`.
-    let has_two_words = !first.is_empty() && rest.contains(is_in_word) && !rest.contains("::*");
-    after[..end].split_whitespace().all(|word| QUALIFIERS.contains(&word))
-        && (list == ")" || is_typed || has_body && has_two_words)
-}
-
-fn after_closing(text: &str, open: char, close: char) -> &str {
-    let mut depth = 1;
-    let closes_all = |c| {
-        depth += i32::from(c == open) - i32::from(c == close);
-        depth == 0
+/// Whether what follows a parenthesis is neither a variable's name nor its value.
+fn are_parameters<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
+    let list = up_to_closing(&mut words, "(", ")");
+    let has_body = match words.find(|word| !QUALIFIERS.contains(word)) {
+        Some(";") => false,
+        Some("{" | ":") => true,
+        _ => return false,
     };
-    text.split_once(closes_all).map_or("", |(_, after)| after)
+    let Some((first, rest)) = list.split_first() else { return true };
+    let is_typed = TYPE_WORDS.contains(first) && !matches!(rest, ["(" | "{", ..]);
+    // A body shows a function, unless the parentheses hold just a variable's name, as they do in
+    // `int (count){1}`, `int (*at){}` and `int (Line::*member){}`.
+    let is_word = |word: &&str| word.starts_with(cpp::is_in_word);
+    let is_member = rest.windows(2).any(|pair| pair == [":", "*"]);
+    is_typed || has_body && is_word(first) && rest.iter().any(is_word) && !is_member
+}
+
+/// Takes the words up to the bracket that closes one which is open already, and drops that bracket.
+fn up_to_closing<'a>(
+    words: impl Iterator<Item = &'a str>,
+    open: &str,
+    close: &str,
+) -> Vec<&'a str> {
+    let mut depth = 1;
+    let is_inside = |word: &&str| {
+        depth += i32::from(*word == open) - i32::from(*word == close);
+        depth > 0
+    };
+    words.take_while(is_inside).collect()
 }
 
 /// Whether a variable is only declared here, so that another source registers it.
-fn is_extern(before: &str, after: &str) -> bool {
-    let start = before.rsplit([';', '{', '}']).next().unwrap_or_default();
-    let end = after.split(';').next().unwrap_or_default();
-    let has_keyword = |text: &str| text.split_whitespace().any(|word| word == "extern");
-    (has_keyword(start) || has_keyword(end)) && !end.contains(['=', '{', '('])
+fn is_extern<'a>(before: &str, after: impl Iterator<Item = &'a str>) -> bool {
+    let mut is_extern = cpp::words(last_statement(before)).any(|word| word == "extern");
+    for word in after.take_while(|word| *word != ";") {
+        if matches!(word, "=" | "{" | "(") {
+            return false;
+        }
+        is_extern |= word == "extern";
+    }
+    is_extern
 }
 
 #[cfg(test)]

@@ -1,9 +1,14 @@
 //! Reads the preprocessor directives with which a file begins. It stops at the first line of code,
 //! and at anything unusual.
 
-#[derive(Debug, PartialEq)]
-pub(crate) struct Directive {
-    pub kind: Kind,
+use std::path::Path;
+
+use crate::formats::cpp::{self, Token};
+
+pub(crate) struct Directive<'a> {
+    pub kind: Kind<'a>,
+    /// Its tokens after the `#`.
+    pub words: Vec<&'a str>,
     pub line_start: usize,
     /// Just after its line break.
     pub end: usize,
@@ -11,12 +16,9 @@ pub(crate) struct Directive {
     pub depth_after: usize,
 }
 
-#[derive(Debug, PartialEq)]
-pub(crate) enum Kind {
-    /// `quoted` is `None` for a name in angle brackets.
-    Include {
-        quoted: Option<Name>,
-    },
+#[derive(PartialEq)]
+pub(crate) enum Kind<'a> {
+    Include(Name<'a>),
     /// `#define` or `#undef`.
     Macro,
     /// `#if`, its relatives, and the `#error` that they may guard.
@@ -24,105 +26,67 @@ pub(crate) enum Kind {
     PragmaOnce,
 }
 
-#[derive(Debug, PartialEq)]
-pub(crate) struct Name {
-    pub text: String,
+/// What stands between the quotes or angle brackets of an include.
+#[derive(PartialEq)]
+pub(crate) struct Name<'a> {
+    pub text: &'a str,
     pub start: usize,
+    pub is_quoted: bool,
 }
 
-/// The leading directives, and whether anything but comments follows them.
-pub(crate) fn leading(code: &[u8]) -> (Vec<Directive>, bool) {
-    let mut directives = Vec::new();
-    let mut line_start = if code.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-    let mut depth = 0;
-    while line_start < code.len() {
-        let Some((line, end)) = logical_line(code, line_start) else { break };
-        if !line.trim().is_empty() {
-            let written = &code[line_start..end];
-            let Some(kind) = classify(line.trim(), written, line_start, &mut depth) else { break };
-            directives.push(Directive { kind, line_start, end, depth_after: depth });
-        }
-        line_start = end;
-    }
-    (directives, line_start < code.len())
+pub(super) fn text_of(file: &Path) -> Option<String> {
+    Some(String::from_utf8_lossy(&std::fs::read(file).ok()?).into_owned())
 }
 
-/// `line` is `written` as the preprocessor sees it. `written` lies at `offset` in the file.
-fn classify(line: &str, written: &[u8], offset: usize, depth: &mut usize) -> Option<Kind> {
-    let directive = line.strip_prefix('#')?.trim_start();
-    let word_end = directive.find(|c: char| !c.is_alphanumeric() && c != '_');
-    let (word, rest) = directive.split_at(word_end.unwrap_or(directive.len()));
-    // The answer to these depends on the folder of the file that asks.
-    if rest.contains("__has_include") || rest.contains("__has_embed") {
-        return None;
-    }
-    match (word, rest.trim_start()) {
-        ("define" | "undef", _) => return Some(Kind::Macro),
-        ("pragma", "once") => return Some(Kind::PragmaOnce),
-        ("include", name) if name.starts_with('<') => return Some(Kind::Include { quoted: None }),
-        ("include", name) => {
-            let text = name.strip_prefix('"')?.strip_suffix('"')?;
-            // A comment before the name could hold quotes too, so only the plain form is taken.
-            let (before, after) = std::str::from_utf8(written).ok()?.split_once('"')?;
-            let is_plain = !before.contains('/') && after.strip_prefix(text)?.starts_with('"');
-            let quoted = Some(Name { text: text.to_owned(), start: offset + before.len() + 1 });
-            return is_plain.then_some(Kind::Include { quoted });
+pub(crate) fn leading(code: &str) -> impl Iterator<Item = Directive<'_>> {
+    let mut tokens = cpp::tokens(code).filter(|token| token.kind != cpp::Kind::Comment);
+    let (mut end, mut depth) = (code.len() - code.trim_start_matches('\u{feff}').len(), 0);
+    let next = move || {
+        let (mut line_start, mut line) = (end, Vec::new());
+        end = loop {
+            let Some(token) = tokens.next() else { break code.len() };
+            match token.kind {
+                cpp::Kind::LineBreak if line.is_empty() => line_start = token.end(),
+                cpp::Kind::LineBreak => break token.end(),
+                cpp::Kind::Unusual => return None,
+                _ if line.is_empty() && token.text != "#" => return None,
+                _ => line.push(token),
+            }
+        };
+        let line = line.get(1..)?;
+        let words = Vec::from_iter(line.iter().map(|token| token.text));
+        // The answer to these depends on the folder of the file that asks.
+        if words.iter().any(|word| word.contains("__has_include") || word.contains("__has_embed")) {
+            return None;
         }
-        ("if" | "ifdef" | "ifndef", _) => *depth += 1,
-        ("endif", _) => *depth = depth.checked_sub(1)?,
-        ("elif" | "else" | "error", _) => {}
+        let kind = match words[..] {
+            ["define" | "undef", ..] => Kind::Macro,
+            ["pragma", "once"] => Kind::PragmaOnce,
+            ["include", ..] => Kind::Include(name(code, &line[1..])?),
+            ["if" | "ifdef" | "ifndef", ..] => {
+                depth += 1;
+                Kind::Condition
+            }
+            ["endif", ..] => {
+                depth = usize::checked_sub(depth, 1)?;
+                Kind::Condition
+            }
+            ["elif" | "else" | "error", ..] => Kind::Condition,
+            _ => return None,
+        };
+        Some(Directive { kind, words, line_start, end, depth_after: depth })
+    };
+    std::iter::from_fn(next).fuse()
+}
+
+/// `tokens` are those of `code` that follow the word `include`.
+fn name<'a>(code: &'a str, tokens: &[Token<'a>]) -> Option<Name<'a>> {
+    let (text, is_quoted) = match tokens {
+        [quoted] => (quoted.string()?, true),
+        [open, .., close] if (open.text, close.text) == ("<", ">") => {
+            (&code[open.end()..close.start], false)
+        }
         _ => return None,
-    }
-    Some(Kind::Condition)
-}
-
-/// The line that begins at `start`, without comments and with its continuations, and where it ends.
-fn logical_line(code: &[u8], start: usize) -> Option<(String, usize)> {
-    #[derive(Clone, Copy, PartialEq)]
-    enum Inside {
-        Code,
-        Quotes(u8),
-        LineComment,
-        BlockComment,
-    }
-    let (mut line, mut inside, mut at) = (Vec::new(), Inside::Code, start);
-    loop {
-        let mut length = 1;
-        match (inside, &code[at..]) {
-            // Trigraphs, raw strings and a line break of `\r` alone are not worth following.
-            (_, [b'?', b'?', b'/', ..]) | (Inside::Code, [b'R', b'"', ..]) => return None,
-            (_, [b'\r', next, ..]) if *next != b'\n' => return None,
-            // Nor is a backslash that splits a comment's marker or has spaces after it.
-            (_, [b'*' | b'/', b'\\', b'\r' | b'\n', ..] | [b'\\', b' ' | b'\t', ..]) => {
-                return None;
-            }
-            (_, [b'\\', b'\n', ..]) => length = 2,
-            (_, [b'\\', b'\r', b'\n', ..]) => length = 3,
-            (Inside::BlockComment | Inside::Quotes(_), []) => return None,
-            (Inside::BlockComment, [b'*', b'/', ..]) => (inside, length) = (Inside::Code, 2),
-            (Inside::BlockComment, _) => {}
-            (Inside::Quotes(_), [b'\n', ..]) => return None,
-            (_, [] | [b'\n', ..]) => break,
-            (Inside::LineComment, _) => {}
-            (Inside::Code, [b'/', b'/', ..]) => inside = Inside::LineComment,
-            (Inside::Code, [b'/', b'*', ..]) => {
-                line.push(b' ');
-                (inside, length) = (Inside::BlockComment, 2);
-            }
-            (Inside::Quotes(_), [b'\\', escaped, ..]) => {
-                line.extend([b'\\', *escaped]);
-                length = 2;
-            }
-            (_, &[byte, ..]) => {
-                line.push(byte);
-                if inside == Inside::Quotes(byte) {
-                    inside = Inside::Code;
-                } else if inside == Inside::Code && matches!(byte, b'"' | b'\'') {
-                    inside = Inside::Quotes(byte);
-                }
-            }
-        }
-        at += length;
-    }
-    Some((String::from_utf8_lossy(&line).into_owned(), code.len().min(at + 1)))
+    };
+    (!text.contains('\n')).then_some(Name { text, start: tokens[0].start + 1, is_quoted })
 }

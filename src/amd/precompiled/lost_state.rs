@@ -4,7 +4,8 @@
 //! user's headers are searched for what would be lost. This reads clang's `-E` output, in which no
 //! macro or condition can hide anything.
 
-use super::preprocessed::pieces;
+use super::preprocessed::{last_statement, pieces, without_definitions};
+use crate::formats::cpp;
 use crate::sources::search::Search;
 use crate::sys::os::occurrences;
 
@@ -20,9 +21,7 @@ const ORDERED_ATTRIBUTES: [&str; 3] = ["constructor", "destructor", "section"];
 /// The lines of `preprocessed` that come from outside the toolchain.
 pub(crate) fn user_code(preprocessed: &str, search: &Search) -> String {
     let pieces = pieces(preprocessed).filter(|piece| !search.is_toolchain_header(piece.file));
-    let lines = pieces.flat_map(|piece| piece.lines.split_inclusive('\n'));
-    // A macro's definition does nothing, and its uses are there to see.
-    lines.filter(|line| !line.starts_with("#define ")).collect()
+    pieces.map(|piece| without_definitions(piece.lines)).collect()
 }
 
 /// Why `code`, from [`user_code`], cannot be precompiled.
@@ -49,7 +48,7 @@ pub(crate) fn obstacle(code: &str) -> Option<&'static str> {
 /// Whether `name` stands as in `__attribute__((used, name))` or `[[gnu::__name__]]`.
 fn has_attribute(code: &str, name: &str) -> bool {
     occurrences(code, name).any(|at| {
-        let statement = code[..at].rsplit([';', '{', '}']).next().unwrap_or_default();
+        let statement = last_statement(&code[..at]);
         let is_in_attributes = statement.contains("__attribute") || statement.contains("[[");
         let before = statement.trim_end_matches('_').trim_end();
         is_in_attributes && before.ends_with(['(', ',', ':'])
@@ -60,15 +59,13 @@ fn has_attribute(code: &str, name: &str) -> bool {
 /// without operands.
 fn plain_asm_statements(code: &str) -> usize {
     let is_plain = |at: &usize| {
-        let (before, after) = (&code[..*at], &code[at + "asm".len()..]);
-        let before = before.trim_end_matches('_').trim_end();
-        let Some(inside) = after.trim_start_matches('_').trim_start().strip_prefix('(') else {
-            return false;
-        };
-        let mut outside_strings = inside.split('"').step_by(2);
-        let end = outside_strings.find(|text| text.contains([':', ')'])).unwrap_or_default();
-        let is_statement = before.is_empty() || before.ends_with([';', '{', '}']);
-        is_statement && !end.trim_start().starts_with(':')
+        let before = code[..*at].trim_end_matches('_');
+        let mut words = cpp::words(&code[before.len()..]);
+        let is_asm = words.next().is_some_and(|word| word.trim_matches('_') == "asm");
+        is_asm
+            && words.next() == Some("(")
+            && last_statement(before).trim().is_empty()
+            && words.find(|word| matches!(*word, ":" | ")")) != Some(":")
     };
     occurrences(code, "asm").filter(is_plain).count()
 }
@@ -77,9 +74,9 @@ fn plain_asm_statements(code: &str) -> usize {
 /// `None` stands for a name that is not spelt out.
 pub(crate) fn pushed_macros(header: &str) -> impl Iterator<Item = Option<&str>> {
     occurrences(header, "push_macro").map(|at| {
-        let after = header[at + "push_macro".len()..].trim_start().strip_prefix('(')?;
-        let (name, _) = after.trim_start().strip_prefix('"')?.split_once('"')?;
-        Some(name).filter(|it| it.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+        let mut after = cpp::code(&header[at + "push_macro".len()..]);
+        after.next().filter(|token| token.text == "(")?;
+        after.next()?.string().filter(|name| name.chars().all(cpp::is_in_word))
     })
 }
 

@@ -3,10 +3,10 @@
 //! While someone edits the code below it, the preamble stays the same. So it is compiled once, as a
 //! file of its own, and clang is told to skip those bytes of the source.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::directives::{self, Directive, Kind};
+use crate::formats::cpp;
 use crate::sys::paths;
 
 pub(crate) struct Preamble {
@@ -27,19 +27,19 @@ pub(crate) struct Inner {
 
 impl Preamble {
     pub fn of(source: &Path) -> Option<Self> {
-        let code = fs::read(source).ok()?;
-        let (leading, has_code) = directives::leading(&code);
-        if let Some(preamble) = (!has_code).then(|| Self::through_header(source, &code, &leading)) {
-            return preamble;
+        let code = &directives::text_of(source)?;
+        let leading = Vec::from_iter(directives::leading(code));
+        if cpp::code(&code[leading.last()?.end..]).next().is_none() {
+            return Self::through_header(source, code, &leading);
         }
         let usable = up_to_last_include(&leading);
         let length = usable.last()?.end;
         Some(Self { text: standalone(source, &code[..length], usable)?, length, inner: None })
     }
 
-    fn through_header(source: &Path, code: &[u8], leading: &[Directive]) -> Option<Self> {
+    fn through_header(source: &Path, code: &str, leading: &[Directive]) -> Option<Self> {
         let (last, before) = leading.split_last()?;
-        let Kind::Include { quoted: Some(name) } = &last.kind else { return None };
+        let Kind::Include(name) = &last.kind else { return None };
         let header = beside(source, name).filter(|_| last.depth_after == 0)?;
         if before.iter().any(|directive| directive.kind == Kind::PragmaOnce) {
             return None;
@@ -51,12 +51,12 @@ impl Preamble {
 }
 
 /// The longest run of directives that ends with an include, or with the `#endif` around one.
-fn up_to_last_include(directives: &[Directive]) -> &[Directive] {
+fn up_to_last_include<'d, 'a>(directives: &'d [Directive<'a>]) -> &'d [Directive<'a>] {
     let (mut count, mut has_new_include) = (0, false);
     for (index, directive) in directives.iter().enumerate() {
         match directive.kind {
             Kind::PragmaOnce => break,
-            Kind::Include { .. } => has_new_include = true,
+            Kind::Include(_) => has_new_include = true,
             _ => {}
         }
         if has_new_include && directive.depth_after == 0 {
@@ -68,26 +68,27 @@ fn up_to_last_include(directives: &[Directive]) -> &[Directive] {
 
 /// The includes with which `header` begins, after its `#pragma once` if it has one.
 fn leading_includes(header: &Path) -> Option<String> {
-    let mut code = fs::read(header).ok()?;
-    let (mut leading, _) = directives::leading(&code);
-    if leading.first()?.kind == Kind::PragmaOnce {
-        let pragma = leading.remove(0);
-        let line = code[pragma.line_start..pragma.end].iter_mut();
-        line.filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+    let mut code = directives::text_of(header)?;
+    let Directive { kind, line_start, end, .. } = directives::leading(&code).next()?;
+    if kind == Kind::PragmaOnce {
+        code.replace_range(line_start..end, &code[line_start..end].replace(|c| c != '\n', " "));
     }
-    let without_macros = leading.split(|directive| directive.kind == Kind::Macro).next()?;
-    let usable = up_to_last_include(without_macros);
+    let leading = directives::leading(&code).take_while(|it| it.kind != Kind::Macro);
+    let leading = Vec::from_iter(leading);
+    let usable = up_to_last_include(&leading);
     standalone(header, &code[..usable.last()?.end], usable)
 }
 
 /// `code`, the beginning of `file`, changed so that it means the same in another folder.
-fn standalone(file: &Path, code: &[u8], directives: &[Directive]) -> Option<String> {
-    let code = std::str::from_utf8(code).ok()?;
+fn standalone(file: &Path, code: &str, directives: &[Directive]) -> Option<String> {
+    // This stands for bytes that are not UTF-8, so positions after it are not those in the file.
+    if code.contains(char::REPLACEMENT_CHARACTER) {
+        return None;
+    }
     let mut text = format!("#line 1 \"{}\"\n", quotable(file)?);
     let mut copied = code.len() - code.trim_start_matches('\u{feff}').len();
     for directive in directives {
-        let Kind::Include { quoted: Some(name) } = &directive.kind else { continue };
-        // A name in quotes is looked for beside the file first.
+        let Kind::Include(name) = &directive.kind else { continue };
         if let Some(header) = beside(file, name) {
             text += &code[copied..name.start];
             text += &quotable(&header)?;
@@ -97,8 +98,9 @@ fn standalone(file: &Path, code: &[u8], directives: &[Directive]) -> Option<Stri
     Some(text + &code[copied..])
 }
 
+/// A name in quotes is looked for beside the file first.
 fn beside(file: &Path, name: &directives::Name) -> Option<PathBuf> {
-    Some(file.parent()?.join(&name.text)).filter(|header| header.is_file())
+    Some(file.parent()?.join(name.text)).filter(|header| name.is_quoted && header.is_file())
 }
 
 /// The path, if it means the same between the quotes of `#line` and of `#include`.
@@ -108,6 +110,8 @@ pub(crate) fn quotable(path: &Path) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn preamble(source: &str, header: &str) -> Option<(Preamble, String)> {

@@ -1,8 +1,10 @@
 //! The headers of HIP with which a source begins. Many sources begin alike, so one precompiled
 //! header serves them all. This finds out which one a source can use without any change in meaning.
 
+use std::iter;
 use std::path::{Path, PathBuf};
-use std::{fs, iter};
+
+use super::directives::{self, Kind};
 
 pub(crate) const RUNTIME_HEADER: &str = "hip/hip_runtime.h";
 /// How far we follow a first include that leads to another.
@@ -67,7 +69,7 @@ pub(crate) fn first_includes(
     folders: &[PathBuf],
 ) -> impl Iterator<Item = FirstInclude> {
     let read = move |file: &Path| {
-        let include = first_include(&String::from_utf8_lossy(&fs::read(file).ok()?))?;
+        let include = first_include(&directives::text_of(file)?)?;
         let look_in = |folder: &Path| Some(folder.join(&include.name)).filter(|it| it.is_file());
         let beside = file.parent().filter(|_| include.is_quoted).and_then(look_in);
         let is_beside = beside.is_some();
@@ -79,39 +81,25 @@ pub(crate) fn first_includes(
 
 /// The header is not looked for.
 fn first_include(text: &str) -> Option<FirstInclude> {
-    let (mut rest, mut guard) = (text.trim_start_matches('\u{feff}'), None);
-    loop {
-        rest = rest.trim_start();
-        if let Some(comment) = rest.strip_prefix("/*") {
-            rest = comment.split_once("*/")?.1;
-            continue;
-        }
-        let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
-        if line.trim_end().ends_with('\\') {
-            return None;
-        }
-        rest = after;
-        if line.starts_with("//") {
-            continue;
-        }
-        let directive = line.strip_prefix('#')?.trim();
-        match directive.split_whitespace().collect::<Vec<_>>()[..] {
-            ["pragma", "once"] => {}
-            ["ifndef", name] if guard.is_none() && is_guard(name) => guard = Some(name),
-            ["define", name] if guard == Some(name) => {}
-            _ => {
-                let target = directive.strip_prefix("include")?.trim_start();
-                let name = target.strip_prefix(['"', '<'])?.split(['"', '>']).next()?;
+    let mut guard = None;
+    for directive in directives::leading(text) {
+        match (directive.kind, &directive.words[..]) {
+            (Kind::PragmaOnce, _) => {}
+            (_, &["ifndef", name]) if guard.is_none() && is_guard(name) => guard = Some(name),
+            (_, &["define", name]) if guard == Some(name) => {}
+            (Kind::Include(name), _) => {
                 return Some(FirstInclude {
-                    name: name.to_owned(),
-                    is_quoted: target.starts_with('"'),
+                    name: name.text.to_owned(),
+                    is_quoted: name.is_quoted,
                     follows_guard: guard.is_some(),
                     path: None,
                     is_beside: false,
                 });
             }
+            _ => break,
         }
     }
+    None
 }
 
 /// An include guard that no header of HIP or the system could be testing.

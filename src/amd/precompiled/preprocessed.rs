@@ -20,3 +20,13 @@ pub(crate) fn pieces(mut output: &str) -> impl Iterator<Item = Piece<'_>> {
         Some(Piece { file, is_system: numbers.contains('3'), lines })
     })
 }
+
+/// The code from the start of the statement in which `before` ends.
+pub(crate) fn last_statement(before: &str) -> &str {
+    before.rsplit([';', '{', '}']).next().unwrap_or_default()
+}
+
+/// A macro's definition does nothing here, since its uses have been expanded.
+pub(crate) fn without_definitions(code: &str) -> String {
+    code.split_inclusive('\n').filter(|line| !line.starts_with("#define ")).collect()
+}

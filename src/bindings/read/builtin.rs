@@ -1,9 +1,9 @@
 //! Vector, complex and half-precision types. HIP's headers build them from unions and base classes
 //! that differ between versions, so Rust gets a plain struct with the same layout.
 
-use super::metadata::Node;
 use super::{Reader, spelling};
 use crate::bindings::model::{Body, Definition, Field, Form, Name, Record, Type};
+use crate::formats::ir::metadata::Node;
 
 /// The classes that hold one 16-bit float or two, with the fields that Rust gets.
 const HALVES: [(&str, &[&str]); 7] = [

@@ -2,54 +2,91 @@
 //! before one, or the same with a `<` after it. Debug information gives the line.
 
 use super::Reader;
-use super::metadata::Node;
 use crate::bindings::model::{Body, member_key};
+use crate::formats::cpp::{self, Kind};
+use crate::formats::ir::metadata::Node;
 
-const LINE_MARKS: [&str; 2] = ["///", "//!"];
-const BLOCK_MARKS: [&str; 2] = ["/**", "/*!"];
+const MARKS: [&str; 4] = ["///", "//!", "/**", "/*!"];
 
-/// The comment of what is declared on this line, which counts from 1.
-pub(in crate::bindings) fn at(lines: &[String], line: u64) -> String {
-    let Some((own, before)) = lines.get(..line as usize).and_then(<[_]>::split_last) else {
-        return String::new();
-    };
-    let mut before: Vec<_> = before.iter().map(|line| line.trim()).collect();
-    // A declaration may begin some lines before its name, with `template` or a result type.
-    let is_its_start = |line: &&str| {
-        let is_other = line.is_empty() || line.starts_with('#') || line.contains("//");
-        !is_other && !line.ends_with([';', '{', '}', ',', ':', '/'])
-    };
-    while before.last().is_some_and(is_its_start) {
-        before.pop();
+/// A file's lines, with as much of each as it takes to match comments with declarations.
+#[derive(Default)]
+pub(in crate::bindings) struct Comments(Vec<Line>);
+
+#[derive(Clone, Default)]
+struct Line {
+    /// Its first and last tokens. A comment counts on the line where it ends.
+    first: String,
+    last: String,
+    /// The text of a comment with a `<` that begins here.
+    beside: Option<String>,
+}
+
+impl Comments {
+    pub fn of(text: &str) -> Self {
+        let mut lines = vec![Line::default(); text.lines().count() + 1];
+        let mut ends = text.match_indices('\n').map(|(at, _)| at).peekable();
+        let mut number = 0;
+        let mut line_of = |position: usize| {
+            number += std::iter::from_fn(|| ends.next_if(|&end| end < position)).count();
+            number
+        };
+        for token in cpp::tokens(text).filter(|token| token.kind != Kind::LineBreak) {
+            let line = &mut lines[line_of(token.start)];
+            if token.kind == Kind::Comment && line.beside.is_none() {
+                let beside = after_mark(token.text).and_then(|it| it.strip_prefix('<'));
+                line.beside = beside.map(bare);
+            }
+            let line = &mut lines[line_of(token.end())];
+            if line.first.is_empty() {
+                line.first = token.text.to_owned();
+            }
+            token.text.clone_into(&mut line.last);
+        }
+        Self(lines)
     }
-    let text = above(&before).or_else(|| beside(own)).unwrap_or_default();
-    text.join("\n").trim().to_owned()
-}
 
-fn after_mark<'a>(text: &'a str, marks: [&str; 2]) -> Option<&'a str> {
-    marks.iter().find_map(|mark| text.strip_prefix(mark))
-}
-
-fn above<'a>(lines: &[&'a str]) -> Option<Vec<&'a str>> {
-    let is_doc = |text: &&str| !text.starts_with(['<', '/', '*']);
-    let mut text = Vec::new();
-    if lines.last()?.ends_with("*/") {
-        let start = lines.iter().rposition(|line| line.contains("/*"))?;
-        text.push(after_mark(lines[start], BLOCK_MARKS).filter(is_doc)?);
-        text.extend(&lines[start + 1..]);
-        let bare = |line: &'a str| line.trim_end_matches("*/").trim_start_matches('*').trim();
-        return Some(text.into_iter().map(bare).collect());
+    /// The comment of what is declared on this line, which counts from 1.
+    pub fn at(&self, line: u64) -> String {
+        let Some((own, before)) = self.0.get(..line as usize).and_then(<[_]>::split_last) else {
+            return String::new();
+        };
+        // A declaration may begin some lines before its name, with `template` or a result type.
+        let is_its_start = |line: &&Line| {
+            !matches!(&*line.first, "" | "#")
+                && !matches!(&*line.last, ";" | "{" | "}" | "," | ":")
+                && !line.last.starts_with('/')
+        };
+        let mut above = Vec::new();
+        for Line { first, last, .. } in before.iter().rev().skip_while(is_its_start) {
+            let text =
+                after_mark(first).filter(|it| first == last && !it.starts_with(['<', '/', '*']));
+            // Comments of one line each go together, but one between `/*` and `*/` stands alone.
+            let is_block = first.starts_with("/*");
+            let Some(text) = text.filter(|_| !is_block || above.is_empty()) else { break };
+            above.insert(0, bare(text));
+            if is_block {
+                break;
+            }
+        }
+        let text = if above.is_empty() { own.beside.clone() } else { Some(above.join("\n")) };
+        text.unwrap_or_default().trim().to_owned()
     }
-    let marked = lines.iter().rev().map_while(|it| after_mark(it, LINE_MARKS).filter(is_doc));
-    text.extend(marked.map(str::trim));
-    text.reverse();
-    (!text.is_empty()).then_some(text)
+
+    /// The first line after `line` that begins with `name`, unless a closing brace comes sooner.
+    fn line_of_enumerator(&self, name: &str, line: u64) -> Option<u64> {
+        let mut body = self.0.iter().skip(line as usize).take_while(|it| it.first != "}");
+        body.position(|it| it.first == name).map(|at| line + at as u64 + 1)
+    }
 }
 
-fn beside(line: &str) -> Option<Vec<&str>> {
-    let mut marks = LINE_MARKS.iter().chain(&BLOCK_MARKS);
-    let (_, text) = marks.find_map(|mark| line.split_once(&format!("{mark}<")))?;
-    Some(vec![text.split("*/").next()?])
+fn after_mark(comment: &str) -> Option<&str> {
+    MARKS.iter().find_map(|mark| comment.strip_prefix(mark))
+}
+
+/// A comment's text without its closing `*/`, and without the stars that begin its further lines.
+fn bare(text: &str) -> String {
+    let Some(text) = text.strip_suffix("*/") else { return text.trim().to_owned() };
+    Vec::from_iter(text.lines().map(|it| it.trim().trim_start_matches('*').trim())).join("\n")
 }
 
 impl Reader<'_> {
@@ -61,12 +98,7 @@ impl Reader<'_> {
         if let Body::Enum { constants, .. } = body {
             // An enumerator has no line in debug information.
             for name in constants.iter().map(|it| &it.name) {
-                let is_letter = |c: char| c.is_alphanumeric() || c == '_';
-                let starts =
-                    |text: &String| text.trim().split(|c| !is_letter(c)).next() == Some(name);
-                let rest = file.lines.iter().skip(line as usize);
-                let found = rest.take_while(|text| !text.trim().starts_with('}')).position(starts);
-                line += found.map_or(0, |at| at as u64 + 1);
+                line = file.comments.line_of_enumerator(name, line).unwrap_or(line);
                 places.push((member_key(key, name), line));
             }
         } else {
@@ -76,7 +108,7 @@ impl Reader<'_> {
         }
         // A comment belongs to the first of the things that a line declares.
         places.dedup_by_key(|(_, line)| *line);
-        let comments = places.into_iter().map(|(key, line)| (key, at(&file.lines, line)));
+        let comments = places.into_iter().map(|(key, line)| (key, file.comments.at(line)));
         self.interface.comments.extend(comments.filter(|(_, text)| !text.is_empty()));
     }
 }
@@ -96,8 +128,8 @@ mod tests {
             ("////////\nint a;", ""),
             ("/** Old. */\n/* Plain. */\nint a;", ""),
         ] {
-            let lines: Vec<_> = text.split('\n').map(String::from).collect();
-            assert_eq!(super::at(&lines, lines.len() as u64), comment, "{text}");
+            let last_line = text.lines().count() as u64;
+            assert_eq!(super::Comments::of(text).at(last_line), comment, "{text}");
         }
     }
 }

@@ -7,7 +7,6 @@ mod builtin;
 mod comments;
 mod dwarf;
 mod llvm_ir;
-mod metadata;
 mod names;
 mod nvcc;
 mod records;
@@ -17,11 +16,11 @@ mod types;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-pub(super) use comments::at as comment_at;
-use metadata::{Metadata, Node};
+pub(super) use comments::Comments;
 
 use super::model::{Form, Interface, Item, Kind, PRIVATE};
 use super::probe;
+use crate::formats::ir::metadata::{Metadata, Node};
 
 /// The largest block of a kernel without `__launch_bounds__`.
 pub(super) const MAX_THREADS: u32 = 1024;
@@ -45,7 +44,7 @@ pub(super) struct UserFile {
     /// The name by which the user knows it.
     pub shown: String,
     pub is_source: bool,
-    pub lines: Vec<String>,
+    pub comments: Comments,
 }
 
 /// Finds a file by its path in debug information.
@@ -201,7 +200,7 @@ impl<'a> Reader<'a> {
             Role::Kernel { .. } | Role::HostFunction => self.function(symbol, &name.qualified()),
         };
         let (symbol, place) = (symbol.name.clone(), file.shown.clone());
-        let comment = comments::at(&file.lines, node.count("line"));
+        let comment = file.comments.at(node.count("line"));
         Some(Item { name, symbol, declaration, place, comment, kind })
     }
 

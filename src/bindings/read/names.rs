@@ -1,8 +1,9 @@
 //! The C++ names of nodes.
 
-use super::metadata::Node;
 use super::{Reader, spelling};
 use crate::bindings::model::Name;
+use crate::formats::cpp;
+use crate::formats::ir::metadata::Node;
 use crate::formats::symbol_name::demangle;
 
 /// How clang and GCC write a template argument that has no name.
@@ -96,6 +97,6 @@ impl<'a> Reader<'a> {
 fn typedef_name(node: &Node) -> Option<String> {
     let described = demangle(&node.text("identifier"));
     let name = described.rsplit([' ', ':']).next()?;
-    let is_identifier = name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let is_identifier = name.chars().all(cpp::is_in_word);
     (is_identifier && !name.is_empty() && !name.starts_with("_ZTS")).then(|| name.to_owned())
 }

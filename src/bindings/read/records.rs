@@ -1,8 +1,8 @@
 //! Structs, unions and enums.
 
-use super::metadata::Node;
 use super::{Reader, builtin};
 use crate::bindings::model::{Body, Constant, Definition, Field, Form, Record, Type};
+use crate::formats::ir::metadata::Node;
 use crate::formats::symbol_name::demangle;
 
 /// A data member or a base class.

@@ -1,5 +1,7 @@
 //! Rust names are made of C++ names, so they must not depend on which compiler spelt a type.
 
+use crate::formats::cpp::is_in_word;
+
 /// Other spellings, and ours. The longer come first, since they contain the others.
 const RESPELT: [(&str, &str); 10] = [
     ("long long unsigned int", "unsigned long long"),
@@ -16,17 +18,13 @@ const RESPELT: [(&str, &str); 10] = [
 
 const VECTOR: &str = "HIP_vector_type<";
 
-fn is_letter(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
-}
-
 /// GCC's `sum<long int const*, 4>` and clang's `sum<const long *, 4U>` are `sum<const long*, 4>`.
 pub(super) fn canonical(name: &str) -> String {
     if !name.contains([' ', '<']) {
         return name.to_owned();
     }
     let name = RESPELT.iter().fold(name.to_owned(), |name, (other, own)| name.replace(other, own));
-    let words = name.split_inclusive(|c| !is_letter(c)).map(|word| {
+    let words = name.split_inclusive(|c| !is_in_word(c)).map(|word| {
         let is_number = word.starts_with(|c: char| c.is_ascii_digit());
         if word.starts_with("_GLOBAL__N_") {
             "(anonymous namespace):".into()
@@ -57,7 +55,7 @@ fn with_const_first(mut name: String) -> String {
     while let Some(at) = name[from..].find(" const").map(|at| at + from) {
         from = at + " const".len();
         if let Some(start) =
-            start_of_type(&name[..at]).filter(|_| !name[from..].starts_with(is_letter))
+            start_of_type(&name[..at]).filter(|_| !name[from..].starts_with(is_in_word))
         {
             name.replace_range(start..from, &format!("const {}", &name[start..at]));
         }

@@ -1,8 +1,8 @@
 //! Types, other than the insides of structs.
 
-use super::metadata::Node;
 use super::{Reader, spelling};
 use crate::bindings::model::{Form, Parameter, Signature, Type};
+use crate::formats::ir::metadata::Node;
 
 /// More dimensions than any array has.
 const MOST_SIDES: usize = 32;

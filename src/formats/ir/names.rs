@@ -36,6 +36,11 @@ pub(crate) fn name_bytes(spelling: &str) -> Vec<u8> {
     bytes
 }
 
+/// The text that a string of IR stands for, with or without its quotes.
+pub(super) fn unquote(string: &str) -> String {
+    String::from_utf8_lossy(&name_bytes(string.trim_matches('"'))).into_owned()
+}
+
 /// Begins the name of a global that has only a number, as in `@0`. No real name holds a bare quote,
 /// so this keeps it apart from `@"0"`.
 pub(super) const NUMBERED: char = '"';

@@ -99,6 +99,12 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     split(text, b' ')
 }
 
+/// The items of a list. `text` follows its opening bracket, and ends with the closing one.
+pub(super) fn list(text: &str) -> Vec<&str> {
+    let items = split(text.strip_suffix([')', '}']).unwrap_or(text), b',');
+    items.map(str::trim_start).filter(|item| !item.is_empty()).collect()
+}
+
 /// Where `part`, which must be a slice of `text`, lies in it.
 pub(super) fn span_of(text: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - text.as_ptr().addr();

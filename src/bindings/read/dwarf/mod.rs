@@ -5,14 +5,13 @@
 mod die;
 mod entries;
 
+use crate::formats::ir::metadata::quote;
 use std::fmt::{Display, Write};
 
 use die::Die;
 pub(super) use entries::{Elf, address};
 use entries::{Tree, Value};
 use gimli::constants::*;
-
-use super::metadata::quote;
 
 /// The notation for one file.
 pub(super) struct Translation {

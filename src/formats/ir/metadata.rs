@@ -9,12 +9,15 @@
 
 use std::cell::Cell;
 
+use super::names::unquote;
+use super::scan::list;
+
 /// No program nests its types or scopes this deeply, so a longer chain of references is a cycle.
 const LONGEST_CHAIN: u32 = 120;
 /// Far more than a program needs. Nodes that each refer twice to the next would take for ever.
 const LOOKUPS_PER_NODE: usize = 2000;
 
-pub(super) struct Metadata<'a> {
+pub(crate) struct Metadata<'a> {
     /// Each node's text, by its number. Most are never looked at, so they are parsed on demand.
     nodes: Vec<&'a str>,
     /// At zero, every node is missing, which ends any walk.
@@ -23,7 +26,7 @@ pub(super) struct Metadata<'a> {
 
 /// A missing node, such as `null`, has no kind and no fields.
 #[derive(Clone, Default)]
-pub(super) struct Node<'a> {
+pub(crate) struct Node<'a> {
     pub number: usize,
     /// `DICompositeType`.
     pub kind: &'a str,
@@ -65,7 +68,7 @@ impl<'a> Metadata<'a> {
             self.lookups_left.set(if from.distance < LONGEST_CHAIN { left } else { 0 });
             let (_, text) = self.nodes.get(number)?.split_once('!')?;
             let (kind, fields) = text.split_once(['(', '{'])?;
-            Some(Node { number, kind, fields: split_list(fields), distance: from.distance + 1 })
+            Some(Node { number, kind, fields: list(fields), distance: from.distance + 1 })
         };
         parse().unwrap_or_default()
     }
@@ -116,41 +119,8 @@ impl<'a> Node<'a> {
     }
 }
 
-/// The items of a list, given all that follows its opening bracket.
-pub(super) fn split_list(text: &str) -> Vec<&str> {
-    let (mut items, mut start, mut depth, mut quoted) = (Vec::new(), 0, 0, false);
-    for (at, &byte) in text.as_bytes().iter().enumerate() {
-        match byte {
-            b'"' => quoted = !quoted,
-            _ if quoted => {}
-            b',' | b')' | b'}' if depth == 0 => {
-                items.extend(Some(text[start..at].trim_start()).filter(|item| !item.is_empty()));
-                start = at + 1;
-                if byte != b',' {
-                    break;
-                }
-            }
-            b'(' | b'{' => depth += 1,
-            b')' | b'}' => depth -= 1,
-            _ => {}
-        }
-    }
-    items
-}
-
-pub(super) fn quote(text: &str) -> String {
+pub(crate) fn quote(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\5C").replace('"', "\\22"))
-}
-
-/// LLVM writes a backslash as two, and any other unusual byte as one and two hex digits.
-pub(super) fn unquote(text: &str) -> String {
-    let (mut rest, mut bytes) = (text.trim_matches('"'), Vec::new());
-    while let Some((before, after)) = rest.split_once('\\') {
-        let escaped = after.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        bytes.extend(before.bytes().chain([escaped.unwrap_or(b'\\')]));
-        rest = after.get(if escaped.is_some() { 2 } else { 1 }..).unwrap_or_default();
-    }
-    String::from_utf8_lossy(&bytes).into_owned() + rest
 }
 
 #[cfg(test)]

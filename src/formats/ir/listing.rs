@@ -1,0 +1,88 @@
+//! Lists the functions and variables of IR that is only described, and never linked.
+//!
+//! A [`Module`](super::Module) refuses all that it could not cut safely, such as most host code.
+//! This skips what it does not know.
+
+use std::collections::HashMap;
+
+use super::names::unquote;
+use super::scan::{list, words};
+
+pub(crate) struct Listing<'a> {
+    /// All lines but the instructions, which are most of the text.
+    pub lines: Vec<&'a str>,
+}
+
+/// The first line of a function's definition.
+pub(crate) struct Definition<'a> {
+    pub symbol: String,
+    pub is_kernel: bool,
+    /// Whether the object file has it whoever calls it, and other files can too.
+    pub is_exported: bool,
+    pub parameters: Vec<Parameter<'a>>,
+    /// The node that describes it, such as `!20`.
+    pub debug_node: &'a str,
+    /// Such as `#5`.
+    attributes: Option<&'a str>,
+}
+
+/// Such as `ptr addrspace(4) byref(%struct.Line) align 4 %0`.
+pub(crate) struct Parameter<'a>(&'a str);
+
+impl<'a> Listing<'a> {
+    pub fn of(ir: &'a str) -> Self {
+        Self { lines: ir.lines().filter(|line| !line.starts_with(' ')).collect() }
+    }
+
+    /// Of the functions with debug information, all kernels and the others that are wanted. To save
+    /// parsing the many that are not, `is_wanted` gets the line's text from the symbol's name on.
+    pub fn definitions(&self, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Definition<'a>> {
+        let read = |line: &&'a str| {
+            let (before, rest) = line.strip_prefix("define")?.split_once(" @")?;
+            let is_kernel = before.contains(" amdgpu_kernel ");
+            let mut words = (is_kernel || is_wanted(rest)).then(|| words(rest))?;
+            let (symbol, parameters) = words.next()?.split_once('(')?;
+            let after = Vec::from_iter(words);
+            let hidden = ["internal", "private", "linkonce_odr", "available_externally"];
+            Some(Definition {
+                symbol: unquote(symbol),
+                is_kernel,
+                is_exported: !before.split(' ').any(|word| hidden.contains(&word)),
+                parameters: list(parameters).into_iter().map(Parameter).collect(),
+                debug_node: after.windows(2).find(|pair| pair[0] == "!dbg")?[1],
+                attributes: after.into_iter().find(|word| word.starts_with('#')),
+            })
+        };
+        self.lines.iter().filter_map(read).collect()
+    }
+
+    /// Attributes stand on a line of their own: `attributes #5 = { "…-group-size"="1,64" }`.
+    pub fn max_threads(&self, kernel: &Definition) -> Option<u32> {
+        let start = format!("attributes {} ", kernel.attributes?);
+        let attributes = self.lines.iter().find(|line| line.starts_with(&start))?;
+        let (_, range) = attributes.split_once("\"amdgpu-flat-work-group-size\"=\"")?;
+        range.split([',', '"']).nth(1)?.parse().ok()
+    }
+
+    /// Each variable's name, and whether it is `__shared__` memory, which is address space 3.
+    pub fn variables(&self) -> HashMap<String, bool> {
+        let read = |line: &&str| {
+            let (name, rest) = line.strip_prefix('@')?.split_once(" = ")?;
+            Some((unquote(name), rest.contains("addrspace(3) global ")))
+        };
+        self.lines.iter().filter_map(read).collect()
+    }
+}
+
+impl Parameter<'_> {
+    /// Whether a host function gets it, or gives its result, through memory and not in registers.
+    pub fn is_in_memory(&self) -> bool {
+        words(self.0).any(|word| word.starts_with("byval(") || word.starts_with("sret("))
+    }
+
+    /// The alignment of a struct that a kernel takes by value.
+    pub fn struct_alignment(&self) -> Option<u64> {
+        let after = words(self.0).skip_while(|word| !word.starts_with("byref("));
+        after.skip_while(|word| *word != "align").nth(1)?.parse().ok()
+    }
+}
