@@ -16,6 +16,7 @@ use crate::formats::target::{Platform, Target};
 use crate::settings::Settings;
 use crate::settings::env::Env;
 use crate::settings::request::Request;
+use crate::settings::targets::{self, Architectures};
 use crate::sys::command::{Command, Printed};
 use crate::sys::jobs::{Jobs, Priority};
 use crate::sys::paths::Roots;
@@ -50,6 +51,14 @@ impl Call<'_> {
     pub fn has_device_code(&self) -> bool {
         let has_own = self.request.has_code() || !self.request.modules.is_empty();
         has_own || self.links_now() && self.receives_units()
+    }
+
+    /// The targets to build for. There are none without device code.
+    pub fn choose_targets(&self, known: &dyn Architectures) -> Result<Vec<Target>> {
+        match self.has_device_code() {
+            true => targets::choose(self.env, self.request, self.inherited_targets(), known),
+            false => Ok(Vec::new()),
+        }
     }
 
     /// The targets that all received device code can serve, or failing any, all that it has.

@@ -43,6 +43,16 @@ fn no_stage_imports_a_later_one() {
     }
 }
 
+/// The link gets values from the compile stage, and `vendor` alone calls both.
+#[test]
+fn linking_never_calls_the_compiler() {
+    for vendor in ["amd", "nvidia"] {
+        let imports = imports(&in_project(&format!("src/{vendor}/mod.rs")), &[vendor]);
+        assert!(imports["link"].contains("context"), "{imports:?}");
+        assert!(!imports["link"].contains("compile"), "in src/{vendor}");
+    }
+}
+
 /// Settings are passed as values. A build script may have threads that read the environment.
 #[test]
 fn nothing_changes_the_environment_of_its_own_process() {

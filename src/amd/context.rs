@@ -1,13 +1,14 @@
 //! What every stage of a build for AMD needs at hand.
 
+use std::fs;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use crate::amd::toolchain::Toolchain;
 use crate::context::{self, Call, Tools};
-use crate::error::Result;
+use crate::error::{IoContext, Result};
 use crate::formats::target::Platform;
 use crate::settings::flag::UserFlags;
-use crate::settings::targets;
 
 pub(crate) struct Context<'a> {
     shared: context::Context<'a>,
@@ -29,15 +30,7 @@ impl<'a> Context<'a> {
         let toolchain =
             Toolchain::locate(call.env, call.request.compiler.as_deref(), Some(call.store))?;
         toolchain.watched_paths().iter().for_each(|path| call.watch(path));
-        let targets = match call.has_device_code() {
-            true => targets::choose(
-                call.env,
-                call.request,
-                call.inherited_targets(),
-                &toolchain.architectures(),
-            )?,
-            false => Vec::new(),
-        };
+        let targets = call.choose_targets(&toolchain.architectures())?;
         let tools = Tools {
             platform: Platform::Amd,
             name: toolchain.description(),
@@ -47,5 +40,13 @@ impl<'a> Context<'a> {
         };
         let shared = context::Context::new(call, tools, targets)?;
         Ok(Self { shared, toolchain, user_flags: OnceLock::new() })
+    }
+
+    /// The folder for a source's files from `-save-temps`, which is made if need be.
+    pub fn temporaries_folder(&self, source: &str) -> Result<PathBuf> {
+        let name = source.replace(['/', '$'], "_");
+        let folder = self.package.out_dir.join(format!("{}-temps", self.library.name)).join(name);
+        fs::create_dir_all(&folder).cannot("create", &folder)?;
+        Ok(folder)
     }
 }

@@ -196,7 +196,7 @@ impl Passes<'_> {
             keep(interface)
         };
         let epilogue =
-            &(instances::epilogue(context, subject.source) + &teller.epilogue(questions));
+            &(instances::epilogue(context.request, subject.source) + &teller.epilogue(questions));
         let key = Digest::of_all([key, Digest::of(epilogue), symbols]);
         let text = self.is_moved.then_some(self.text);
         vendor.describe(

@@ -9,6 +9,7 @@ use super::model::Interface;
 use super::write::{self, Embedded, Library, SharedTypes, Unit};
 use super::{merge, named, publish, twins, user_files};
 use crate::cache::{Task, Warned, blobs};
+use crate::cargo::package::Package;
 use crate::context::{BuiltFor, Context};
 use crate::error::{BindingsCause, Error, Result, ScriptCause};
 use crate::formats::digest::Digest;
@@ -48,7 +49,7 @@ pub(crate) fn write(
     let bound = &request.bindings.bound;
     check_bound(bound)?;
     let exported_as = request.bindings.exported_as.as_deref();
-    exported_as.into_iter().try_for_each(|module| check_export(context, module))?;
+    exported_as.into_iter().try_for_each(|module| check_export(context.package, module))?;
     // Rust code can name only the crates that its own depends on.
     let direct = context.received.iter().filter(|library| library.is_direct);
     let received = &SharedTypes::from_iter(direct.flat_map(|it| it.contents.rust_types.clone()));
@@ -93,7 +94,7 @@ pub(crate) fn write(
     Ok((Some(publish::generated(context, built_for, text)?), store.read_json(exported)?))
 }
 
-fn check_export(context: &Context, module: &str) -> Result<()> {
+fn check_export(package: &Package, module: &str) -> Result<()> {
     let is_name = |part: &str| {
         let is_letter = |c: char| c.is_alphanumeric() || c == '_';
         part.starts_with(|c: char| !c.is_numeric()) && part.chars().all(is_letter)
@@ -102,8 +103,8 @@ fn check_export(context: &Context, module: &str) -> Result<()> {
     {
         return Err(Error::of(BindingsCause::NotARustPath(module.into())));
     }
-    match context.package.in_build_script() && !context.package.has_links {
-        true => Err(Error::of(ScriptCause::ExportsWithoutLinks(context.package.name.clone()))),
+    match package.in_build_script() && !package.has_links {
+        true => Err(Error::of(ScriptCause::ExportsWithoutLinks(package.name.clone()))),
         false => Ok(()),
     }
 }

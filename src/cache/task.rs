@@ -61,7 +61,7 @@ tasks! {
     JoinSlices: "joined {} for {}",
     ListAssembly: "listed the assembly of {} for {}",
     EmitBitcode: "emitted the bitcode of {} for {}",
-    Bundle: "bundled the module {}",
+    Bundle: "bundled {}",
     Compress: "compressed a fat binary",
     CheckImage: "checked an image",
     WrapImage: "wrapped an image",

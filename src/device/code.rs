@@ -39,6 +39,15 @@ pub(crate) enum OrdinaryForm {
     Unlinked(Unit),
 }
 
+impl OrdinaryCode {
+    pub fn unlinked(&self) -> Option<&Unit> {
+        match &self.form {
+            OrdinaryForm::Unlinked(unit) => Some(unit),
+            OrdinaryForm::CodeObjects(_) => None,
+        }
+    }
+}
+
 impl DeviceCode {
     pub fn ordinary_paths(&self) -> Vec<String> {
         self.ordinary.iter().map(|code| paths::text(&code.path)).collect()

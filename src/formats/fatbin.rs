@@ -68,6 +68,12 @@ pub fn read(bytes: &[u8]) -> Option<(Vec<Entry<'_>>, &[u8])> {
     Some((entries, after))
 }
 
+/// One kind of code in a fat binary, unless that is missing or compressed.
+pub(crate) fn code_of_kind(fat_binary: &[u8], kind: Kind) -> Option<&[u8]> {
+    let is_wanted = |entry: &Entry| entry.kind == kind && entry.packing == Packing::None;
+    Some(read(fat_binary)?.0.into_iter().find(is_wanted)?.code)
+}
+
 /// A fat binary of entries that others had.
 pub(crate) fn of_entries<'a>(entries: impl Iterator<Item = &'a Entry<'a>>) -> Vec<u8> {
     let body = Vec::from_iter(entries.map(|entry| entry.whole)).concat();

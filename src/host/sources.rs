@@ -168,7 +168,7 @@ fn compiler(context: &Context, cpp: bool) -> Result<HostCompiler> {
         .opt_level_str(&options::host_opt_level(context))
         .debug(options::host_debug(context));
     if cpp {
-        build.std(&options::standard(context));
+        build.std(&options::standard(context.request));
     }
     build.includes(options::include_dirs(context.call)?);
     for definition in options::definitions(context)? {
@@ -183,7 +183,7 @@ fn compiler(context: &Context, cpp: bool) -> Result<HostCompiler> {
         build.define(platform, None);
     }
     if request.cuda && context.tools.platform == Platform::Amd {
-        build.flag(format!("-isystem{}", shipped::headers(context)?.join("amd").display()));
+        build.flag(format!("-isystem{}", shipped::headers(context.package)?.join("amd").display()));
     }
     // Naming the system's own folder would put it before the C++ library's, which must come first.
     let is_systems =

@@ -2,17 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::loadable::{self, code_objects, standalone};
 use crate::context::{Call, Context};
 use crate::device::code::DeviceCode;
-use crate::device::machine_code::{Attempt, CodeObject, Job, Rejection};
-use crate::device::refusal::refusal;
 use crate::device::visible;
 use crate::error::{Error, LinkCause, Result};
 use crate::formats::digest::Digest;
-use crate::formats::ir::Symbol;
-use crate::formats::symbol_name::demangle;
 use crate::formats::target::{Platform, Target};
-use crate::plan::{self, HeldVariable, Slice, Unit};
 use crate::settings::request::Output;
 use crate::vendor::Vendor;
 
@@ -72,71 +68,8 @@ pub(crate) fn emit(context: &Context, vendor: Vendor, device: &DeviceCode) -> Re
         })?;
     }
     blobs.code_objects = linked.iter().map(|of_target| of_target[0].blob).collect();
-    let fatbin = || context.store.put(vendor.bundle(&linked.concat())?);
+    let fatbin = || loadable::bundle(context, vendor, &context.library.name, &linked.concat());
     publish(context.call, &context.targets, &blobs, fatbin)
-}
-
-/// The kernels of the library's own `units` with all that they reach, to be loaded at run time.
-/// `is_linked_too` means that the same sources also go into the program.
-pub(super) fn code_objects(
-    context: &Context,
-    vendor: Vendor,
-    device: &DeviceCode,
-    units: &[Unit],
-    target: &Target,
-    is_linked_too: bool,
-) -> Result<Vec<CodeObject>> {
-    let compile = |slice: &Slice| {
-        let job = Job { serves: &slice.serves, target, slices: std::slice::from_ref(slice) };
-        vendor.link_one(&job)
-    };
-    let (compiled, variables) = standalone(context, units, target, compile)?;
-    for HeldVariable { name, is_linked, is_inline } in variables {
-        if context.request.copies_variables {
-            break;
-        }
-        if is_linked_too
-            || is_linked
-            || is_inline && is_in_linked_unit(context, vendor, device, name)?
-        {
-            let (library, variable) = (context.library.name.clone(), demangle(name));
-            return Err(Error::of(LinkCause::CopiedVariable { library, variable }));
-        }
-    }
-    Ok(compiled.code_objects)
-}
-
-/// Calls `make` on the library's own kernels with all that they reach, and again with the code uncut
-/// if LLVM rejects it. Also gives the variables of that code.
-fn standalone<'a, T>(
-    context: &'a Context,
-    units: &'a [Unit<'a>],
-    target: &Target,
-    make: impl Fn(&Slice) -> Result<Attempt<T>>,
-) -> Result<(T, Vec<HeldVariable<'a>>)> {
-    let mut request = visible::request(context, units);
-    loop {
-        let (slices, variables) =
-            plan::standalone(&request, target).map_err(|problem| refusal(context, &problem))?;
-        match make(&slices[0])? {
-            Ok(made) => return Ok((made, variables)),
-            Err(Rejection(message)) => request
-                .rejected
-                .extend(slices[0].serves.iter().map(|it| (it.record.id.clone(), message.clone()))),
-        }
-    }
-}
-
-fn is_in_linked_unit(
-    context: &Context,
-    vendor: Vendor,
-    device: &DeviceCode,
-    name: &str,
-) -> Result<bool> {
-    let units = visible::with_all_received(context, &device.units, &vendor.summariser())?;
-    let is_it = |symbol: &Symbol| symbol.name == name;
-    let linked = units.iter().filter(|unit| unit.record.host.is_some());
-    Ok(linked.flat_map(|unit| &unit.summaries).any(|summary| summary.symbols.iter().any(is_it)))
 }
 
 /// Gives the wanted outputs their names in the output folder.

@@ -4,6 +4,7 @@ mod emit;
 mod images;
 mod linked;
 mod linker;
+mod loadable;
 mod modules;
 mod verify;
 

@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::emit;
-use crate::cache::Task;
+use super::{emit, loadable};
 use crate::cargo::package::check_name;
 use crate::context::{Call, Context};
 use crate::device::code::{DeviceCode, ModuleCode};
@@ -30,7 +29,7 @@ pub(crate) fn link_modules(
         let own =
             module.units.iter().filter(|unit| unit.variants.iter().any(|it| it.target == *target));
         let units = visible::for_module(context, own, &vendor.summariser())?;
-        emit::code_objects(context, vendor, device, &units, target, false)
+        loadable::code_objects(context, vendor, device, &units, target, false)
     };
     let work: Vec<Vec<_>> = modules
         .iter()
@@ -39,13 +38,7 @@ pub(crate) fn link_modules(
     let linked = context.jobs.map_groups(&work, |_| 0, link)?;
     let linked: Vec<_> = modules.iter().zip(linked.iter().map(|it| it.concat())).collect();
     context.jobs.map(&linked, |(module, code_objects)| {
-        let code = Digest::of_all(
-            code_objects.iter().flat_map(|it| [Digest::of(it.target.as_str()), it.blob]),
-        );
-        let step = context.step(Task::Bundle, &[&module.name]).input("its code", code);
-        let step = step.input("its compression", Digest::of([u8::from(context.request.compress)]));
-        let blob =
-            context.store.remember(&step, || context.store.put(vendor.bundle(code_objects)?))?;
+        let blob = loadable::bundle(context, vendor, &module.name, code_objects)?;
         Ok(publish(context.call, &module.name, context.tools.platform, blob))
     })
 }

@@ -12,7 +12,6 @@ use crate::formats::digest::Digest;
 use crate::formats::target::Platform;
 use crate::settings::flag::Side;
 use crate::settings::request::CommonFlag;
-use crate::settings::targets;
 use crate::sources::shipped;
 use crate::sys::command::Command;
 use crate::sys::paths;
@@ -37,11 +36,7 @@ impl<'a> Context<'a> {
         let toolchain =
             Toolchain::locate(call.env, call.request.compiler.as_deref(), Some(call.store))?;
         toolchain.watched_paths().iter().for_each(|path| call.watch(path));
-        let known = &Capabilities(Some(&toolchain));
-        let targets = match call.has_device_code() {
-            true => targets::choose(call.env, call.request, call.inherited_targets(), known)?,
-            false => Vec::new(),
-        };
+        let targets = call.choose_targets(&Capabilities(Some(&toolchain)))?;
         let tools = Tools {
             platform: Platform::Nvidia,
             name: toolchain.description(),
@@ -50,7 +45,7 @@ impl<'a> Context<'a> {
             library_dir: toolchain.library_dir.clone(),
         };
         let mut shared = context::Context::new(call, tools, targets)?;
-        let headers = shipped::headers(&shared)?.join("nvidia");
+        let headers = shipped::headers(shared.package)?.join("nvidia");
         let flags = arguments::defaults(&shared, &headers)?;
         shared.tools.include_dirs.push(headers);
         let mut context = Self { shared, toolchain, flags };

@@ -10,6 +10,7 @@ use crate::context::Context;
 use crate::error::{BindingsCause, Error, Result};
 use crate::formats::digest::Digest;
 use crate::settings::bindings::check_cpp_name;
+use crate::settings::request::Request;
 use crate::sys::paths;
 
 fn is_same_file(one: &Path, other: &Path) -> bool {
@@ -32,8 +33,8 @@ pub(crate) fn add_to_all(context: &Context, sources: Vec<Source>) -> Result<Vec<
 }
 
 /// The C++ that goes after the source.
-pub(crate) fn epilogue(context: &Context, source: &Source) -> String {
-    let instances = context.request.bindings.instances.iter();
+pub(crate) fn epilogue(request: &Request, source: &Source) -> String {
+    let instances = request.bindings.instances.iter();
     let mut text = String::new();
     for (_, name) in instances.filter(|(path, _)| is_same_file(path, &source.path)) {
         // The sources of a unity build are one text, so each function needs a name of its own.
@@ -49,7 +50,7 @@ pub(crate) fn epilogue(context: &Context, source: &Source) -> String {
 
 /// Gives the source back as it is, unless it is to have instances.
 pub(super) fn add(context: &Context, source: Source) -> Result<Source> {
-    let epilogue = epilogue(context, &source);
+    let epilogue = epilogue(context.request, &source);
     if epilogue.is_empty() {
         return Ok(source);
     }

@@ -37,17 +37,16 @@ pub(crate) fn host_opt_level(context: &Context) -> String {
     }
 }
 
-pub(crate) fn device_opt_level(context: &Context) -> u32 {
-    context.request.opt_level.unwrap_or(HIGHEST_LEVEL).min(HIGHEST_LEVEL)
+pub(crate) fn device_opt_level(request: &Request) -> u32 {
+    request.opt_level.unwrap_or(HIGHEST_LEVEL).min(HIGHEST_LEVEL)
 }
 
 pub(crate) fn host_debug(context: &Context) -> bool {
     context.request.debug.unwrap_or(profile(context, "DEBUG").is_some_and(|debug| debug != "false"))
 }
 
-pub(crate) fn standard(context: &Context) -> String {
-    let given =
-        context.request.standard.as_deref().unwrap_or("gnu++17").trim().to_ascii_lowercase();
+pub(crate) fn standard(request: &Request) -> String {
+    let given = request.standard.as_deref().unwrap_or("gnu++17").trim().to_ascii_lowercase();
     given.trim_start_matches("--std=").trim_start_matches("-std=").to_owned()
 }
 

@@ -7,7 +7,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::context::Context;
+use crate::cargo::package::Package;
 use crate::error::{IoContext, Result};
 use crate::sys::draft;
 
@@ -97,9 +97,9 @@ const NAMES: &str = include_str!("../../include/names.txt");
 
 /// Writes the headers, and gives the folder that holds `nvidia/` and `amd/`. Each of those is for
 /// sources that are built for that vendor, but were written for the other.
-pub(crate) fn headers(context: &Context) -> Result<PathBuf> {
+pub(crate) fn headers(package: &Package) -> Result<PathBuf> {
     // Another version may have had a header that this one must not offer.
-    let root = context.package.work_dir().join(concat!("include-", env!("CARGO_PKG_VERSION")));
+    let root = package.work_dir().join(concat!("include-", env!("CARGO_PKG_VERSION")));
     write_all(&root)?;
     Ok(root)
 }

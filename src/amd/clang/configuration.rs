@@ -38,7 +38,7 @@ pub(crate) fn words<'f>(
     let choosing: Vec<_> = flags.filter(|flag| is_chosen_by(flag)).collect();
     let arguments: Vec<_> = choosing.iter().flat_map(|flag| flag.words.iter().cloned()).collect();
     let answer = LazyCell::new(|| {
-        dry_run::run(context, &arguments, &["-v", "-c", "-x", "c++", "/dev/null"])
+        dry_run::run(&context.toolchain, &arguments, &["-v", "-c", "-x", "c++", "/dev/null"])
     });
     // Relative paths in the flags and in the answer start at the package's folder.
     let question = Digest::of_all(arguments.iter().chain([&paths::text(&context.package.root)]));

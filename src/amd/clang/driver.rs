@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use super::dry_run;
 use super::flags;
 use crate::amd::context::Context;
+use crate::amd::toolchain::Toolchain;
 use crate::amd::toolchain::driver_jobs;
 use crate::cache::Task;
 use crate::error::{CompileCause, Error, Result};
@@ -43,6 +44,13 @@ impl LinkFlags {
     }
 }
 
+/// The flag that has `lld` run the passes which clang left out, in place of its own.
+pub(crate) fn optimising_flag(link_flags: &[String]) -> String {
+    let level = link_flags.iter().rev().find_map(|flag| flag.strip_prefix("-plugin-opt=O"));
+    // A crate at -O0 may link a dependency's code. Its own functions are marked to be left alone.
+    format!("--lto-newpm-passes=default<O{}>", level.filter(|level| *level != "0").unwrap_or("2"))
+}
+
 /// Also the place where clang refuses a target or a flag, before any source is compiled.
 pub(crate) fn ask(
     context: &Context,
@@ -51,7 +59,8 @@ pub(crate) fn ask(
 ) -> Result<DriverPlan> {
     let step = context.step(Task::AskAboutTarget, &[&target]);
     let step = step.input("a flag", flags::digest(context, device_flags)?);
-    let printed = context.store.text(&step, || plan_for(context, device_flags, target))?;
+    let printed =
+        context.store.text(&step, || plan_for(&context.toolchain, device_flags, target))?;
     let job = |marker| driver_jobs(&printed).find(|job| job.iter().any(|arg| arg == marker));
     let (Some(compile), Some(link)) = (job("-cc1"), job("-shared")) else {
         let toolchain = context.tools.name.clone();
@@ -95,7 +104,8 @@ pub(crate) fn like_a_plain_call(
     let flags = Vec::from_iter(flags::without_save_temps(flags).into_iter().cloned());
     let step = context.step(Task::AskAboutPlainCall, &[]);
     let step = step.input("a flag", flags::digest(context, &flags)?);
-    let printed = context.store.text(&step, || dry_run::run(context, &flags, &WITH_HOST))?;
+    let printed =
+        context.store.text(&step, || dry_run::run(&context.toolchain, &flags, &WITH_HOST))?;
     let optimises_in_link = |job: Vec<String>| {
         job[0].ends_with("clang-linker-wrapper")
             && job.iter().any(|arg| arg.ends_with("-flto=full"))
@@ -106,8 +116,8 @@ pub(crate) fn like_a_plain_call(
     })
 }
 
-fn plan_for(context: &Context, device_flags: &[String], target: &Target) -> Result<String> {
-    let command = (context.toolchain.command(context.toolchain.clang()))
+fn plan_for(toolchain: &Toolchain, device_flags: &[String], target: &Target) -> Result<String> {
+    let command = (toolchain.command(toolchain.clang()))
         .args(flags::without_save_temps(device_flags))
         .args([&format!("--offload-arch={target}"), "--cuda-device-only", "--no-gpu-bundle-output"])
         .args(["-###", "-c", "-x", "hip", "/dev/null"]);

@@ -1,11 +1,11 @@
 //! Asks clang what it would do with some flags. Under `-###` it prints its commands and runs none.
 
-use crate::amd::context::Context;
+use crate::amd::toolchain::Toolchain;
 use crate::error::{Error, FlagCause, Result};
 
 /// What clang prints for `flags` followed by `task`.
-pub(crate) fn run(context: &Context, flags: &[String], task: &[&str]) -> Result<String> {
-    let command = context.toolchain.command(context.toolchain.clang());
+pub(crate) fn run(toolchain: &Toolchain, flags: &[String], task: &[&str]) -> Result<String> {
+    let command = toolchain.command(toolchain.clang());
     let outcome = command.arg("-###").args(flags).args(task).try_run()?;
     let printed = outcome.as_ref().map_or_else(|failure| &failure.printed, |it| &it.stderr);
     match (errors_in(printed), outcome) {

@@ -23,7 +23,7 @@ impl Flags {
         let (request, user) = (context.request, context.user_flags()?);
         let mut common = cuda::clang_flags(context)?;
         common.extend_from_slice(context.toolchain.clang_flags());
-        common.push(format!("-std={}", options::standard(context)));
+        common.push(format!("-std={}", options::standard(context.request)));
         // Each pass gets flags that only the other has a use for.
         common.extend(["-fPIC", "-Wno-unused-command-line-argument"].map(String::from));
         common.extend(include_dirs(context.call)?.iter().map(|it| format!("-I{}", it.display())));
@@ -40,7 +40,7 @@ impl Flags {
         host.extend(with_configuration(context, user.for_host())?);
 
         let mut device = common;
-        device.push(format!("-O{}", options::device_opt_level(context)));
+        device.push(format!("-O{}", options::device_opt_level(context.request)));
         device.extend((request.debug == Some(true)).then(|| "-g".to_owned()));
         device.extend(request.no_default_device_libs.then(|| "-nogpulib".to_owned()));
         device.extend(request.code_object_version.map(code_object_flag).transpose()?);

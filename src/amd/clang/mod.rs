@@ -3,6 +3,7 @@
 pub(crate) mod configuration;
 pub(crate) mod driver;
 pub(crate) mod dry_run;
+pub(crate) mod effects;
 pub(crate) mod flag_reader;
 pub(crate) mod flags;
 pub(crate) mod ptx;

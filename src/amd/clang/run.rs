@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use super::effects::Effects;
 use super::flags;
 use super::source_paths::Naming;
 use crate::amd::context::Context;
@@ -21,11 +22,20 @@ use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
 /// The arguments that all sources share for one side and one kind of device code.
+#[derive(Clone)]
 pub(crate) struct Recipe {
     /// `host` or a target id.
     pub side: String,
     pub flags: Vec<String>,
     pub digest: Digest,
+    effects: Effects,
+}
+
+impl Recipe {
+    /// Those of its flags and of the source's own.
+    pub fn effects_for(&self, source: &Source) -> Effects {
+        self.effects.clone().with(&source.flags)
+    }
 }
 
 /// The two recipes of one side.
@@ -37,7 +47,9 @@ pub(crate) struct Recipes {
 impl Recipes {
     pub fn new(context: &Context, side: &str, flags: &[String]) -> Result<Self> {
         let recipe = |flags: Vec<String>| -> Result<_> {
-            Ok(Recipe { side: side.to_owned(), digest: flags::digest(context, &flags)?, flags })
+            let (digest, effects) =
+                (flags::digest(context, &flags)?, Effects::default().with(&flags));
+            Ok(Recipe { side: side.to_owned(), flags, digest, effects })
         };
         let relocatable = recipe([flags, &["-fgpu-rdc".into()]].concat())?;
         Ok(Self { ordinary: recipe(flags.to_vec())?, relocatable })

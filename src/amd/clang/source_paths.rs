@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::elf::Editor;
 use crate::sys::paths::Root;
+use crate::sys::paths::Roots;
 
 /// Asks for debug information that [`localize`] can correct: from DWARF 5 on, all paths are in tables
 /// of strings. `--debug` means `-g`. No flag of a user's reaches clang in this spelling.
@@ -80,8 +81,8 @@ fn placeholder(root: &Root) -> String {
 }
 
 /// `path` as [`Naming::Portable`] has it, whichever naming it was written in.
-pub(crate) fn portable(context: &Context, path: &Path) -> PathBuf {
-    let renamed = context.roots.iter().find_map(|root| {
+pub(crate) fn portable(roots: &Roots, path: &Path) -> PathBuf {
+    let renamed = roots.iter().find_map(|root| {
         let rest =
             path.strip_prefix(&root.folder).or_else(|_| path.strip_prefix(placeholder(root)));
         Some(Path::new(&root.name).join(rest.ok()?))

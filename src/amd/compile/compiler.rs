@@ -5,20 +5,19 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::ir_store::IrStore;
 use super::pass::{DeviceRecipes, Passes};
 use super::unity_statics;
 use crate::amd::clang::driver::LinkFlags;
 use crate::amd::clang::flags;
 use crate::amd::clang::run::Recipe;
 use crate::amd::context::Context;
+use crate::amd::ir_store::IrStore;
 use crate::cargo::manifest::{Host, Unit, Variant};
 use crate::device::code::{DeviceCode, ModuleCode, OrdinaryCode, OrdinaryForm};
-use crate::device::machine_code::CodeObject;
+use crate::device::machine_code::{Attempt, CodeObject, Rejection};
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::elf::{self, Registrations};
-use crate::formats::target::Target;
 use crate::host::code::{Adapted, HostCode, HostObject};
 use crate::sources::database::{self, Entry};
 use crate::sources::modules::{self, ModuleSource};
@@ -84,9 +83,30 @@ impl<'a> Compiler<'a> {
         &self.passes.ir
     }
 
-    /// Has clang compile an ordinary source after all, whose IR could not be cut.
-    pub fn whole_code_object(&self, unit: &Unit, target: &Target) -> Result<Digest> {
-        self.passes.code_object(&self.sources[unit.position].source, self.passes.for_target(target))
+    /// Each source's code objects. `from_slices` has an entry for each source that is not linked
+    /// yet and each target. Where that is a rejection, clang compiles the whole source after all.
+    pub fn complete(
+        &self,
+        sources: &[OrdinaryCode],
+        from_slices: Vec<Attempt<CodeObject>>,
+    ) -> Result<Vec<Vec<CodeObject>>> {
+        let (context, unlinked) = (self.context, sources.iter().filter_map(OrdinaryCode::unlinked));
+        let wanted = unlinked.flat_map(|unit| context.targets.iter().map(move |it| (unit, it)));
+        let attempts = Vec::from_iter(wanted.zip(from_slices));
+        let completed = context.jobs.map(&attempts, |((unit, target), attempt)| {
+            attempt.clone().or_else(|Rejection(why)| {
+                context.explain(|| format!("uncut {}: {why}", unit.source));
+                let source = &self.sources[unit.position].source;
+                let blob = self.passes.code_object(source, self.passes.for_target(target))?;
+                Ok(CodeObject { target: (*target).clone(), blob })
+            })
+        });
+        let mut completed = completed?.into_iter();
+        let of_source = |source: &OrdinaryCode| match &source.form {
+            OrdinaryForm::CodeObjects(code_objects) => code_objects.clone(),
+            OrdinaryForm::Unlinked(_) => completed.by_ref().take(context.targets.len()).collect(),
+        };
+        Ok(sources.iter().map(of_source).collect())
     }
 
     pub(super) fn sources(&self) -> impl Iterator<Item = &Source> + Clone {

@@ -45,7 +45,7 @@ impl Compiler<'_> {
         let source = &pass.source(source, path, stand_in);
         let recipes =
             pass.target.map_or(&self.passes.host, |it| &self.passes.for_target(it).recipes);
-        let portable = &|path: &_| source_paths::portable(self.context, path);
+        let portable = &|path: &_| source_paths::portable(&self.context.roots, path);
         let keep = &|&Output { file, headers, search, .. }: &Output| {
             keep(&DebugOutput { file, headers, search, portable })
         };

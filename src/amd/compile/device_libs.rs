@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::ir_store::{IrForm, IrStore, NewIr};
 use crate::amd::context::Context;
+use crate::amd::ir_store::{IrForm, IrStore, NewIr};
+use crate::amd::toolchain::Toolchain;
 use crate::cache::Task;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::ir::{Binding, Kind};
@@ -26,7 +27,7 @@ pub(super) fn flags(
     let mut files = Vec::new();
     for library in &context.request.device_libs {
         if library.is_for(target)? {
-            let path = find(context, &library.path)?;
+            let path = find(&context.toolchain, &library.path)?;
             refuse_state(context, ir, target, &path)?;
             files.push(paths::text(&path));
         }
@@ -40,9 +41,8 @@ pub(super) fn flags(
     Ok(files.into_iter().flat_map(link).collect())
 }
 
-fn find(context: &Context, given: &Path) -> Result<PathBuf> {
-    let mut places =
-        vec![paths::absolute(given)?, context.toolchain.device_library_dir().join(given)];
+fn find(toolchain: &Toolchain, given: &Path) -> Result<PathBuf> {
+    let mut places = vec![paths::absolute(given)?, toolchain.device_library_dir().join(given)];
     places.dedup();
     let found = places.iter().find(|path| path.is_file()).cloned();
     found.ok_or_else(|| Error::of(CompileCause::NoDeviceLib { given: given.to_owned(), places }))

@@ -5,8 +5,6 @@ use std::sync::Arc;
 
 use super::device_libs;
 use super::host;
-use super::incremental;
-use super::ir_store::{IrForm, IrStore, Kept, NewIr};
 use super::prebuilt;
 use super::temporaries;
 use crate::amd::clang::driver::{self, LinkFlags};
@@ -14,6 +12,7 @@ use crate::amd::clang::flags::{self, Flags};
 use crate::amd::clang::run::{Clang, Job, Recipe, Recipes};
 use crate::amd::clang::source_paths::{self, Naming};
 use crate::amd::context::Context;
+use crate::amd::ir_store::{IrForm, IrStore, Kept, NewIr};
 use crate::amd::precompiled::choice::Precompiled;
 use crate::amd::precompiled::pch::Compile;
 use crate::cache::{Blobs, Input, Step, Task, Warned};
@@ -29,6 +28,9 @@ use crate::sources::source::HOST;
 use crate::sources::source::{Origin, Source};
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
+
+/// The flags that keep clang from optimising.
+const FRONT_END_ONLY: [&str; 2] = ["-Xclang", "-disable-llvm-passes"];
 
 pub(super) struct Passes<'a> {
     clang: Clang<'a>,
@@ -122,7 +124,7 @@ impl<'a> Passes<'a> {
     /// Whether clang leaves the optimisation of this source to its slices.
     pub fn is_incremental(&self, source: &Source) -> bool {
         let suits = |device: &DeviceRecipes| {
-            incremental::suits(device.recipes.for_source(source).flags.iter().chain(&source.flags))
+            device.recipes.for_source(source).effects_for(source).can_optimise_later()
         };
         self.clang.context.settings.incremental && self.device.iter().all(suits)
     }
@@ -132,7 +134,7 @@ impl<'a> Passes<'a> {
         let keep = &|output: &Output| {
             self.keep(source, device, IrForm::SelfContainedText(output.file), output, true)
         };
-        let output_flags = &[&["-S", "-emit-llvm"][..], &incremental::FRONT_END_ONLY].concat();
+        let output_flags = &[&["-S", "-emit-llvm"][..], &FRONT_END_ONLY].concat();
         let (recipe, priority) = (&device.recipes.ordinary, Priority::Critical);
         let kept = self.run(&Pass { source, recipe, priority, output_flags, keep })?;
         self.variant(source, kept)
@@ -150,7 +152,7 @@ impl<'a> Passes<'a> {
             })?
         } else {
             let unoptimised = self.is_incremental(source);
-            let output_flags = if unoptimised { &incremental::FRONT_END_ONLY[..] } else { &[] };
+            let output_flags = if unoptimised { &FRONT_END_ONLY[..] } else { &[] };
             let (recipe, priority) = (&device.recipes.relocatable, Priority::Critical);
             self.run(&Pass {
                 source,
@@ -234,7 +236,8 @@ impl<'a> Passes<'a> {
         let (input, output) = (&source.path, &scratch.join("output.o"));
         let (shown, side, is_unity) = (&source.shown, &recipe.side, source.members().len() > 1);
         let job = Job { step, priority, command, input, output, shown, side, is_unity };
-        let compile = Compile { clang: &self.clang, source, recipe, search };
+        let effects = &recipe.effects_for(source);
+        let compile = Compile { clang: &self.clang, source, recipe, effects, search };
         let (mut read, warnings) = self.precompiled.run(&compile, job)?;
         let assembler_files =
             AssemblerFiles::of_preprocessed(context, search, input, &read.headers, preprocess)?;

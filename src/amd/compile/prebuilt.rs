@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::ir_store::Kept;
 use crate::amd::context::Context;
+use crate::amd::ir_store::Kept;
 use crate::cache::Task;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::digest::Digest;

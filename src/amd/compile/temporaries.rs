@@ -3,14 +3,11 @@
 //! With that flag clang works differently, and can even give other code. So the program is built
 //! without it, and clang runs once more for these files alone.
 
-use std::fs;
 use std::path::PathBuf;
 
-use crate::amd::clang::flags;
 use crate::amd::clang::run::{Clang, Job, Recipe};
-use crate::amd::context::Context;
 use crate::cache::{Input, Step, Task, blobs};
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::sources::source::Source;
 use crate::sys::jobs::Priority;
@@ -25,14 +22,6 @@ struct Saved {
 }
 blobs!(Saved { names, files });
 
-/// `<OUT_DIR>/<library>-temps/<source>`, which is made if need be.
-pub(crate) fn folder(context: &Context, source: &str) -> Result<PathBuf> {
-    let name = source.replace(['/', '$'], "_");
-    let folder = context.package.out_dir.join(format!("{}-temps", context.library.name)).join(name);
-    fs::create_dir_all(&folder).cannot("create", &folder)?;
-    Ok(folder)
-}
-
 /// Does nothing unless the flags ask for it. `pass` is the step that compiled the source, and
 /// `headers` are those that it read.
 pub(super) fn save(
@@ -42,7 +31,7 @@ pub(super) fn save(
     pass: &Step,
     headers: &[PathBuf],
 ) -> Result<()> {
-    if !recipe.flags.iter().chain(&source.flags).any(|flag| flags::is_save_temps(flag)) {
+    if !recipe.effects_for(source).saves_temporaries {
         return Ok(());
     }
     let (context, store) = (clang.context, clang.context.store);
@@ -72,7 +61,8 @@ pub(super) fn save(
         let files = files.iter().map(|it| store.put_file(it)).collect::<Result<_>>()?;
         Ok(Saved { names: store.put(names)?, files })
     })?;
-    let (folder, names) = (folder(context, &source.shown)?, store.read_text(saved.names)?);
+    let (folder, names) =
+        (context.temporaries_folder(&source.shown)?, store.read_text(saved.names)?);
     names
         .lines()
         .zip(saved.files)

@@ -13,7 +13,7 @@ pub(crate) fn clang_flags(context: &Context) -> Result<Vec<String>> {
     if !context.request.cuda {
         return Ok(Vec::new());
     }
-    let folder = shipped::headers(context)?.join("amd");
+    let folder = shipped::headers(context.package)?.join("amd");
     Ok(vec![
         format!("-isystem{}", folder.display()),
         "-include".to_owned(),

@@ -3,21 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::codegen::Codegen;
-use crate::amd::compile::temporaries;
-use crate::amd::context::Context;
 use crate::error::Result;
 use crate::plan::Image;
 
 /// Under `-save-temps`, puts each relocatable source's assembly beside its other temporaries. clang
 /// cannot have done that, since such a source gets its machine code only here.
-pub(crate) fn save_temporaries(
-    context: &Context,
-    codegen: &Codegen,
-    images: &[Image],
-) -> Result<()> {
+pub(crate) fn save_temporaries(codegen: &Codegen, images: &[Image]) -> Result<()> {
     if !codegen.flags.saves_temporaries() {
         return Ok(());
     }
+    let context = codegen.context;
     let codes = images.iter().flat_map(|image| &image.code);
     let slices: Vec<_> =
         codes.flat_map(|code| code.slices.iter().map(|it| (it, &code.target))).collect();
@@ -34,7 +29,7 @@ pub(crate) fn save_temporaries(
         }
     }
     for ((source, target), text) in files {
-        let path = temporaries::folder(context, source)?.join(format!("linked-{target}.s"));
+        let path = context.temporaries_folder(source)?.join(format!("linked-{target}.s"));
         context.store.publish(context.store.put(text)?, &path)?;
     }
     Ok(())

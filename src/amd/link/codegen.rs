@@ -4,12 +4,10 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use super::remarks;
-use crate::amd::clang::driver::LinkFlags;
+use crate::amd::clang::driver::{LinkFlags, optimising_flag};
 use crate::amd::clang::ptx;
-use crate::amd::compile::compiler::Compiler;
-use crate::amd::compile::incremental::optimising_flag;
-use crate::amd::compile::ir_store::IrStore;
 use crate::amd::context::Context;
+use crate::amd::ir_store::IrStore;
 use crate::cache::{Scratch, Step, Task, Warned, blobs};
 use crate::device::machine_code::{Attempt, Rejection, describe};
 use crate::device::refusal;
@@ -39,7 +37,7 @@ struct Tried {
 blobs!(Tried { printed, code });
 
 pub(crate) struct Codegen<'a> {
-    context: &'a Context<'a>,
+    pub context: &'a Context<'a>,
     pub flags: &'a LinkFlags,
     pub ir: &'a IrStore<'a>,
 }
@@ -52,10 +50,6 @@ fn describe_slice(slice: &Slice) -> String {
 }
 
 impl<'a> Codegen<'a> {
-    pub fn of(compiler: &'a Compiler<'a>) -> Self {
-        Self { context: compiler.context, flags: compiler.link_flags(), ir: compiler.ir() }
-    }
-
     /// A code object if the slice is `alone` in its image, and otherwise an object to join.
     pub fn compile(
         &self,

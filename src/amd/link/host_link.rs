@@ -78,8 +78,9 @@ fn host_link(context: &Context) -> Result<HostLink> {
     let step = (context.step(Task::AskClangAboutLink, &[]))
         .input("a flag", flags::digest(context, &arguments)?)
         .input("its configuration", configured);
-    let printed =
-        context.store.text(&step, || dry_run::run(context, &arguments, &LINK_A_PROGRAM))?;
+    let printed = context
+        .store
+        .text(&step, || dry_run::run(&context.toolchain, &arguments, &LINK_A_PROGRAM))?;
     driver_jobs(&printed)
         .last()
         .map_or_else(|| Ok(HostLink::default()), |job| link_command::read(&job))

@@ -1,25 +1,20 @@
 //! Compiles the slices of many code objects at once, and joins each one's.
 
 use super::codegen::{Codegen, Compiled};
-use crate::amd::context::Context;
 use crate::device::machine_code::{Attempt, Job, Joined};
 use crate::error::Result;
 use crate::formats::digest::Digest;
 
-pub(crate) fn generate(
-    context: &Context,
-    codegen: &Codegen,
-    jobs: &[Job],
-) -> Result<Vec<Attempt<Joined>>> {
+pub(crate) fn generate(codegen: &Codegen, jobs: &[Job]) -> Result<Vec<Attempt<Joined>>> {
     let slices: Vec<Vec<_>> =
         jobs.iter().map(|job| job.slices.iter().map(|it| (job, it)).collect()).collect();
-    let compiled = context.jobs.map_groups(
+    let compiled = codegen.context.jobs.map_groups(
         &slices,
         |(_, slice)| slice.weight,
         |(job, slice)| codegen.compile(slice, job.target, job.slices.len() == 1),
     )?;
     let compiled: Vec<_> = jobs.iter().zip(compiled).collect();
-    context.jobs.map(&compiled, |(job, slices)| {
+    codegen.context.jobs.map(&compiled, |(job, slices)| {
         let slices = match slices.iter().cloned().collect::<Attempt<Vec<Compiled>>>() {
             Ok(slices) => slices,
             Err(rejection) => return Ok(Err(rejection)),

@@ -18,7 +18,7 @@ use super::preamble::{self, Preamble};
 use super::preamble_check;
 use super::shared_headers::{Shared, SharedHeaders};
 use crate::amd::clang::run::Job;
-use crate::amd::context::Context;
+use crate::cache::Store;
 use crate::cache::{Input, Step};
 use crate::error::Result;
 use crate::formats::digest::Digest;
@@ -27,8 +27,6 @@ use crate::sources::source::Source;
 use crate::sys::jobs::Priority;
 use crate::sys::{lock, paths};
 
-/// With these, the output describes the preprocessing, of which a precompiled header keeps too little.
-const FLAGS_THAT_PREVENT: [&str; 2] = ["-fcoverage-mapping", "-fdebug-macro"];
 const INCLUDED_FROM: &str = "In file included from ";
 
 pub(crate) struct Precompiled {
@@ -67,7 +65,7 @@ impl Precompiled {
             Some((read, warnings))
         });
         let result = match with_header {
-            Some((read, warnings)) => match as_without_header(&warnings, context) {
+            Some((read, warnings)) => match as_without_header(&warnings, context.store) {
                 Some(warnings) => (read, warnings),
                 None => clang.run(job)?,
             },
@@ -77,7 +75,7 @@ impl Precompiled {
                     context
                         .explain(|| format!("a precompiled header broke {}", compile.source.shown));
                     lock(&self.given_up).insert(header.name);
-                    header.give_up(context)?;
+                    header.give_up(context.store)?;
                 }
                 result
             }
@@ -92,7 +90,7 @@ impl Precompiled {
         let mut choice = Choice::default();
         // A wrapper such as sccache would not find a compile again that names our header's file.
         let is_wrapped = compile.clang.is_wrapped();
-        if is_wrapped || compile.search.has_forced_header || compile.has_flag(&FLAGS_THAT_PREVENT) {
+        if is_wrapped || compile.search.has_forced_header || compile.effects.describes_macros {
             return Ok(choice);
         }
         // Whoever edits a file once will edit it again, so then any header is worth making.
@@ -123,7 +121,7 @@ impl Precompiled {
         preamble: &Preamble,
         priority: Option<Priority>,
     ) -> Result<Status> {
-        let Some(texts) = texts_of(preamble, compile.clang.context) else {
+        let Some(texts) = texts_of(preamble, compile.clang.context.store) else {
             return Ok(Status::Useless);
         };
         let wanted =
@@ -161,8 +159,8 @@ impl Precompiled {
 ///
 /// When clang lists the includes that lead into such a header, it starts with the source's line 1.
 /// For a preamble the true line follows. For a prelude, clang does not know the true line.
-fn as_without_header(warnings: &str, context: &Context) -> Option<String> {
-    let generated = [paths::text(context.store.in_place_folder()), format!("{INCLUDED_FROM}<")];
+fn as_without_header(warnings: &str, store: &Store) -> Option<String> {
+    let generated = [paths::text(store.in_place_folder()), format!("{INCLUDED_FROM}<")];
     if generated.iter().any(|text| warnings.contains(text)) {
         return None;
     }
@@ -178,8 +176,8 @@ fn as_without_header(warnings: &str, context: &Context) -> Option<String> {
 }
 
 /// The code to precompile, then any generated file that it includes.
-fn texts_of(preamble: &Preamble, context: &Context) -> Option<Vec<String>> {
+fn texts_of(preamble: &Preamble, store: &Store) -> Option<Vec<String>> {
     let Some(inner) = &preamble.inner else { return Some(vec![preamble.text.clone()]) };
-    let path = preamble::quotable(&pch::text_path(context, &inner.text))?;
+    let path = preamble::quotable(&pch::text_path(store, &inner.text))?;
     Some(vec![format!("{}#include \"{path}\"\n", preamble.text), inner.text.clone()])
 }

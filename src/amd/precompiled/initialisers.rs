@@ -10,7 +10,7 @@
 use super::pch::{Compile, HAS_INITIALISER, INITIALISER_WARNING, Wanted};
 use super::preprocessed::{Piece, pieces};
 use crate::amd::clang::flags;
-use crate::amd::clang::run::{Job, Recipe};
+use crate::amd::clang::run::Job;
 use crate::cache::Task;
 use crate::error::Result;
 use crate::sources::search::Search;
@@ -65,7 +65,8 @@ fn probe(compile: &Compile, wanted: &Wanted, priority: Priority) -> Result<Strin
         let kept = flags::without(all, |flag| flag == "-w" || flag == "--no-warnings");
         kept.into_iter().cloned().collect()
     };
-    let recipe = Recipe { side: recipe.side.clone(), flags: audible(&recipe.flags), ..*recipe };
+    let mut recipe = recipe.clone();
+    recipe.flags = audible(&recipe.flags);
     let command = (compile.clang.command_with(&recipe, &audible(&compile.source.flags)))
         .args(["-fsyntax-only", "-Wno-everything", "-Wsystem-headers"])
         .args(WARNING_FLAGS);

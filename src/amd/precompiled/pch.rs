@@ -7,8 +7,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use crate::amd::clang::effects::Effects;
 use crate::amd::clang::run::{Clang, Job, Recipe};
-use crate::amd::context::Context;
+use crate::cache::Store;
 use crate::cache::{Step, Task, blob};
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
@@ -78,28 +79,13 @@ pub(crate) struct Compile<'a> {
     pub clang: &'a Clang<'a>,
     pub source: &'a Source,
     pub recipe: &'a Recipe,
+    pub effects: &'a Effects,
     pub search: &'a Search,
 }
 
 impl Compile<'_> {
-    fn flags(&self) -> impl Iterator<Item = &String> {
-        self.recipe.flags.iter().chain(&self.source.flags)
-    }
-
-    pub fn has_flag(&self, prefixes: &[&str]) -> bool {
-        self.flags().any(|flag| prefixes.iter().any(|prefix| flag.starts_with(prefix)))
-    }
-
     pub fn command(&self) -> Command {
         self.clang.command_with(self.recipe, &self.source.flags)
-    }
-
-    /// The folders searched first, in order, if the flags show them plainly.
-    pub fn include_folders(&self) -> Vec<PathBuf> {
-        let folders = self.flags().filter_map(|flag| flag.strip_prefix("-I")).map(PathBuf::from);
-        let folders: Vec<_> = folders.collect();
-        let is_plain = !folders.contains(&PathBuf::new()) && !self.has_flag(&["-iquote"]);
-        if is_plain { folders } else { Vec::new() }
     }
 
     /// In a precompiled header, a relative path would become absolute, also in `__FILE__`.
@@ -111,7 +97,8 @@ impl Compile<'_> {
         let context = self.clang.context;
         // Crates differ in their include folders, which matter only if a header is found in one.
         // The tracker sees to that.
-        let flags: Vec<_> = self.flags().filter(|it| !it.starts_with("-I/")).cloned().collect();
+        let flags = self.recipe.flags.iter().chain(&self.source.flags);
+        let flags: Vec<_> = flags.filter(|it| !it.starts_with("-I/")).cloned().collect();
         let place = paths::text(context.store.in_place_folder());
         let what = format!("{what} for {}", self.recipe.side);
         let step = (context.step(Task::Precompile, &[&what]))
@@ -179,7 +166,7 @@ impl Wanted<'_> {
         let name = blob::name_of_file(origin, output).cannot("read", output)?;
         let path = store.keep_in_place(output, name, EXTENSION);
         let record = if path.is_some() { Record::Made { name } } else { useless() };
-        let record = put(context, &record)?;
+        let record = put(context.store, &record)?;
         let tracked = self.clang.tracker.record(context, &self.step, self.search, read, record)?;
         Ok(match path.filter(|_| tracked.recorded_as.is_some()) {
             Some(path) => Status::Ready(Pch { name, path, tracked }),
@@ -191,14 +178,14 @@ impl Wanted<'_> {
     pub fn reject(&self, reason: &str, read: Read) -> Result<Status> {
         let context = self.clang.context;
         context.explain(|| format!("not using {}: {reason}", self.what));
-        let record = put(context, &useless())?;
+        let record = put(context.store, &useless())?;
         self.clang.tracker.record(context, &self.step, self.search, read, record)?;
         Ok(Status::Useless)
     }
 
     /// The files of [`Self::texts`], unless one cannot be written.
     pub fn write_texts(&self) -> Option<Vec<PathBuf>> {
-        self.texts.iter().map(|text| keep_text(self.clang.context, text)).collect()
+        self.texts.iter().map(|text| keep_text(self.clang.context.store, text)).collect()
     }
 }
 
@@ -215,10 +202,10 @@ impl Pch {
     }
 
     /// Remembers that a compile failed with this header and succeeded without.
-    pub fn give_up(&self, context: &Context) -> Result<()> {
+    pub fn give_up(&self, store: &Store) -> Result<()> {
         // One that was pruned under our feet is not to blame.
         match self.tracked.recorded_as.as_ref().filter(|_| self.path.is_file()) {
-            Some(step) => context.store.record(step, &put(context, &useless())?),
+            Some(step) => store.record(step, &put(store, &useless())?),
             None => Ok(()),
         }
     }
@@ -227,17 +214,17 @@ impl Pch {
 /// Remembers that the header of `step` could not be made, although the source itself compiles.
 pub(crate) fn give_up_making(clang: &Clang, step: &Step, search: &Search) -> Result<()> {
     let read = Read::since(SystemTime::now());
-    let record = put(clang.context, &useless())?;
+    let record = put(clang.context.store, &useless())?;
     clang.tracker.record(clang.context, step, search, read, record).map(drop)
 }
 
 /// Where a generated file with this text is kept. It is the same for every crate.
-pub(crate) fn text_path(context: &Context, text: &str) -> PathBuf {
-    context.store.in_place_path(Digest::of(text), TEXT_EXTENSION)
+pub(crate) fn text_path(store: &Store, text: &str) -> PathBuf {
+    store.in_place_path(Digest::of(text), TEXT_EXTENSION)
 }
 
-fn keep_text(context: &Context, text: &str) -> Option<PathBuf> {
-    let (store, name) = (context.store, Digest::of(text));
+fn keep_text(store: &Store, text: &str) -> Option<PathBuf> {
+    let name = Digest::of(text);
     let is_intact = |path: &Path| fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes());
     store.kept_in_place(name, TEXT_EXTENSION).filter(|path| is_intact(path)).or_else(|| {
         let scratch = store.scratch().ok()?;
@@ -249,6 +236,6 @@ fn useless() -> Record {
     Record::Useless { since: SystemTime::now() }
 }
 
-fn put(context: &Context, record: &Record) -> Result<Digest> {
-    context.store.put(crate::formats::json(record))
+fn put(store: &Store, record: &Record) -> Result<Digest> {
+    store.put(crate::formats::json(record))
 }

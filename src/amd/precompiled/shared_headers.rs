@@ -15,8 +15,6 @@ use crate::sources::source::Source;
 use crate::sys::jobs::Priority;
 use crate::sys::once::Once;
 
-const FLAGS_WITHOUT_HIP_HEADERS: [&str; 2] = ["-nogpuinc", "--no-offload-inc"];
-
 /// A header that several sources may use.
 pub(crate) enum Shared {
     Prelude(Prelude),
@@ -26,13 +24,13 @@ pub(crate) enum Shared {
 impl Shared {
     /// Those that the source can use, the best first.
     pub fn all_for(compile: &Compile) -> Vec<Self> {
-        if compile.has_flag(&FLAGS_WITHOUT_HIP_HEADERS) {
+        if compile.effects.lacks_hip_headers {
             return Vec::new();
         }
-        let (source, folders) = (&compile.source.path, compile.include_folders());
-        let mut all = match Prelude::of(source, &folders) {
+        let (source, folders) = (&compile.source.path, compile.effects.first_folders());
+        let mut all = match Prelude::of(source, folders) {
             Prelude::Wrapper if compile.allows_users_headers() => {
-                CommonHeader::candidates(source, &folders).into_iter().map(Self::Common).collect()
+                CommonHeader::candidates(source, folders).into_iter().map(Self::Common).collect()
             }
             Prelude::Wrapper => Vec::new(),
             Prelude::Runtime => vec![Self::Prelude(Prelude::Runtime)],
@@ -106,13 +104,13 @@ impl SharedHeaders {
                 |it: &&Source| it.flags == source.flags && it.relocatable == source.relocatable;
             // Bindings take a second pass over each source.
             let passes = 1 + usize::from(context.request.bindings.wanted);
-            let (folders, mut best) = (compile.include_folders(), Vec::new());
+            let (folders, mut best) = (compile.effects.first_folders(), Vec::new());
             let mut uses = HashMap::<String, usize>::new();
             for Source { path, .. } in self.sources.iter().filter(is_alike) {
-                let prelude = Prelude::of(path, &folders);
+                let prelude = Prelude::of(path, folders);
                 best.extend(std::iter::repeat_n(prelude, passes));
                 if prelude == Prelude::Wrapper {
-                    for header in CommonHeader::candidates(path, &folders) {
+                    for header in CommonHeader::candidates(path, folders) {
                         *uses.entry(header.text).or_default() += passes;
                     }
                 }

@@ -63,10 +63,10 @@ pub(crate) fn one_list(targets: &[Target]) -> [Meaning; 2] {
 }
 
 /// nvcc's options for the code of `targets`.
-pub(crate) fn generate_code(context: &Context, call: &Call, relocatable: bool) -> Vec<String> {
+pub(crate) fn generate_code(targets: &[Target], call: &Call, relocatable: bool) -> Vec<String> {
     let has_lto = relocatable && !call.flags.contains(&Meaning::Nvcc("-G".into()));
     // nvcc wants a GPU even where only the host's code is kept.
-    let targets = if call.targets.is_empty() { &context.targets[..1] } else { &call.targets };
+    let targets = if call.targets.is_empty() { &targets[..1] } else { &call.targets };
     let mut capabilities: Vec<_> = targets.iter().filter_map(Target::capability).collect();
     capabilities.sort_unstable();
     capabilities.dedup();

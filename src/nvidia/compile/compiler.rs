@@ -260,7 +260,7 @@ impl<'a> Compiler<'a> {
 
     fn call(&self, source: &Source, call: &Call, form: Form) -> Result<Called> {
         let context = self.context;
-        let mut task = calls::generate_code(context, call, form.relocatable);
+        let mut task = calls::generate_code(&context.targets, call, form.relocatable);
         task.push(if form.with_host { "-c" } else { "-fatbin" }.to_owned());
         let side = match &call.targets[..] {
             [] => HOST.to_owned(),
@@ -315,7 +315,7 @@ impl<'a> Compiler<'a> {
             context.step(Task::TakeOutCode, &[&format!("{kind:?}")]).input("its code", fat_binary);
         store.remember(&step, || {
             let missing = || unknown_output(context, shown, format!("it has no {kind:?} code"));
-            store.put(object::code_of_kind(&store.read(fat_binary)?, kind).ok_or_else(missing)?)
+            store.put(fatbin::code_of_kind(&store.read(fat_binary)?, kind).ok_or_else(missing)?)
         })
     }
 }

@@ -8,7 +8,7 @@ use crate::cargo::manifest::Variant;
 use crate::error::{CompileCause, Error, IoContext, Problem, Result};
 use crate::formats::digest::Digest;
 use crate::formats::elf::{self, Editor, LINKED_CODE, Place, RELOCATABLE_CODE, Registrations};
-use crate::formats::fatbin::{self, Entry, Kind, Packing};
+use crate::formats::fatbin::{self, Kind, code_of_kind};
 use crate::formats::target::Target;
 use crate::formats::{cubin, host_symbols, json};
 use crate::host::code::Adapted;
@@ -101,12 +101,6 @@ pub(super) fn prebuilt_code(
         return Err(Error::of(CompileCause::PrebuiltLacksTarget { file, target, has }));
     };
     Ok(split(context, &source.shown, &context.store.read(blob)?, std::slice::from_ref(target))?[0])
-}
-
-/// One kind of code in a fat binary, unless that is missing or compressed.
-pub(crate) fn code_of_kind(fat_binary: &[u8], kind: Kind) -> Option<&[u8]> {
-    let is_wanted = |entry: &Entry| entry.kind == kind && entry.packing == Packing::None;
-    Some(fatbin::read(fat_binary)?.0.into_iter().find(is_wanted)?.code)
 }
 
 /// Summarises the fat binary `code`. `host` is `None` if the source's host code is not compiled.

@@ -27,7 +27,7 @@ pub(crate) fn defaults(context: &Context, headers: &Path) -> Result<Meanings> {
     }
     let (nvcc, host) = (|it: &str| Meaning::Nvcc(it.into()), |it: &str| Meaning::Host(it.into()));
     let folder = |option: &str, folder: &Path| Meaning::Folder(option.into(), paths::text(folder));
-    let mut both = vec![Meaning::Standard(options::standard(context))];
+    let mut both = vec![Meaning::Standard(options::standard(context.request))];
     both.extend(LANGUAGE.map(nvcc));
     both.extend(options::include_dirs(context.call)?.iter().map(|it| folder("-I", it)));
     if !request.cuda {
@@ -46,7 +46,7 @@ pub(crate) fn defaults(context: &Context, headers: &Path) -> Result<Meanings> {
     let level = format!("-O{}", options::host_opt_level(context));
     both.extend(["-fPIC", "-ffunction-sections", &level].map(host));
     both.extend(options::host_debug(context).then(|| host("-g")));
-    let level = options::device_opt_level(context);
+    let level = options::device_opt_level(context.request);
     both.extend(match request.debug == Some(true) {
         true if level == 0 => vec![nvcc("-G")],
         true => vec![nvcc("-G"), nvcc("--dopt=on")],

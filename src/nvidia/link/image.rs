@@ -12,7 +12,6 @@ use crate::formats::digest::Digest;
 use crate::formats::fatbin;
 use crate::formats::ir::Kind;
 use crate::formats::target::Target;
-use crate::nvidia::compile::object::code_of_kind;
 use crate::nvidia::context::Context;
 use crate::nvidia::flags::arguments;
 use crate::nvidia::flags::user_flags::Meaning;
@@ -120,7 +119,7 @@ impl<'a> Link<'a> {
         }
         let file = self.context.store.path_in(&part.unit.library.blobs, part.variant.ir);
         let fat_binary = fs::read(&file).cannot("read", &file)?;
-        code_of_kind(&fat_binary, fatbin::Kind::Ptx)
+        fatbin::code_of_kind(&fat_binary, fatbin::Kind::Ptx)
             .map(|text| self.context.store.put(text))
             .transpose()
     }
@@ -150,7 +149,7 @@ impl<'a> Link<'a> {
             words.push(input.place(&scratch, number, is_partial)?);
         }
         scratch.write("options", words.join("\n"))?;
-        let command = nvlink::command(context, &scratch, target, optimise);
+        let command = nvlink::command(&context.toolchain, &scratch, target, optimise);
         let command = command.args(target.is_ptx().then_some("-emit-ptx"));
         let command = command.args(["-o", "linked", "--options-file", "options"]);
         let printed = context.run(step, &command, |failure| self.blame(target, failure))?;

@@ -9,6 +9,7 @@ use crate::formats::elf;
 use crate::formats::fatbin::{self, Kind};
 use crate::formats::target::Target;
 use crate::nvidia::context::Context;
+use crate::nvidia::toolchain::Toolchain;
 use crate::sys::command::Command;
 use crate::sys::paths;
 
@@ -45,12 +46,12 @@ impl Input {
 
 /// A link in `scratch`. With `optimise`, it compiles its inputs' LTO IR as one.
 pub(crate) fn command(
-    context: &Context,
+    toolchain: &Toolchain,
     scratch: &Scratch,
     target: &Target,
     optimise: bool,
 ) -> Command {
-    let command = context.toolchain.tool("nvlink").in_folder(scratch);
+    let command = toolchain.tool("nvlink").in_folder(scratch);
     // Otherwise it drops whatever no C++ host code uses, though Rust may.
     let command = command.args([
         "-m64",
@@ -58,7 +59,7 @@ pub(crate) fn command(
         &format!("--arch={}", target.with_prefix("sm")),
     ]);
     match optimise {
-        true => command.args(["-dlto", "-nvvmpath", &paths::text(&context.toolchain.nvvm_dir)]),
+        true => command.args(["-dlto", "-nvvmpath", &paths::text(&toolchain.nvvm_dir)]),
         false => command,
     }
 }
@@ -72,7 +73,7 @@ pub(crate) fn unpack(
     target: &Target,
     shown: &str,
 ) -> Result<PathBuf> {
-    let command = command(context, scratch, target, !input.has_machine_code);
+    let command = command(&context.toolchain, scratch, target, !input.has_machine_code);
     let command = command.args(["-r", "-o", "unpacked.cubin", &input.place(scratch, 0, true)?]);
     let (what, target) = (shown.to_owned(), target.to_string());
     context.run(step, &command, |failure| LinkCause::Codegen { what, target, failure })?;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
-use crate::amd::clang::driver::LinkFlags;
+use crate::amd::clang::driver::{LinkFlags, optimising_flag};
 use crate::amd::clang::ptx;
 use crate::amd::context::Context;
 use crate::cache::{Step, Task, blobs};
@@ -211,7 +211,7 @@ impl<'a> IrStore<'a> {
             !["-shared", "--no-undefined", "-plugin-opt=-amdgpu-internalize-symbols"]
                 .contains(&&**flag)
         });
-        flags.extend(new.unoptimised.then(|| super::incremental::optimising_flag(&flags)));
+        flags.extend(new.unoptimised.then(|| optimising_flag(&flags)));
         let scratch = context.store.scratch()?;
         let object = scratch.join("unit.o");
         let command = context
