@@ -29,7 +29,7 @@ pub(crate) struct Stamp {
 impl Stamp {
     pub fn of(path: &Path) -> Result<Self> {
         let metadata = fs::metadata(path).cannot("read", path)?;
-        let (inode, changed) = os::inode_and_change_time(&metadata);
+        let (inode, changed) = os::inode_and_change_time(&metadata).cannot("read", path)?;
         Ok(Self { inode, size: metadata.len(), changed })
     }
 

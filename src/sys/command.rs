@@ -102,7 +102,7 @@ impl Command {
         for name in RESOLVED_VARIABLES {
             process.env_remove(name);
         }
-        os::set_group(&mut process, doomed_group()?);
+        os::set_group(&mut process, doomed_group()?).cannot("run", &self.program)?;
         Ok(process)
     }
 }
@@ -120,8 +120,7 @@ fn doomed_group() -> Result<u32> {
         let mut leader = std::process::Command::new(shell);
         leader.args(["-c", "read end; kill -s KILL 0"]).env_clear();
         leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        os::set_group(&mut leader, 0);
-        leader.spawn().cannot("run", shell)
+        os::set_group(&mut leader, 0).and_then(|leader| leader.spawn()).cannot("run", shell)
     });
     leader.as_ref().map(Child::id).map_err(Clone::clone)
 }

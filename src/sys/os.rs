@@ -10,32 +10,50 @@ use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
 #[cfg(unix)]
-use std::os::unix::{fs::MetadataExt, io::AsRawFd, process::ExitStatusExt};
+use std::os::unix::{fs::MetadataExt, io::AsRawFd, process::CommandExt, process::ExitStatusExt};
 
 use crate::error::{IoContext, Result};
 
+/// The value of `work` on Unix, and an error on any other system.
+macro_rules! only_on_unix {
+    ($work:expr) => {{
+        #[cfg(unix)]
+        return $work;
+        #[cfg(not(unix))]
+        Err(io::Error::new(io::ErrorKind::Unsupported, "hip-build can do this only on Unix"))
+    }};
+}
+
 /// A file's inode, and when it last changed in any way. No program can set that time back.
-pub(crate) fn inode_and_change_time(metadata: &Metadata) -> (u64, Duration) {
-    #[cfg(unix)]
-    return (metadata.ino(), Duration::new(metadata.ctime() as u64, metadata.ctime_nsec() as u32));
-    #[cfg(not(unix))]
-    (0, Duration::ZERO)
+pub(crate) fn inode_and_change_time(file: &Metadata) -> io::Result<(u64, Duration)> {
+    only_on_unix!(Ok((file.ino(), Duration::new(file.ctime() as u64, file.ctime_nsec() as u32))))
 }
 
 /// Opens a file and waits until no other process holds it. Closing it lets go.
 /// `File::lock` needs a newer Rust than we support.
 pub(crate) fn open_locked(path: &Path) -> Result<File> {
-    let options = File::options().read(true).write(true).create(true).truncate(false).clone();
-    let file = options.open(path).cannot("open", path)?;
-    // SAFETY: the descriptor is open.
+    let mut options = File::options();
+    options.read(true).write(true).create(true).truncate(false);
     #[cfg(unix)]
-    unsafe {
-        libc::flock(file.as_raw_fd(), libc::LOCK_EX);
+    {
+        let file = options.open(path).cannot("open", path)?;
+        // SAFETY: the descriptor is open.
+        unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX) };
+        Ok(file)
     }
-    Ok(file)
+    #[cfg(windows)]
+    loop {
+        const SHARING_VIOLATION: i32 = 32;
+        match std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 0).open(path) {
+            Err(error) if error.raw_os_error() == Some(SHARING_VIOLATION) => {
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            opened => return opened.cannot("open", path),
+        }
+    }
 }
 
-/// The bytes that can still be written to the disk that holds `folder`.
+/// The bytes that can still be written to the disk that holds `folder`, if that is known.
 pub(crate) fn free_space(folder: &Path) -> Option<u64> {
     #[cfg(target_os = "linux")]
     {
@@ -75,13 +93,10 @@ pub(crate) fn occurrences<'a>(text: &'a str, word: &'a str) -> impl Iterator<Ite
 }
 
 pub(crate) fn symlink(original: &Path, link: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    return std::os::unix::fs::symlink(original, link);
-    #[cfg(not(unix))]
-    Err(io::ErrorKind::Unsupported.into())
+    only_on_unix!(std::os::unix::fs::symlink(original, link))
 }
 
-/// The signal that ended a process.
+/// The signal that ended a process. Only Unix has signals.
 pub(crate) fn signal(status: ExitStatus) -> Option<i32> {
     #[cfg(unix)]
     return status.signal();
@@ -90,9 +105,8 @@ pub(crate) fn signal(status: ExitStatus) -> Option<i32> {
 }
 
 /// Makes a process join a group, or lead a new one if `group` is 0.
-pub(crate) fn set_group(process: &mut Command, group: u32) {
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(process, group as i32);
+pub(crate) fn set_group(process: &mut Command, group: u32) -> io::Result<&mut Command> {
+    only_on_unix!(Ok(process.process_group(group as i32)))
 }
 
 /// Has `work` done when this process exits with success. Only glibc tells us the status, so
