@@ -23,7 +23,7 @@ use crate::settings::targets::{self, Architectures};
 use crate::sys::command::Command;
 use crate::{nvidia, vendor};
 
-pub use crate::formats::archive::write_archive;
+pub use crate::formats::archive_writer::write_archive;
 pub use crate::formats::elf::Editor;
 
 pub type Bundle<'a> = bundle::read::Bundle<'a>;

@@ -1,13 +1,11 @@
-//! Reads an object file or each member of an archive, and writes archives. Nothing is extracted.
+//! Reads an object file or each member of an archive. Nothing is extracted.
 
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::fs;
 use std::path::{Component, Path};
 
-use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember};
 use object::read::archive::ArchiveFile;
 
-use crate::error::{Error, FormatCause, IoContext, Problem, Result};
+use crate::error::{Error, FormatCause, Problem, Result};
 
 /// A larger file is refused before it is read.
 const LARGEST_FILE: u64 = 4 << 30;
@@ -87,23 +85,4 @@ fn read(path: &Path, shown: &str) -> Result<Vec<u8>> {
         return Err(unreadable(shown, Problem::NotAFileOrTooLarge));
     }
     fs::read(path).map_err(missing)
-}
-
-/// Writes a static archive, with its index of symbols, from names and contents.
-pub fn write_archive(path: &Path, members: Vec<(String, Vec<u8>)>) -> Result<()> {
-    let member = |(name, bytes)| NewArchiveMember::new(bytes, &DEFAULT_OBJECT_READER, name);
-    let members: Vec<_> = members.into_iter().map(member).collect();
-    let write = || {
-        let mut file = BufWriter::new(File::create(path)?);
-        let (thin, for_arm64ec) = (false, false);
-        ar_archive_writer::write_archive_to_stream(
-            &mut file,
-            &members,
-            ArchiveKind::Gnu,
-            thin,
-            for_arm64ec,
-        )?;
-        file.flush()
-    };
-    write().cannot("write", path)
 }

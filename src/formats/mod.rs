@@ -1,6 +1,7 @@
 //! Readers and writers of file formats, which the command line shares: bytes in, values out.
 
 pub(crate) mod archive;
+pub(crate) mod archive_writer;
 pub(crate) mod arguments;
 pub(crate) mod bundle;
 pub(crate) mod checksum;

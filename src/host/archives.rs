@@ -8,7 +8,7 @@ use crate::cache::Task;
 use crate::cargo::package::check_name;
 use crate::context::{Call, Context};
 use crate::error::Result;
-use crate::formats::archive;
+use crate::formats::archive_writer::write_archive;
 use crate::formats::digest::Digest;
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
@@ -95,7 +95,7 @@ fn write(context: &Context, path: &Path, members: &[Member]) -> Result<()> {
     let blob = context.store.file(&step, |draft| {
         context.perform(&step, Priority::Critical, || {
             let read = |it: &Member| Ok((it.name.clone(), context.store.read(it.blob)?));
-            archive::write_archive(draft, members.iter().map(read).collect::<Result<_>>()?)
+            write_archive(draft, members.iter().map(read).collect::<Result<_>>()?)
         })
     })?;
     context.store.publish_on_success(blob, path);

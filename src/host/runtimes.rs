@@ -11,7 +11,7 @@ use crate::cargo::package::check_name;
 use crate::cargo::report::Directive;
 use crate::context::Context;
 use crate::error::{Error, FlagCause, IoContext, Result};
-use crate::formats::archive::write_archive;
+use crate::formats::archive_writer::write_archive;
 use crate::formats::digest::Digest;
 use crate::settings::request::CppLibrary;
 use crate::sys::command::Command;
