@@ -42,7 +42,8 @@ pub(super) struct NewIr<'s> {
     pub target: &'s Target,
     pub form: IrForm<'s>,
     pub unoptimised: bool,
-    /// What steered the front end, if the IR is unoptimised. See [`ir::add_wordings`].
+    /// A hash of the toolchain and of the flags that can change a function's unoptimised IR. Two
+    /// units' copies of a function are comparable only if this is equal: see [`ir::add_wordings`].
     pub dialect: Digest,
     /// The files that its assembly reads. They are opened only when the IR is linked.
     pub assembler_files: &'s AssemblerFiles,

@@ -25,7 +25,7 @@ pub(crate) struct Described {
     /// Its file's name, up to the first dot.
     pub(super) stem: String,
     pub(super) module: Option<String>,
-    /// The bindings follow the first, and the others must agree with it.
+    /// The bindings are made from the first pass, and every other pass must agree with it.
     pub(super) passes: Vec<Found>,
     pub(super) host: Option<Host>,
 }

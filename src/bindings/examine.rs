@@ -49,8 +49,9 @@ struct Passes<'a> {
 }
 
 impl Examiner<'_> {
-    /// Gives the blob of an interface, which describes what `first` does too where it can. The pass
-    /// that has no `first` looks for the names from `bind`.
+    /// Gives the blob of the source's interface for one side. `first` is the interface from the
+    /// source's first pass, whose types this pass describes too where it can. That first pass gets
+    /// `None`, and also looks for the names from `bind`.
     ///
     /// An edit within a kernel's body repeats no pass, unless it could move `__LINE__` or
     /// `__COUNTER__`. The first such edit has the compiler show whether that matters.

@@ -109,7 +109,7 @@ fn check_export(package: &Package, module: &str) -> Result<()> {
     }
 }
 
-/// The Rust type goes into the file as it is, so it must be able to be nothing else.
+/// The Rust type is pasted into the bindings, so text that could be more than a type is refused.
 fn check_bound(all: &[Bound]) -> Result<()> {
     for bound @ Bound { cpp, rust } in all {
         let mut open = Vec::new();

@@ -32,7 +32,7 @@ pub(super) enum Reach {
 pub(crate) enum Input {
     Source,
     Headers,
-    /// One that only the log tells from the others. Its words complete the sentence "… changed".
+    /// Any other input. Its name is only for the log, where it completes the sentence "… changed".
     Other(&'static str),
 }
 

@@ -28,7 +28,7 @@ pub(crate) fn folders_to_watch(package: &Package, inputs: Vec<PathBuf>) -> Vec<P
                 continue;
             }
             pending.push(parent.join(target));
-            // Such as `/lib` and `/opt/rocm`, which are known to be too large.
+            // A folder such as `/lib` or `/opt/rocm` is too large for Cargo to watch.
             let is_installation = parent == Path::new("/") || parent == Path::new("/opt");
             let folder = if path.is_dir() { path } else { parent };
             if !is_installation && !folders.iter().any(|it| it == folder) {

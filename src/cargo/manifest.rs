@@ -158,9 +158,11 @@ pub struct Host {
     pub symbol: String,
     /// It has kernels or variables to register.
     pub registers: bool,
-    /// Of the variables that device code cannot write, those that it registers: the ones that are
-    /// `const` to host code too, and the others.
+    /// The variables that the host object registers and that neither side can write, such as a
+    /// `const __device__` table. The host can still take their addresses, so each must exist once.
     pub reads: BTreeSet<String>,
+    /// The registered variables that look read-only in IR but that the host can write, such as a
+    /// `__constant__` array from clang 20 on.
     pub writes: BTreeSet<String>,
     /// A blob with all that it registers. Version 0.1.0 wrote none.
     pub registrations: Option<Digest>,

@@ -35,8 +35,9 @@ pub(crate) fn select<'a>(
     units
 }
 
-/// Adds every unit that defines what the others lack or have only a weak default for. If two define
-/// the same name, or one lacks the target, the planner reports it. Tells whether any was added.
+/// Marks in `joins` each unit that defines a symbol which the marked units lack, or have only a
+/// weak definition of. Tells whether it marked any. A name that two units define, or a unit that
+/// lacks the target, is left for the planner to report.
 fn add_needed(units: &[Unit], joins: &mut [bool], target: &Target) -> bool {
     let joined = units.iter().zip(&*joins).filter(|(_, joins)| **joins);
     let summaries = joined.filter_map(|(unit, _)| unit.summary(target));

@@ -66,7 +66,7 @@ pub(crate) fn refusal(context: &Context, problem: &Problem) -> Error {
     })
 }
 
-/// With their versions, if those alone tell the two crates apart.
+/// Where the two units are. If they are in two versions of one crate, the versions are shown too.
 fn places<'a>(first: &Unit<'a>, second: &Unit<'a>) -> [Place; 2] {
     let (a, b) = (first.library, second.library);
     [first, second].map(|unit| match a.label() == b.label() && a.version != b.version {

@@ -67,7 +67,7 @@ impl Target {
         if self.capability().is_some() { Platform::Nvidia } else { Platform::Amd }
     }
 
-    /// What follows `sm_` or `compute_` in the name of one of NVIDIA's, such as `90a`.
+    /// For an NVIDIA target, what follows `sm_` or `compute_`, such as `90a`.
     pub fn capability(&self) -> Option<&str> {
         self.0.strip_prefix("sm_").or(self.0.strip_prefix("compute_"))
     }
@@ -77,7 +77,7 @@ impl Target {
         self.0.starts_with("compute_")
     }
 
-    /// The same one of NVIDIA's GPUs, with `sm` or `compute` before it.
+    /// The same NVIDIA GPU under another prefix: `compute_90` for `sm_90`, or the reverse.
     pub fn with_prefix(&self, prefix: &str) -> Self {
         Self(format!("{prefix}_{}", self.capability().unwrap_or_default()))
     }

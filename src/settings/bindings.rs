@@ -20,7 +20,7 @@ pub(crate) struct BindingsRequest {
     pub exported_as: Option<String>,
 }
 
-/// Such a name goes into C++ as it is, so it must be able to be nothing else.
+/// The name is pasted into C++ that we compile, so text that could be more than a name is refused.
 pub(crate) fn check_cpp_name(method: &'static str, name: &str) -> Result<()> {
     let (start, arguments) = name.split_at(name.find('<').unwrap_or(name.len()));
     let is_letter = |c: char| c.is_alphanumeric() || c == '_';

@@ -26,7 +26,7 @@ pub(crate) struct Flag {
     pub side: Side,
     /// As the user wrote it, for messages.
     pub typed: String,
-    /// It ends where its value should come, and so would take one of our own arguments.
+    /// The option needs a value and has none, so the compiler would take our next argument for it.
     pub lacks_value: bool,
 }
 

@@ -8,7 +8,8 @@ use super::targets::{self, Named};
 use crate::error::{ArchitectureCause, Error, Result};
 use crate::formats::target::Platform;
 
-/// What a machine has of one vendor's. Finding that out takes time, so most builds never ask.
+/// How much of one vendor's software and hardware a machine has. Finding that out takes time, so
+/// most builds never ask.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Presence {
     Nothing,

@@ -25,13 +25,13 @@ pub(crate) struct AssemblerFiles {
 }
 
 impl AssemblerFiles {
-    /// Those of a source in plain assembly, which is not preprocessed.
+    /// The files that a source in plain assembly reads. Such a source is not preprocessed.
     pub fn of_assembly(context: &Context, search: &Search, source: &Path) -> Self {
         Self::named_in(context, search, source, &text_of(source))
     }
 
-    /// Those of any other source, whose compile has read `headers`. The preprocessor often puts the
-    /// name together, so if a directive occurs anywhere, `preprocess` is run with `-E`.
+    /// The files that any other source reads, whose compile has read `headers`. A macro often puts
+    /// the name together, so if a directive occurs anywhere, `preprocess` is run with `-E`.
     pub fn of_preprocessed(
         context: &Context,
         search: &Search,

@@ -11,7 +11,8 @@ use crate::sys::os;
 const PREFIX: &str = "__has_";
 const OPERATORS: [&str; 3] = ["__has_include", "__has_include_next", "__has_embed"];
 
-/// What some code may ask. Comments and inactive code count too, since too much is harmless.
+/// The files that a text may ask about. Comments and inactive code count too, since watching a file
+/// too many is harmless.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Questions {
     pub names: BTreeSet<String>,

@@ -29,8 +29,8 @@ pub(crate) struct Read {
 }
 
 impl Read {
-    /// The same, for a compile of the file `source`. A pass for bindings reaches that through an
-    /// `#include`, but it is no header.
+    /// Names the source. A pass for bindings reaches it through an `#include`, so it is also taken
+    /// off the list of headers.
     pub fn of_source(mut self, source: Option<PathBuf>) -> Self {
         self.headers.retain(|header| Some(header) != source.as_ref());
         Self { source, ..self }

@@ -24,7 +24,8 @@ pub(crate) fn text(path: &Path) -> String {
 pub(crate) fn entries(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-    // They share their folder, so their text gives their order, and far sooner than their parts do.
+    // All are in one folder, so comparing them as text gives the same order as comparing them as
+    // paths, and is far quicker.
     paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     paths
 }

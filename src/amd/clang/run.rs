@@ -151,7 +151,8 @@ impl<'a> Clang<'a> {
         let headers = (files.iter())
             .filter(|file| !file.starts_with(&store) && file.as_str() != job.input.as_os_str())
             .map(|file| context.package.root.join(file));
-        // Without its count, a warning reads the same from every pass and is shown once.
+        // clang's last line, "1 warning generated when compiling for gfx90a", differs between
+        // passes. Without that line their warnings are equal, and are shown once.
         let is_count = |line: &str| line.contains(" generated when compiling for ");
         let warnings: Vec<_> = printed.stderr.lines().filter(|line| !is_count(line)).collect();
         let mut warnings = warnings.join("\n");

@@ -179,7 +179,8 @@ impl<'a> Passes<'a> {
         output: &Output,
         unoptimised: bool,
     ) -> Result<Kept> {
-        // Two bodies that differ by a macro or a header do differ, and no path changes a body.
+        // `-D`, `-U`, `-W` and paths are left out of the dialect. If a macro or a header makes two
+        // copies of a function differ, that is a real difference, which we want to find.
         let steers = |flag: &&String| {
             !flag.contains('/') && !["-D", "-U", "-W"].iter().any(|it| flag.starts_with(it))
         };

@@ -23,5 +23,6 @@ pub(crate) fn clang_flags(context: &Context) -> Result<Vec<String>> {
     ])
 }
 
-/// It comes before every source. A project's own `cuda_runtime.h` cannot take its place.
+/// The header that clang includes before every CUDA source. It has a name of our own, so that a
+/// project's `cuda_runtime.h` cannot take its place.
 pub(crate) const FIRST_HEADER: &str = "hip_build/first.h";

@@ -86,7 +86,8 @@ impl<'a> Codegen<'a> {
 
         let flags = self.link_flags(slice, target)?;
         let step = self.link_step(slice, target, &flags, alone, ir);
-        // With no ThinLTO input, the first of the latter options makes lld stop after generating code.
+        // A slice that will be joined with others must stay an object. When no input is ThinLTO,
+        // `--thinlto-index-only` makes lld stop as soon as it has generated that object.
         let output =
             if alone { ["-o", "code"] } else { ["--thinlto-index-only", "--lto-obj-path=code"] };
         let code = self.attempt(&step, &name, target, |scratch| {

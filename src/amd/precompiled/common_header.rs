@@ -39,8 +39,9 @@ impl CommonHeader {
         candidates
     }
 
-    /// Whether the source gets the same from `precompiled` as from the header itself. It does not if
-    /// the header includes a file that leads to it, whose code would then come in another order.
+    /// Whether `precompiled` can replace this header in the source. It cannot if the header
+    /// includes the source, or a header between the two, because that file's code would then come
+    /// in another order.
     pub fn is_stood_for_by(&self, precompiled: &Pch, compile: &Compile) -> bool {
         let includers = Vec::from_iter(self.includers.iter().flat_map(|it| it.canonicalize()));
         let headers = compile.search.users_headers(&precompiled.tracked.headers.paths);
@@ -56,8 +57,9 @@ fn directive(include: &FirstInclude, path: &Path) -> Option<String> {
     })
 }
 
-/// Whether a header saves time if so many passes for each side use it. While there is a core for
-/// every pass, they would only have to wait for it.
+/// Whether precompiling a header saves time, when `uses` passes for the host and as many for each
+/// target would use it. If every pass has a core to itself, waiting for the header only delays
+/// them.
 pub(crate) fn is_worthwhile(context: &Context, uses: usize) -> bool {
     uses >= LEAST_USES && uses * (context.targets.len() + 1) > context.jobs.limit()
 }

@@ -31,8 +31,8 @@ const RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 /// headers do not mind, but a user's may count on an overload that comes later.
 pub(crate) const INSTANTIATE_TEMPLATES: &str = "-fpch-instantiate-templates";
 
-/// The words of clang's warning about a variable that is initialised before `main`. They end in
-/// "constructor" or "destructor". The module `initialisers` says why such a variable matters.
+/// A part of clang's warning about a variable that is initialised before `main`: "… requires a
+/// global constructor". The module `initialisers` says why such a variable matters.
 pub(crate) const INITIALISER_WARNING: &str = "requires a global ";
 pub(crate) const HAS_INITIALISER: &str =
     "it defines a variable that is initialised when the program starts";

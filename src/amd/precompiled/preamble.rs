@@ -81,7 +81,8 @@ fn leading_includes(header: &Path) -> Option<String> {
 
 /// `code`, the beginning of `file`, changed so that it means the same in another folder.
 fn standalone(file: &Path, code: &str, directives: &[Directive]) -> Option<String> {
-    // This stands for bytes that are not UTF-8, so positions after it are not those in the file.
+    // This character has replaced bytes that are not UTF-8, so any position after it would be wrong
+    // for the file that clang reads.
     if code.contains(char::REPLACEMENT_CHARACTER) {
         return None;
     }

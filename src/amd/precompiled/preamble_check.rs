@@ -17,12 +17,14 @@ use crate::sources::headers::Read;
 use crate::sources::source::HOST;
 use crate::sys::jobs::Priority;
 
-/// With fewer bytes of headers than this beyond those of a shared header, a preamble saves nothing.
+/// A preamble saves time only if it holds this many bytes of headers more than the shared header
+/// that the source has already.
 const LEAST_BYTES: u64 = 16 << 10;
 /// A word that the preprocessor passes through, and that no header holds.
 const SECOND_TIME: &str = "hip_build_second_time";
 
-/// Makes the header unless something speaks against it. `explained` is its missing step.
+/// Makes the header unless something speaks against it. `explained` is its step, with the inputs
+/// that tell the log why it runs.
 ///
 /// `met_again` is the part of its text that clang meets a second time in the source.
 /// `own_obstacle` knows what speaks against this kind of header.

@@ -17,7 +17,7 @@ const LEAST_USERS_OF_WRAPPER: usize = 3;
 pub(crate) enum Prelude {
     /// clang's own wrapper header, which comes before every source.
     Wrapper,
-    /// That and `hip_runtime.h`, for a source in which nothing comes before that include.
+    /// The wrapper and `hip_runtime.h`, for a source in which nothing comes before that include.
     Runtime,
 }
 

@@ -22,7 +22,7 @@ pub(crate) enum Shared {
 }
 
 impl Shared {
-    /// Those that the source can use, the best first.
+    /// The shared headers that the source can use, the best first.
     pub fn all_for(compile: &Compile) -> Vec<Self> {
         if compile.effects.lacks_hip_headers {
             return Vec::new();

@@ -19,8 +19,9 @@ use crate::formats::symbol_name::demangle;
 /// A bit of `st_other` in a cubin.
 const MANAGED: u8 = 0x04;
 
-/// Of the records in a kernel's `.nv.info` section: the format that has a length and then data, and
-/// the attribute that holds the three sides of the largest block.
+/// A kernel's `.nv.info` section is a list of records, each with a format and an attribute. This is
+/// the format that has a length and then data. The attribute below holds the three sides of the
+/// kernel's largest block.
 const WITH_DATA: u8 = 4;
 const LARGEST_BLOCK: u8 = 5;
 

@@ -50,7 +50,7 @@ pub(super) struct Function<'a> {
     /// With its generic parameters.
     pub name: &'a str,
     pub scope: &'a [String],
-    /// Those of the parameters, and then that of the launch.
+    /// The names of the parameters, and then the name of the `Launch` argument.
     pub names: Vec<String>,
     pub arguments: Vec<Argument>,
     /// An expression for the kernel's number.

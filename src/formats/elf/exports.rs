@@ -156,7 +156,7 @@ impl Editor<'_> {
         self.globals("").into_iter().filter_map(function).collect()
     }
 
-    /// Gives each of those that is not hidden a second name, which ends in `suffix`.
+    /// Gives each `extern "C"` function that is not hidden a second name, which ends in `suffix`.
     pub(crate) fn alias_c_functions(&mut self, suffix: &str) {
         for (name, index) in self.c_functions() {
             let function = self.symbols[index].clone();

@@ -55,7 +55,8 @@ pub(crate) fn extract(module: &Module, unit_id: &str, symbols: &[(&str, Role)]) 
     [preamble, types, code, metadata].concat()
 }
 
-/// What one definition does, without the attributes and metadata in which equal ones may differ.
+/// A definition's text without its attributes and metadata, which may differ between two copies of
+/// the same function.
 pub(super) fn code_of(module: &Module, id: GlobalId) -> String {
     let mut writer = Writer::new(module, "", BTreeMap::from([(id, Role::Private)]));
     let mut code = writer.globals();

@@ -34,8 +34,9 @@ impl<'a> Listing<'a> {
         Self { lines: ir.lines().filter(|line| !line.starts_with(' ')).collect() }
     }
 
-    /// Of the functions with debug information, all kernels and the others that are wanted. To save
-    /// parsing the many that are not, `is_wanted` gets the line's text from the symbol's name on.
+    /// The kernels, and the other functions that `is_wanted` accepts, if they have debug
+    /// information. Most are not wanted, so `is_wanted` gets the unparsed line, from the symbol's
+    /// name on.
     pub fn definitions(&self, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Definition<'a>> {
         let read = |line: &&'a str| {
             let (before, rest) = line.strip_prefix("define")?.split_once(" @")?;

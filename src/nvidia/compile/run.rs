@@ -135,7 +135,7 @@ impl<'a> Nvcc<'a> {
         Ok((read, Warned { warnings: context.store.put(warnings)?, made }))
     }
 
-    /// Those with which the host compiler alone reads a source as nvcc has it do.
+    /// The flags with which the host compiler preprocesses a source as it does when nvcc calls it.
     fn preprocessor_flags(&self, flags: &[Meaning]) -> Vec<String> {
         let mut flags = flags.to_vec();
         flags.retain(|meaning| !matches!(meaning, Meaning::Nvcc(_)));

@@ -63,7 +63,7 @@ pub(crate) fn of_target(context: &Context, target: &Target) -> Result<Vec<Meanin
     Ok([meanings.both, meanings.host, meanings.device].concat())
 }
 
-/// The words that a hash, or an editor, takes for `meanings`: those of a plain C++ compiler.
+/// `meanings` as a plain C++ compiler would spell them. They go into cache keys and to editors.
 pub(crate) fn plain(meanings: &[Meaning]) -> Vec<String> {
     let words = meanings.iter().flat_map(|meaning| match meaning {
         Meaning::Define(text) => vec![format!("-D{text}")],
@@ -80,7 +80,7 @@ pub(crate) fn plain(meanings: &[Meaning]) -> Vec<String> {
 /// The arguments of nvcc for `meanings`.
 pub(crate) fn worded(meanings: &[Meaning]) -> Result<Vec<String>> {
     let mut words = Vec::new();
-    // Of several choices a compiler obeys the last, but nvcc warns of them.
+    // Given `-std` twice, a compiler obeys the last, but nvcc also warns. So only the last is kept.
     let standard = meanings.iter().rfind(|meaning| matches!(meaning, Meaning::Standard(_)));
     if let Some(Meaning::Standard(name)) = standard {
         words.push(format!("-std={}", quoting::own_option(&name.replace("gnu", "c"))?));

@@ -11,7 +11,7 @@ pub(crate) const FLAG_VARIABLES: [&str; 3] =
 /// The options that name a GPU architecture.
 pub(crate) const ARCHITECTURE: [&str; 4] = ["-arch", "-code", "-gencode", "--offload-arch"];
 
-/// Those that we need to recognise. nvcc has a long and a short name for every option.
+/// The options that we need to recognise. nvcc has a long and a short name for each.
 const SPELLINGS: &[(&str, &str)] = &[
     ("--compile", "-c"),
     ("--compiler-bindir", "-ccbin"),

@@ -9,7 +9,8 @@ use crate::nvidia::toolchain::architectures::number;
 /// the newest has that, and not one like `sm_90a`, whose PTX no later GPU can use.
 pub(crate) fn code_for(all: &[Target], target: &Target) -> Vec<Target> {
     let is_portable = |it: &Target| !it.as_str().ends_with('a');
-    // Of equals, `sm_100` reaches further than `sm_100f`, and `compute_100` is that PTX already.
+    // Between targets with one number, the PTX of `sm_100` runs on more GPUs than that of
+    // `sm_100f`. `compute_100` ranks highest, because it is that PTX already.
     let rank = |it: &Target| (number(it), !it.as_str().ends_with('f'), it.is_ptx());
     let is_newest = all.iter().filter(|it| is_portable(it)).all(|it| rank(it) <= rank(target));
     let has_ptx = is_newest && is_portable(target) && !target.is_ptx();

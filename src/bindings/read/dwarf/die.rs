@@ -89,7 +89,7 @@ impl<'a> Die<'a> {
         })
     }
 
-    /// The same in every pass, and unlike that of any other type.
+    /// A name for the type that is the same in every pass, and that no other type has.
     pub fn identifier(self) -> String {
         let part = |die: Self| {
             let siblings = || {
