@@ -177,13 +177,17 @@ impl Jobs {
         size: impl Fn(&T) -> u64,
         work: impl Fn(&T) -> Result<R> + Sync,
     ) -> Result<Vec<Vec<R>>> {
-        let mut items: Vec<_> = groups.iter().flatten().enumerate().collect();
-        items.sort_by_cached_key(|(_, item)| std::cmp::Reverse(size(item)));
+        let items = Vec::from_iter(groups.iter().flatten());
+        let order = largest_first(Vec::from_iter(items.iter().map(|item| size(item))));
         self.progress.expect(items.len());
-        let mut results = self
-            .map(&items, |(position, item)| Ok((*position, self.progress.count(|| work(item))?)))?;
-        results.sort_by_key(|(position, _)| *position);
-        let mut results = results.into_iter().map(|(_, result)| result);
+        let started =
+            self.map(&order, |&position| self.progress.count(|| work(items[position])))?;
+        let mut results = Vec::new();
+        results.resize_with(items.len(), || None);
+        for (position, result) in order.into_iter().zip(started) {
+            results[position] = Some(result);
+        }
+        let mut results = results.into_iter().flatten();
         Ok(groups.iter().map(|group| results.by_ref().take(group.len()).collect()).collect())
     }
 
@@ -206,6 +210,13 @@ impl Jobs {
             worker();
         });
     }
+}
+
+/// Positions in `sizes`. This is not generic, because every user would compile each copy of a sort.
+fn largest_first(sizes: Vec<u64>) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..sizes.len());
+    order.sort_by_key(|&position| std::cmp::Reverse(sizes[position]));
+    order
 }
 
 /// Does two things at once. If both fail, the error is that of the first.
