@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
+use hip_build::HipBuild;
 use pico_args::Arguments;
 
 use common::cargo::{HIP_BUILD, KernelCrate, Workspace, reported};
@@ -32,7 +33,6 @@ Usage: scripts/bench --toolchain nvcc [OPTIONS]
   --work DIR    the default is target/nvcc-bench
 ";
 
-const HEADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/include/nvidia");
 const EDITED_FILE: &str = "steps_0.cu";
 const EDITED_TEXT: &str = "const double t = ";
 const RUST_MAIN: &str = r#"unsafe extern "C" { fn launch_0_0(); }
@@ -76,8 +76,9 @@ struct Bench {
 
 impl Bench {
     fn times(&self, runs: usize) -> Result {
-        let mut release = [self.hip_build("ours", "release")?, self.cmake()?];
-        let mut debug = [self.hip_build("ours", "dev")?, self.cc()?];
+        let headers = self.headers()?;
+        let mut release = [self.hip_build("ours", "release")?, self.cmake(&headers)?];
+        let mut debug = [self.hip_build("ours", "dev")?, self.cc(&headers)?];
         // This compiles the build dependencies, which no sample includes.
         for contender in release[..1].iter_mut().chain(&mut debug) {
             run(&mut contender.build)?;
@@ -104,6 +105,19 @@ impl Bench {
             "The script's own memory, {sources} sources: {megabytes:.0} MB (target: at most 100)"
         );
         Ok(())
+    }
+
+    /// The sources are HIP, so the peers need the headers that a build of ours writes for nvcc.
+    fn headers(&self) -> Result<PathBuf> {
+        let (folder, mut build) = (self.work.join("headers"), HipBuild::new());
+        write(&folder.join("empty.hip"), "")?;
+        build
+            .source(folder.join("empty.hip"))
+            .arch("sm_90")
+            .out_dir(&folder)
+            .cargo_metadata(false)
+            .try_compile("empty")?;
+        Ok(folder.join(concat!("hip-build/include-", env!("CARGO_PKG_VERSION"), "/nvidia")))
     }
 
     /// Gives the names of the sources. They end in `.cu`, which is how the peers know them.
@@ -172,7 +186,7 @@ impl Bench {
     }
 
     /// One crate for all, since `cc` cannot link device code across crates.
-    fn cc(&self) -> Result<Contender> {
+    fn cc(&self, headers: &Path) -> Result<Contender> {
         let dependency = r#"cc = { version = "1", features = ["parallel"] }"#;
         let workspace = self.workspace("cc", dependency)?;
         let sources = self.write_all_sources(&workspace.folder("all").join("hip"))?;
@@ -180,7 +194,7 @@ impl Bench {
             r#"fn main() {{
     println!("cargo::rerun-if-changed=hip");
     let files = {sources:?}.map(|name| format!("hip/{{name}}"));
-    cc::Build::new().cuda(true).cudart("static").flag("-arch=sm_90").include({HEADERS:?})
+    cc::Build::new().cuda(true).cudart("static").flag("-arch=sm_90").include({headers:?})
         .define("__HIP_PLATFORM_NVIDIA__", None).files(files).compile("all");
 }}"#
         );
@@ -190,7 +204,7 @@ impl Bench {
         self.with_cargo(&workspace, &["all"], "dev")
     }
 
-    fn cmake(&self) -> Result<Contender> {
+    fn cmake(&self, headers: &Path) -> Result<Contender> {
         let (sources, folder) = (self.work.join("cmake"), self.work.join("cmake/build"));
         let names = self.write_all_sources(&sources)?.join(" ");
         let main =
@@ -200,7 +214,7 @@ impl Bench {
             "cmake_minimum_required(VERSION 3.25)
 project(app LANGUAGES CXX CUDA)
 add_executable(app main.cpp {names})
-target_include_directories(app PRIVATE \"{HEADERS}\")
+target_include_directories(app PRIVATE {headers:?})
 target_compile_definitions(app PRIVATE __HIP_PLATFORM_NVIDIA__)
 set_target_properties(app PROPERTIES CUDA_SEPARABLE_COMPILATION ON INTERPROCEDURAL_OPTIMIZATION ON)
 "

@@ -156,22 +156,15 @@ impl<'a> IrStore<'a> {
             .and_then(|module| Ok((ir::summarise(&module, new.unit_id)?, module)));
         let (mut summary, module) = match (read, new.form) {
             (Ok((summary, module)), _) => (summary, Some(module)),
-            (Err(why), IrForm::Bitcode(file)) => (self.outline(file, new, why.to_string())?, None),
+            (Err(why), IrForm::Bitcode(file)) => {
+                (self.outline(file, &store.read_text(text_blob)?, new, why.to_string())?, None)
+            }
             (Err(why), _) => {
                 (Summary { not_understood: Some(why.to_string()), ..Summary::default() }, None)
             }
         };
-        match &module {
-            _ if self_contained => {}
-            Some(module) if new.unoptimised => ir::add_wordings(module, &mut summary, new.dialect),
-            Some(_) => {}
-            None => {
-                let is_guess = !ir::shows_indirect_call(&store.read_text(text_blob)?);
-                summary
-                    .symbols
-                    .iter_mut()
-                    .for_each(|it| it.is_guess = it.takes_address && is_guess);
-            }
+        if let Some(module) = module.as_ref().filter(|_| new.unoptimised && !self_contained) {
+            ir::add_wordings(module, &mut summary, new.dialect);
         }
         // A bitcode library is no unit, and has no host code.
         if self.context.toolchain.registers_unmarked_constants() && !new.unit_id.is_empty() {
@@ -205,7 +198,7 @@ impl<'a> IrStore<'a> {
     }
 
     /// Compiles a unit on its own, to learn its symbols without understanding its IR.
-    fn outline(&self, bitcode: &Path, new: &NewIr, why: String) -> Result<Summary> {
+    fn outline(&self, bitcode: &Path, text: &str, new: &NewIr, why: String) -> Result<Summary> {
         let (context, target) = (self.context, new.target.to_string());
         let mut flags = self.link_flags.for_target(context, new.target)?;
         flags.retain(|flag| {
@@ -228,7 +221,7 @@ impl<'a> IrStore<'a> {
             failure: ptx::with_lines(context, [new.shown.into()].into_iter(), new.target, failure),
         };
         context.jobs.with_slot(Priority::Critical, || command.run(blame))?;
-        ir::outline(&fs::read(&object).cannot("read", &object)?, new.unit_id, why).map_err(
+        ir::outline(&fs::read(&object).cannot("read", &object)?, text, new.unit_id, why).map_err(
             |problem| {
                 let (toolchain, problem) = (context.tools.name.clone(), problem.to_string());
                 Error::of(LinkCause::NoCodeObject { toolchain, target, problem })
@@ -269,7 +262,7 @@ impl<'a> IrStore<'a> {
                             dialect: Digest::default(),
                             assembler_files: &AssemblerFiles::default(),
                         };
-                        self.outline(file, &new, why.to_string())?
+                        self.outline(file, &self.text(library, variant)?, &new, why.to_string())?
                     }
                 };
                 self.context.store.put(json(&summary))

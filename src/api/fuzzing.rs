@@ -22,7 +22,7 @@ pub fn cut_to_all_symbols(text: &str) -> std::result::Result<String, String> {
 
 /// Whether the symbols of a unit can be told from this machine code.
 pub fn has_outline(object: &[u8]) -> bool {
-    ir::outline(object, "unit", String::new()).is_ok()
+    ir::outline(object, "", "unit", String::new()).is_ok()
 }
 
 /// A host object after each kind of change that a build makes to one.

@@ -9,6 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::package::{Package, TARGET_FOLDER_MARK};
+use crate::sys::paths;
 
 /// Cargo searches a watched folder in every build, which takes too long with more entries than this.
 const MOST_ENTRIES: usize = 20_000;
@@ -18,7 +19,8 @@ pub(crate) fn folders_to_watch(package: &Package, inputs: Vec<PathBuf>) -> Vec<P
     let (mut pending, mut seen, mut folders) = (inputs, HashSet::new(), Vec::new());
     while let Some(input) = pending.pop() {
         // The system's packages own these links, and most headers lie there.
-        if input.as_os_str().as_encoded_bytes().starts_with(b"/usr/") {
+        let text = input.as_os_str().as_encoded_bytes();
+        if text.starts_with(b"/usr/") && !text.starts_with(b"/usr/local/") {
             continue;
         }
         for path in input.ancestors().take_while(|it| seen.insert(it.as_os_str().to_owned())) {
@@ -28,16 +30,21 @@ pub(crate) fn folders_to_watch(package: &Package, inputs: Vec<PathBuf>) -> Vec<P
                 continue;
             }
             pending.push(parent.join(target));
-            // A folder such as `/lib` or `/opt/rocm` is too large for Cargo to watch.
-            let is_installation = parent == Path::new("/") || parent == Path::new("/opt");
             let folder = if path.is_dir() { path } else { parent };
-            if !is_installation && !folders.iter().any(|it| it == folder) {
+            if !is_installation(path) && !folders.iter().any(|it| it == folder) {
                 folders.push(folder.to_owned());
             }
         }
     }
     folders.retain(|folder| !package.generates(folder) && can_be_watched(package, folder));
     folders
+}
+
+/// A link such as `/lib` or `/opt/rocm`, whose folder is known to be too large without counting.
+fn is_installation(link: &Path) -> bool {
+    let is_in = |folder: &str| link.parent() == Some(Path::new(folder));
+    let is_toolkit = ["rocm", "cuda"].iter().any(|name| paths::file_name(link).starts_with(name));
+    is_in("/") || is_toolkit && ["/opt", "/usr/local", "/etc/alternatives"].into_iter().any(is_in)
 }
 
 /// Not if it is large, nor if it holds a build's output, which would run the script every time.
@@ -53,4 +60,19 @@ fn can_be_watched(package: &Package, folder: &Path) -> bool {
         }
     }
     !package.writes_below(folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_systems_and_the_toolkits_links_go_unwatched() {
+        for link in ["/lib", "/opt/rocm", "/usr/local/cuda-13"] {
+            assert!(is_installation(Path::new(link)), "{link}");
+        }
+        for link in ["/opt/sdk", "/usr/local/sdk", "/home/me/cuda"] {
+            assert!(!is_installation(Path::new(link)), "{link}");
+        }
+    }
 }

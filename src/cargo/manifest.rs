@@ -159,11 +159,17 @@ pub struct Host {
     /// It has kernels or variables to register.
     pub registers: bool,
     /// The variables that the host object registers and that neither side can write, such as a
-    /// `const __device__` table. The host can still take their addresses, so each must exist once.
+    /// `const __device__` table.
     pub reads: BTreeSet<String>,
     /// The registered variables that look read-only in IR but that the host can write, such as a
     /// `__constant__` array from clang 20 on.
     pub writes: BTreeSet<String>,
+    /// The public constants that it registers but that its code never names.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unused: BTreeSet<String>,
+    /// Those of other sources' `unused` constants that its code does name.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub uses: BTreeSet<String>,
     /// A blob with all that it registers. Version 0.1.0 wrote none.
     pub registrations: Option<Digest>,
 }

@@ -10,7 +10,7 @@ use object::{LittleEndian as LE, SymbolIndex};
 
 use super::digest::Digest;
 use super::elf::Registrations;
-use super::ir::{Binding, Kind, Summary, Symbol, SymbolId, name_of};
+use super::ir::{Binding, Escape, Kind, Summary, Symbol, SymbolId, name_of};
 
 /// The type of a variable's symbol before the link. Afterwards it is `STT_OBJECT`.
 const STT_VARIABLE: u8 = 13;
@@ -49,7 +49,8 @@ pub(crate) fn definitions(bytes: &[u8]) -> Result<HashMap<String, u64>> {
     defined.map(|symbol| Ok((cubin.name(symbol)?, symbol.st_size(LE)))).collect()
 }
 
-/// `registered` is what the unit's host object registers, if it has one.
+/// `registered` is what the unit's host object registers, if it has one. Every symbol is taken to
+/// show the host each address that it can.
 pub(crate) fn summarise(bytes: &[u8], registered: Option<&Registrations>) -> Result<Summary> {
     let cubin = Cubin::parse(bytes)?;
     // By the symbol's number in the cubin.
@@ -109,6 +110,13 @@ fn describe(entry: &Sym64<LE>, name: String, registered: Option<&Registrations>)
         // nvcc takes all weak definitions of a name to be equal.
         body: (binding == Binding::Weak).then(Digest::default),
         weight: entry.st_size(LE) as u32,
+        // Only the source that defines a variable shows whether it is `const`.
+        address_matters: match kind {
+            Kind::Constant => !CONSTANT_DATA.iter().any(|start| name.starts_with(start)),
+            _ => kind == Kind::Variable && !binding.is_defined(),
+        },
+        constants: Escape::Shown,
+        shows_received: binding.is_defined() && matches!(kind, Kind::Function | Kind::Kernel),
         name,
         kind,
         binding,

@@ -21,6 +21,7 @@ pub(crate) mod ir;
 pub(crate) mod kernel_bodies;
 #[cfg(feature = "cli")]
 pub(crate) mod occupancy;
+pub(crate) mod ptx_addresses;
 pub(crate) mod symbol_name;
 pub(crate) mod target;
 

@@ -1,12 +1,12 @@
 //! What an image does with addresses that are valid in it alone, as far as the host can carry them
 //! to another image.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::image::Claim;
 use super::program::GlobalName;
 use crate::formats::digest::Digest;
-use crate::formats::ir::{Binding, Kind, Symbol, Traffic};
+use crate::formats::ir::{Binding, Escape, Kind, Symbol, Traffic};
 
 /// The name of the claim about the addresses of functions.
 pub(super) const CLAIM: &str = "who_holds_device_function_pointers";
@@ -14,17 +14,14 @@ pub(super) const CLAIM: &str = "who_holds_device_function_pointers";
 /// An image's part in the exchange of function pointers. The greatest among its units counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Part {
-    /// Its code is not understood, but shows no call through a pointer.
-    MayGive,
     Calls,
     Gives,
 }
 
 impl Part {
-    /// Only images that all do the same harmless thing may be in one program.
+    /// Images that only call through pointers may be in one program, since none has an address to give.
     pub fn claim(self) -> Claim {
         match self {
-            Self::MayGive => Claim::Choice(Digest::of("may give")),
             Self::Calls => Claim::Choice(Digest::of("calls")),
             Self::Gives => Claim::Sole,
         }
@@ -40,14 +37,16 @@ pub(super) struct Pointers<'a> {
     /// Through the functions to which another source may hand a kernel's parameter.
     in_functions: Option<Traffic>,
     is_handed_on: bool,
-    pub escaping_constants: BTreeSet<GlobalName<'a>>,
+    /// The constants that are copied into each image, with the most that happens to each one's address.
+    constants: BTreeMap<GlobalName<'a>, Escape>,
+    pub shows_received: bool,
 }
 
 impl<'a> Pointers<'a> {
     /// `is_variable` means that the host may read or write it.
     pub fn note(&mut self, symbol: &Symbol, is_variable: bool) {
         self.part = self.part.max(match symbol {
-            Symbol { is_guess: true, .. } => Some(Part::MayGive),
+            Symbol { is_guess: true, .. } => None,
             Symbol { takes_address: true, .. } => Some(Part::Gives),
             _ => symbol.calls_indirectly.then_some(Part::Calls),
         });
@@ -59,21 +58,31 @@ impl<'a> Pointers<'a> {
         {
             self.in_functions = self.in_functions.max(Some(symbol.traffic));
         }
-        self.direct = self.direct.max(symbol.casts_address.then_some(Traffic::Seen));
+        self.direct = self.direct.max(symbol.casts_address.then_some(Traffic::Possible));
+        self.shows_received |= symbol.shows_received;
     }
 
-    fn traffic(&self) -> Traffic {
-        self.direct.max(self.in_functions.filter(|_| self.is_handed_on)).unwrap_or(Traffic::Never)
+    pub fn note_constant(&mut self, constant: GlobalName<'a>, escape: Escape) {
+        let most = self.constants.entry(constant).or_default();
+        *most = escape.max(*most);
     }
 
-    /// A call into another image can do anything, so here any doubt counts.
+    /// Whether any address could pass between these kernels and the host.
+    fn has_traffic(&self) -> bool {
+        self.direct.max(self.in_functions.filter(|_| self.is_handed_on)) == Some(Traffic::Possible)
+    }
+
     pub fn part(&self) -> Option<Part> {
-        self.part.filter(|_| self.traffic() >= Traffic::Possible)
+        self.part.filter(|_| self.has_traffic())
     }
 
-    /// The constants whose addresses the host may see. Here doubt does not count, or crates that
-    /// merely read one table could be refused.
+    /// The constants whose addresses the host may see.
     pub fn shown_constants(&self) -> impl Iterator<Item = GlobalName<'a>> {
-        self.escaping_constants.iter().copied().filter(|_| self.traffic() == Traffic::Seen)
+        let least = if self.shows_received { Escape::Passed } else { Escape::Shown };
+        let shown = self
+            .constants
+            .iter()
+            .filter(move |&(_, &escape)| escape >= least && self.has_traffic());
+        shown.map(|(&constant, _)| constant)
     }
 }

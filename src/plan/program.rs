@@ -28,8 +28,10 @@ pub(super) struct Program<'a, 'p> {
     /// `None` for a unit that was not built for this target.
     summaries: Vec<Option<&'a Summary>>,
     winners: HashMap<&'a str, Node>,
-    /// Of the variables that device code cannot write, those that some host object registers.
-    registered: HashSet<&'a str>,
+    /// The constants that some host code names, and so could write with `hipMemcpyToSymbol`.
+    named_by_host: HashSet<&'a str>,
+    /// The public constants that a host object registers without naming them.
+    unused_by_host: HashSet<&'a str>,
     host_written: HashSet<&'a str>,
     /// The sections whose `__start_…` or `__stop_…` some unit uses.
     walked_sections: HashSet<&'a str>,
@@ -43,10 +45,11 @@ impl<'a, 'p> Program<'a, 'p> {
             target: target.clone(),
             summaries: units.ids().map(|id| units[id].summary(target)).collect(),
             winners: HashMap::new(),
-            registered: hosts()
-                .flat_map(|it| it.reads.union(&it.writes))
+            named_by_host: hosts()
+                .flat_map(|it| it.reads.difference(&it.unused).chain(&it.writes).chain(&it.uses))
                 .map(String::as_str)
                 .collect(),
+            unused_by_host: hosts().flat_map(|host| &host.unused).map(String::as_str).collect(),
             host_written: hosts().flat_map(|host| &host.writes).map(String::as_str).collect(),
             walked_sections: HashSet::new(),
         };
@@ -83,7 +86,13 @@ impl<'a, 'p> Program<'a, 'p> {
     /// Refuses two definitions of one name, of which only one can be used, if they are known to differ.
     pub fn check_same_body(&self, first: Node, second: Node) -> Result<(), Problem<'a>> {
         let symbol = self.symbol(first);
-        if !symbol.contradicts(self.symbol(second)) {
+        let [own, other] = [first, second].map(|node| self.units[node.unit].library);
+        // Optimised bodies cannot be compared, but those of two versions may well differ.
+        let is_of_two_versions = symbol.kind == Kind::Kernel
+            && symbol.binding == Binding::Inline
+            && own.package == other.package
+            && own.version != other.version;
+        if !is_of_two_versions && !symbol.contradicts(self.symbol(second)) {
             return Ok(());
         }
         Err(Problem::TwoBodies {
@@ -121,7 +130,14 @@ impl<'a, 'p> Program<'a, 'p> {
         symbol.kind == Kind::Variable
             || symbol.kind == Kind::Constant
                 && symbol.binding != Binding::Local
-                && self.registered.contains(&*symbol.name)
+                && self.named_by_host.contains(&*symbol.name)
+    }
+
+    pub fn is_copied_though_registered(&self, node: Node) -> bool {
+        let symbol = self.symbol(node);
+        symbol.binding == Binding::Strong
+            && self.unused_by_host.contains(&*symbol.name)
+            && !self.has_one_copy(node)
     }
 
     pub fn is_host_written(&self, name: &str) -> bool {

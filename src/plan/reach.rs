@@ -40,7 +40,7 @@ pub(super) struct Reach<'a> {
     pub calls_indirectly: bool,
     pub pointers: Pointers<'a>,
     /// Its template kernels. The host launches one instance of each name, whichever crate asks.
-    pub kernels: Vec<(&'a str, Wording)>,
+    pub kernels: Vec<(&'a str, Option<Wording>)>,
     /// The names for which another crate could supply another definition, with the one seen here.
     pub choices: BTreeMap<String, Digest>,
     pub bulky: BTreeSet<GlobalName<'a>>,
@@ -66,15 +66,23 @@ impl<'a, 'p> Reaches<'a, 'p> {
     /// What an image that serves `members` assumes.
     pub fn claims(&self, members: &[UnitId]) -> Claims {
         let mut claims = Claims::new();
-        for reach in members.iter().map(|&member| self.of(member)) {
+        for &member in members {
+            let (reach, library) = (self.of(member), self.program.units[member].library);
             claims
                 .extend(reach.choices.iter().map(|(name, it)| (name.clone(), Claim::Choice(*it))));
             claims.extend(
                 reach.unique.iter().map(|unique| (self.claimed_name(*unique), Claim::Sole)),
             );
-            for (name, Wording(class, code)) in &reach.kernels {
-                let choice = Claim::Choice(Digest::of(code.to_le_bytes()));
-                claims.insert(format!("{name}.{class}"), choice);
+            for &(name, wording) in &reach.kernels {
+                if let Some(Wording(class, code)) = wording {
+                    claims.insert(
+                        format!("{name}.{class}"),
+                        Claim::Choice(Digest::of(code.to_le_bytes())),
+                    );
+                }
+                // Optimised bodies cannot be compared, but those of two versions may well differ.
+                let versions = format!("use_one_version_of_{}_for_{name}", library.package);
+                claims.insert(versions, Claim::Choice(Digest::of(&library.version)));
             }
         }
         let part = members.iter().filter_map(|&member| self.of(member).pointers.part()).max();
@@ -88,12 +96,16 @@ impl<'a, 'p> Reaches<'a, 'p> {
             Unique::Variable(GlobalName { name, local_to: Some(unit) }) => {
                 format!("{name}.{}", self.program.units[unit].record.id)
             }
-            // The library that defines it has claimed its plain name, as for a function.
-            Unique::Constant(name) => format!("{name}.copy"),
+            Unique::Constant(name) => constant_claim(name),
             Unique::Address(name) => self.claimed_name(Unique::Variable(name)) + ".address",
             Unique::Section(name) => section_claim(name),
         }
     }
+}
+
+/// The library that defines a constant has claimed its plain name, as for a function.
+fn constant_claim(name: &str) -> String {
+    format!("{name}.copy")
 }
 
 fn section_claim(section: &str) -> String {
@@ -106,23 +118,41 @@ impl<'a> Reach<'a> {
         let mut seen: HashSet<_> = pending.iter().copied().collect();
         let mut reach = Self { has_roots: !pending.is_empty(), ..Self::default() };
         reach.note_unit(program, unit);
+        // Rust can ask the runtime for the address of a constant that no C++ host code names.
+        let registered = pending.iter().filter(|&&root| program.is_copied_though_registered(root));
+        reach.unique.extend(registered.map(|&root| Unique::Address(program.global_name(root))));
         while let Some(node) = pending.pop() {
             reach.note_definition(program, node);
             for mention in program.mentions(node) {
                 let definition = program.resolve(mention);
                 reach.note_mention(program, mention, definition);
-                if program.symbol(node).lets_constant_escape {
-                    let is_copied = |it: &Node| {
-                        program.symbol(*it).address_matters && !program.has_one_copy(*it)
-                    };
-                    let constant = definition.filter(is_copied).map(|it| program.global_name(it));
-                    reach.pointers.escaping_constants.extend(constant);
+                if let Some(definition) = definition {
+                    reach.note_address(program, node, mention, definition);
                 }
                 pending.extend(definition.filter(|&next| seen.insert(next)));
             }
         }
         reach.unique.extend(reach.pointers.shown_constants().map(Unique::Address));
         reach
+    }
+
+    fn note_address(
+        &mut self,
+        program: &Program<'a, '_>,
+        user: Node,
+        mention: Node,
+        definition: Node,
+    ) {
+        let (mentioned, defined) = (program.symbol(mention), program.symbol(definition));
+        let is_copied = defined.kind == Kind::Constant && !program.has_one_copy(definition);
+        if is_copied && (mentioned.address_matters || defined.address_matters) {
+            self.pointers
+                .note_constant(program.global_name(definition), program.symbol(user).constants);
+        }
+        // An inline function is followed only from callers in its own source. This one is an `extern template`.
+        self.pointers.shows_received |= !mentioned.binding.is_defined()
+            && defined.binding == Binding::Inline
+            && defined.kind == Kind::Function;
     }
 
     fn note_unit(&mut self, program: &Program<'a, '_>, unit: UnitId) {
@@ -142,6 +172,9 @@ impl<'a> Reach<'a> {
                 true => Unique::Constant(name),
                 false => Unique::Variable(program.global_name(node)),
             });
+        } else if program.is_copied_though_registered(node) {
+            // This clashes with the claim of any crate whose host code names the constant.
+            self.choices.insert(constant_claim(name), Digest::default());
         } else if let Some(body) = symbol.body {
             self.choices.insert(name.to_owned(), body);
         } else if symbol.needs_host() && symbol.binding == Binding::Inline {
@@ -160,8 +193,9 @@ impl<'a> Reach<'a> {
         self.address_taker = self.address_taker.or(symbol.takes_address.then_some(name));
         self.calls_indirectly |= symbol.calls_indirectly;
         self.pointers.note(symbol, program.has_one_copy(node));
-        let wording = symbol.wording.filter(|_| symbol.kind == Kind::Kernel);
-        self.kernels.extend(wording.map(|wording| (name, wording)));
+        if symbol.kind == Kind::Kernel && symbol.binding == Binding::Inline {
+            self.kernels.push((name, symbol.wording));
+        }
         self.note_unit(program, node.unit);
     }
 

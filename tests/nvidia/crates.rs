@@ -82,6 +82,47 @@ fn diamond_shares_one_variable_and_copies_what_nobody_can_change() {
 }
 
 #[test]
+fn siblings_are_refused_only_if_the_host_could_carry_an_address_between_them() {
+    let base = library("base").header("base.h", "extern const __device__ int primes[3];
+             __device__ const int* first();
+             __device__ int sum(const int* two);
+             __device__ void put(long* slot, const int* address), apply(int* out);")
+.rdc("base.hip", "#include <base.h>
+             const __device__ int primes[] = {2, 3, 5};
+             __device__ const int* first() { return primes; }
+             __device__ int sum(const int* two) { return two[0] + two[1]; }
+             __device__ void put(long* slot, const int* address) { *slot = (long)address; }
+             __device__ int same(int x) { return x; }
+             __device__ int twice(int x) { return 2 * x; }
+             __device__ void apply(int* out) { int (*volatile f)(int) = *out ? same : twice; *out = f(1); }");
+    let mut workspace = workspace([base]);
+    for (kernel, is_refused) in [
+        ("(long* out) { *out = primes[*out] + first()[1] + sum(primes); }", false),
+        ("(int* out) { apply(out); }", false),
+        ("(long* out) { *out = (long)first(); }", true),
+        ("(long* out) { put(out, primes); }", true),
+        ("(const int* given, int* out) { *out = given == primes; }", true),
+    ] {
+        for name in ["left", "right"] {
+            let code = format!("#include <base.h>\n__global__ void {name}{kernel}");
+            workspace.add(library(name).depends_on(["base"]).rdc("code.hip", &code));
+        }
+        workspace.add(app(&["left", "right"])).edit("app/build.rs", ".compile(\"app\")", "");
+        let build = workspace.try_build("app");
+        if is_refused {
+            assert!(build.link_was_refused(), "{kernel}: {build}");
+        } else {
+            build.succeeds();
+        }
+    }
+    // Joined, they share one copy.
+    assert_eq!(
+        images(workspace.add(app(&["left", "right"]))),
+        [["_Z4leftPKiPi", "_Z5rightPKiPi", "primes"]]
+    );
+}
+
+#[test]
 fn dependent_links_deferred_code_and_a_crate_that_rust_never_names_may_be_absent() {
     let base = library("base").deferred().rdc(
         "base.hip",

@@ -4,9 +4,14 @@ use crate::support::crates::app;
 use crate::support::{Package, Workspace, assert_mentions};
 
 const HEADER: &str = r#"
+    #include <language.h>
+    #undef WITH_MAIL
     using Function = int (*)(int);
     inline constexpr __device__ int table[4] = {10, 20, 30, 40};
+    extern __device__ const int primes[4];
     __device__ int square(int);
+    __device__ int sum(const int* two);
+    __device__ void put(void** slot, const int* address);
     __device__ const int* first();
     __device__ void apply(int* out, int which);
     // Runs a kernel on memory that all crates share, and returns the number at its start.
@@ -21,6 +26,9 @@ const HEADER: &str = r#"
 
 const BASE: &str = r#"#include <base.h>
     __device__ int square(int x) { return x * x; }
+    __device__ const int primes[4] = {2, 3, 5, 7};
+    __device__ int sum(const int* two) { return two[0] + two[1]; }
+    __device__ void put(void** slot, const int* address) { *slot = (void*)address; }
     static __device__ int negate(int x) { return -x; }
     __device__ const int* first() { return table; }
     __device__ void apply(int* out, int which) { *out = (which ? square : negate)(3); }
@@ -58,6 +66,20 @@ fn address_that_the_host_carries_is_refused_until_the_siblings_are_joined() {
             1,
         ),
         (
+            "WITH_MAIL(left, put(mail + 1, primes), 0)",
+            "struct Holder { const int* address; };
+             WITH_MAIL(right, ({ Holder own{primes}; ((Holder*)mail)[2] = own; }),
+                       load((int*)(mail + 1)) == load((int*)(mail + 2)))",
+            1,
+        ),
+        (
+            // Assembly with a directive has the source linked uncut.
+            "WITH_MAIL(left, mail[1] = (void*)primes, ({ asm(\".text\"); 0; }))",
+            "WITH_MAIL(right, mail[1] == primes)",
+            1,
+        ),
+        ("ON_HOST(left, overwrite(primes, 9) - 9)", "ON_GPU(right, primes[opaque(0)])", 9),
+        (
             "WITH_MAIL(left, mail[1] = malloc(8), 0)",
             "WITH_MAIL(right, (char*)malloc(8) - (char*)mail[1])",
             8,
@@ -88,8 +110,15 @@ fn siblings_may_read_a_shared_table_and_call_a_shared_function() {
     // It writes an address, but not the table's.
     let links = "__global__ void NAME_link(void** nodes, int i) { *nodes = nodes + table[i]; }
                  ON_GPU(NAME, table[3] - 1)";
+    // Its kernel moves bytes, which could be those of an address.
+    let bytes = "__global__ void NAME_kernel(int* out) {
+                   *(unsigned char*)out = primes[opaque(0)] + sum(table) + sum(primes) + first()[1] - 18;
+                 }
+                 ON_HOST(NAME, result_of(NAME_kernel) & 255)";
     let mut workspace = Workspace::of([]);
-    for (code, incremental) in [(reads, "1"), (reads, "0"), (links, "1")] {
+    for (code, incremental) in
+        [(reads, "1"), (reads, "0"), (links, "1"), (bytes, "1"), (bytes, "0")]
+    {
         workspace.env("HIP_BUILD_INCREMENTAL", incremental);
         assert_eq!(siblings(&mut workspace, code, code).run("app").values(), [39, 39]);
     }
@@ -114,4 +143,27 @@ fn two_bodies_of_one_name_are_an_error_that_names_both_crates() {
     let own = helper(2) + "__device__ int of_left();\nON_GPU(value, of_left() + helper())";
     siblings(&mut workspace, &left, "").add(app(["left"], ["value"]).rdc("value.hip", &own));
     assert_mentions(workspace.build_error("app"), ["bodies: helper()", "(left)", "(app)"]);
+}
+
+#[test]
+fn two_versions_of_a_relocatable_template_kernel_are_refused_in_release_builds_too() {
+    let version = |name: &str, value| {
+        let code = format!(
+            "template <class T> __global__ void stamp(T* out) {{ *out = {value}; }}
+             ON_HOST({name}, result_of(stamp<int>))"
+        );
+        Package::library(name).without_links().compiles_as("gpu").rdc("stamp.hip", &code)
+    };
+    let program = app(["old"], ["old", "new"])
+        .manifest("[dependencies.new]\npackage = \"old\"\npath = \"../../new\"\n");
+    let mut workspace = Workspace::of([version("old", 1), program]);
+    workspace.env("HIP_BUILD_INCREMENTAL", "0").write("../scripts-run/new", "");
+    // One workspace cannot have two versions as members.
+    for (file, text) in version("new", 2).render() {
+        workspace.write(&format!("../new/{file}"), text);
+    }
+    workspace.edit("../new/Cargo.toml", "new\"\nversion = \"0.1.0\"", "old\"\nversion = \"0.2.0\"");
+    workspace.edit("../new/Cargo.toml", "[package]", "[workspace]\n[package]");
+    workspace.edit("app/src/main.rs", "fn main", "use new as _;\nfn main");
+    assert_mentions(workspace.try_build("app").fails().stderr, ["use_one_version_of_old"]);
 }

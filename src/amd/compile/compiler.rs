@@ -14,10 +14,12 @@ use crate::amd::context::Context;
 use crate::amd::ir_store::IrStore;
 use crate::cargo::manifest::{Host, Unit, Variant};
 use crate::device::code::{DeviceCode, ModuleCode, OrdinaryCode, OrdinaryForm};
+use crate::device::host_uses;
 use crate::device::machine_code::{Attempt, CodeObject, Rejection};
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::elf::{self, Registrations};
+use crate::formats::ir::{Binding, Symbol};
 use crate::host::code::{Adapted, HostCode, HostObject};
 use crate::sources::database::{self, Entry};
 use crate::sources::modules::{self, ModuleSource};
@@ -227,6 +229,8 @@ impl<'a> Compiler<'a> {
                 form,
             });
         }
+        let object_of = |position| Ok(self.host(&self.sources[position], Priority::Critical)?.blob);
+        host_uses::add(self.context, &mut relocatable, object_of)?;
         Ok(DeviceCode { units: relocatable, ordinary, for_outputs, modules })
     }
 
@@ -298,10 +302,12 @@ impl<'a> Compiler<'a> {
             return Ok(Host { registers: false, ..host });
         };
         let registrations: Registrations = self.context.store.read_json(blob)?;
-        for name in entries.iter().filter(|symbol| symbol.needs_host()).map(|symbol| &symbol.name) {
-            if let Some(registered) = registrations.get(name) {
-                let names = if registered.writable { &mut host.writes } else { &mut host.reads };
-                names.insert(name.clone());
+        for Symbol { name, binding, .. } in entries.into_iter().filter(|it| it.needs_host()) {
+            let Some(registered) = registrations.get(name) else { continue };
+            let names = if registered.writable { &mut host.writes } else { &mut host.reads };
+            names.insert(name.clone());
+            if !registered.writable && registered.unused && *binding == Binding::Strong {
+                host.unused.insert(name.clone());
             }
         }
         Ok(host)

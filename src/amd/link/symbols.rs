@@ -19,8 +19,9 @@ pub(crate) fn check(code_object: &[u8]) -> Result<Check<'_>, String> {
         .filter_map(|symbol| Some((name_of(symbol.name_bytes().ok()?), symbol.size())))
         .collect();
     Ok(Box::new(move |name, registered| {
-        mismatch(name, registered, &sizes)
-            .filter(|_| !(registered.unused && keeps_to_itself(&file, name)))
+        mismatch(name, registered, &sizes).filter(|_| {
+            !(registered.unused && !registered.is_public && keeps_to_itself(&file, name))
+        })
     }))
 }
 

@@ -127,6 +127,7 @@ impl Editor<'_> {
                 unused: variable
                     .and_then(extent)
                     .is_some_and(|it| mentions.range(it).next().is_none()),
+                is_public: stand_in.is_some_and(|symbol| !symbol.entry.is_local()),
             };
             (name, registered)
         };

@@ -8,11 +8,14 @@
 //! sections that must stay in order. `llvm-objcopy` could, but AMD's packages do not all have it.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use object::elf::{self, FileHeader64, Rela64, SectionHeader64, Sym64};
 use object::endian::{U16, U32, U64};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{LittleEndian as LE, pod};
+
+use crate::formats::ir::name_of;
 
 /// Where a global symbol is. All of ours are hidden, so that no shared library exports one
 /// and none can stay undefined.
@@ -108,6 +111,11 @@ impl<'a> Editor<'a> {
             !symbol.entry.is_local() && symbol.name.starts_with(prefix.as_bytes())
         };
         (0..self.symbols.len()).filter(|&index| matches(&self.symbols[index])).collect()
+    }
+
+    pub(crate) fn undefined_names(&self) -> BTreeSet<String> {
+        let undefined = self.globals("").into_iter().filter(|&symbol| !self.is_defined(symbol));
+        undefined.map(|symbol| name_of(self.symbols[symbol].name)).collect()
     }
 
     /// Whether it defines a symbol, of any binding, with `text` in its name.

@@ -55,9 +55,12 @@ pub struct Registered {
     pub managed: bool,
     /// Whether host code sees it as anything but `const`.
     pub writable: bool,
-    /// Nothing but the registration has its address, so the runtime is never asked for it.
+    /// Nothing in this object but the registration has its address.
     #[serde(default)]
     pub unused: bool,
+    /// Other objects can name it too.
+    #[serde(default)]
+    pub is_public: bool,
 }
 
 /// A byte of the object.
@@ -79,10 +82,8 @@ impl Editor<'_> {
             .collect();
         let padded = self.has_padded_variables();
         let mentions = LazyCell::new(|| self.addresses_mentioned_outside(&self.constructors()));
-        let is_unused = |symbol: &&Symbol| {
-            let is_local = symbol.entry.st_bind() == elf::STB_LOCAL;
-            is_local && extent(symbol).is_some_and(|it| mentions.range(it).next().is_none())
-        };
+        let is_unused =
+            |symbol: &&Symbol| extent(symbol).is_some_and(|it| mentions.range(it).next().is_none());
         let describe = |name: &str| {
             // On the device, a static variable's name has a suffix.
             let host_name = name.split_once(".static.").map_or(name, |(start, _)| start);
@@ -93,6 +94,7 @@ impl Editor<'_> {
                 managed: value.is_some(),
                 writable: stand_in.is_none_or(|symbol| self.is_writable(symbol)),
                 unused: value.is_none() && stand_in.is_some_and(is_unused),
+                is_public: stand_in.is_some_and(|symbol| !symbol.entry.is_local()),
             }
         };
         let mut found = Registrations::new();

@@ -9,7 +9,7 @@ use super::global::{Form, Global};
 use super::module::{GlobalId, Module};
 use super::names::{NUMBERED, global_name};
 use super::scan::{split, words};
-use super::summary::{Binding, Traffic, is_coordinate};
+use super::summary::{Binding, Escape, Traffic, is_coordinate};
 use crate::sys::os::occurrences;
 
 /// The types that hold no address. `i8` is not among them, because any object can be copied in bytes.
@@ -25,15 +25,23 @@ const DEEPEST_CALL: usize = 12;
 /// What code does with the pointer that we follow.
 #[derive(Clone, Copy, Default)]
 struct Fate {
-    /// It goes where we cannot follow it.
+    /// It is stored, compared, or goes where we cannot follow it.
     is_lost: bool,
     is_returned: bool,
     /// A function of another source receives it.
     is_handed_on: bool,
     /// What is read or written through it could be an address.
     moves_wide: bool,
-    /// An address is written through it, or compared with it.
-    meets_address: bool,
+}
+
+impl Fate {
+    fn escape(self) -> Escape {
+        match self {
+            Self { is_lost: true, .. } => Escape::Shown,
+            Self { is_returned: false, is_handed_on: false, .. } => Escape::Never,
+            _ => Escape::Passed,
+        }
+    }
 }
 
 pub(super) struct Follower<'m> {
@@ -49,31 +57,57 @@ impl<'m> Follower<'m> {
 
     /// What can pass through a function's parameters, and whether it hands one to another source.
     pub fn traffic(&mut self, function: GlobalId) -> (Traffic, bool) {
-        let may_point = |it: &&str| it.starts_with(['%', '{', '[']) || it.contains("ptr");
-        let pointers = self.parameters(function).filter(may_point).filter_map(name_in).collect();
-        let fate = self.follow(function, pointers, 0);
-        let traffic = match fate {
-            Fate { meets_address: true, .. } => Traffic::Seen,
-            Fate { is_lost: false, moves_wide: false, .. } => Traffic::Never,
-            _ => Traffic::Possible,
-        };
-        (traffic, fate.is_handed_on)
+        let fate = self.follow(function, self.pointer_parameters(function), 0);
+        (
+            if fate.is_lost || fate.moves_wide { Traffic::Possible } else { Traffic::Never },
+            fate.is_handed_on,
+        )
     }
 
-    /// Whether `user` does more with the address of some constant than read through it.
-    pub fn lets_constant_escape(&mut self, user: GlobalId, mentioned: &[GlobalId]) -> bool {
+    /// What `user` does with the addresses of the constants among `mentioned`.
+    pub fn constants(&mut self, user: GlobalId, mentioned: &[GlobalId]) -> Escape {
         let module = self.module;
         let constants = mentioned.iter().map(|&id| module.global(id)).filter(|it| {
-            let is_toolchains = it.name.starts_with("__") || is_coordinate(&it.name);
-            it.form == Form::Constant && !it.unnamed_addr && !is_toolchains
+            it.form == Form::Constant && !it.unnamed_addr && !is_toolchains_constant(&it.name)
         });
-        let spellings = constants.filter_map(|it| words(module.at(&it.span)).next());
-        let spellings: HashSet<_> = spellings.collect();
-        if spellings.is_empty() || !module.global(user).is_code() {
-            return !spellings.is_empty();
+        let spellings: HashSet<_> =
+            constants.filter_map(|it| words(module.at(&it.span)).next()).collect();
+        if spellings.is_empty() {
+            return Escape::Never;
+        } else if !module.global(user).is_code() {
+            return Escape::Shown;
         }
-        let fate = self.follow(user, spellings, 0);
-        fate.is_lost || fate.is_returned || fate.is_handed_on || fate.meets_address
+        self.follow(user, spellings, 0).escape()
+    }
+
+    /// What `function` does with the pointers that it gets from `callees`, and from its own callers
+    /// if it `is_public`.
+    pub fn received(
+        &mut self,
+        function: GlobalId,
+        is_public: bool,
+        callees: impl Fn(GlobalId) -> bool,
+    ) -> Escape {
+        let module = self.module;
+        let result_of = |Instruction { result, opcode, operands }: Instruction<'m>| {
+            let is_pointer = opcode == "call" && !result.is_empty() && is_wide_result(operands);
+            let (callee, _) = callee_in(operands).filter(|_| is_pointer)?;
+            let named = callee.strip_prefix('@').and_then(|it| module.find(&global_name(it)));
+            named.is_none_or(|id| callees(module.behind_alias(id))).then_some(result)
+        };
+        let body = module.at(&module.global(function).span).lines().map(Instruction::parse);
+        let mut followed: HashSet<_> = body.filter_map(result_of).collect();
+        followed.extend(is_public.then(|| self.pointer_parameters(function)).into_iter().flatten());
+        if followed.is_empty() {
+            Escape::Never
+        } else {
+            self.follow(function, followed, 0).escape()
+        }
+    }
+
+    fn pointer_parameters(&self, function: GlobalId) -> HashSet<&'m str> {
+        let may_point = |it: &&str| it.starts_with(['%', '{', '[']) || it.contains("ptr");
+        self.parameters(function).filter(may_point).filter_map(name_in).collect()
     }
 
     fn parameters(&self, function: GlobalId) -> impl Iterator<Item = &'m str> + use<'m> {
@@ -138,20 +172,29 @@ impl<'m> Follower<'m> {
             "store" => {
                 fate.is_lost |= has(first);
                 fate.moves_wide |= has(second) && is_wide;
-                fate.meets_address |= has(second) && type_name == Some("ptr");
             }
             "atomicrmw" | "cmpxchg" if !has(second) && words(second.trim()).any(is_narrow) => {}
             "icmp" => {
                 let is_equality = first.starts_with("eq ") || first.starts_with("ne ");
                 let has_null = [first, second].iter().any(|it| it.ends_with(" null"));
-                fate.meets_address |= is_equality && has(first) != has(second) && !has_null;
+                fate.is_lost |= is_equality && has(first) != has(second) && !has_null;
             }
             "ret" => fate.is_returned = true,
             "call" => {
                 let passed = |list| split(list, b',').enumerate().filter(|(_, it)| has(it));
                 match callee_in(operands) {
                     Some((callee, _)) if INERT.iter().any(|it| callee.starts_with(it)) => {}
-                    Some((callee, _)) if callee.starts_with("@llvm.") => fate.moves_wide = true,
+                    Some((callee, list)) if callee.starts_with("@llvm.") => {
+                        fate.moves_wide = true;
+                        // A copy of a local variable takes with it the pointer that the variable holds.
+                        let mut arguments = split(list, b',');
+                        if let (Some(to), Some(from)) = (arguments.next(), arguments.next()) {
+                            if has(from) && variable(from).is_some() {
+                                fate.is_lost |= variable(to).is_none();
+                                return variable(to);
+                            }
+                        }
+                    }
                     Some((callee, list)) if passed(list).all(|it| variable(it.1).is_none()) => {
                         self.call(callee, passed(list).map(|it| it.0).collect(), fate, depth)
                     }
@@ -187,7 +230,6 @@ impl<'m> Follower<'m> {
         fate.is_lost |= inner.is_lost;
         fate.is_handed_on |= inner.is_handed_on;
         fate.moves_wide |= inner.moves_wide;
-        fate.meets_address |= inner.meets_address;
     }
 }
 
@@ -263,10 +305,29 @@ pub(super) fn casts_address(module: &Module, id: GlobalId) -> bool {
     global.is_code() && !is_toolchains && has_cast()
 }
 
-/// Whether IR that we do not otherwise understand seems to call through a pointer.
-pub(crate) fn shows_indirect_call(text: &str) -> bool {
-    text.lines().map(Instruction::parse).any(|Instruction { opcode, operands, .. }| {
-        let is_local = callee_in(operands).is_some_and(|(callee, _)| callee.starts_with('%'));
-        opcode == "call" && (is_local || operands.contains("pc_b64"))
+/// The compilers' own constants, whose addresses no program compares.
+pub(super) fn is_toolchains_constant(name: &str) -> bool {
+    name.starts_with("__") || is_coordinate(name)
+}
+
+/// Whether IR that we do not otherwise understand does anything with a function but call it by name.
+pub(super) fn may_use_function_pointers(text: &str) -> bool {
+    let is_function = |line: &&str| line.starts_with("define ") || line.starts_with("declare ");
+    let functions = text.lines().filter(is_function).filter_map(callee_in).map(|(name, _)| name);
+    let functions: HashSet<_> = functions.collect();
+    // Metadata and LLVM's own lists name functions too, but no code reads those.
+    let code = text.lines().filter(|line| {
+        !is_function(line) && !line.starts_with(['!', ';']) && !line.starts_with("@llvm.")
+    });
+    code.map(Instruction::parse).any(|Instruction { opcode, operands, .. }| {
+        let callee = callee_in(operands).filter(|_| opcode == "call").map(|(callee, _)| callee);
+        // The address of a label is given with that of its function.
+        let operands = operands.replace("blockaddress(@", "");
+        let mentions = values_in(&operands)
+            .filter(|it| functions.contains(it.trim_end_matches([']', '}'])))
+            .count();
+        let is_indirect =
+            callee.is_some_and(|it| it.starts_with('%')) || operands.contains("pc_b64");
+        is_indirect || mentions > usize::from(callee.is_some())
     })
 }

@@ -20,7 +20,6 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use addresses::shows_indirect_call;
 pub(crate) use bodies::add_wordings;
 pub(crate) use extract::{Role, extract};
 pub(crate) use global::NotUnderstood;
@@ -29,4 +28,4 @@ pub(crate) use module::{Module, without_source_name};
 pub(crate) use names::{name_bytes, name_of};
 pub(crate) use outline::outline;
 pub(crate) use summarise::summarise;
-pub(crate) use summary::{Binding, Kind, Summary, Symbol, SymbolId, Traffic, Wording};
+pub(crate) use summary::{Binding, Escape, Kind, Summary, Symbol, SymbolId, Traffic, Wording};

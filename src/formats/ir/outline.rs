@@ -2,7 +2,7 @@
 //!
 //! An ELF object shows which symbols a unit defines and needs, whatever compiler made it. It does
 //! not show which symbol uses which, so the outline assumes the worst: that each uses all the
-//! others, takes the address of a function, and calls through a pointer.
+//! others, takes the address of a function, calls through a pointer, and shows the host every address.
 
 use std::collections::HashSet;
 
@@ -10,10 +10,11 @@ use object::elf::{SHF_GROUP, SHF_WRITE, STT_FUNC, STT_NOTYPE, STT_OBJECT, STV_HI
 use object::read::elf::{ElfFile64, SectionHeader};
 use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol};
 
+use super::addresses::{is_toolchains_constant, may_use_function_pointers};
 use super::names::{is_c_identifier, name_of};
 use super::summary::{
-    Binding, Kind, STRUCTOR_LISTS, Summary, Symbol, SymbolId, is_bookkeeping, is_coordinate,
-    is_runtime_function,
+    Binding, Escape, Kind, STRUCTOR_LISTS, Summary, Symbol, SymbolId, is_bookkeeping,
+    is_coordinate, is_runtime_function,
 };
 use crate::formats::digest::Digest;
 
@@ -23,8 +24,13 @@ const HUB: SymbolId = SymbolId(0);
 /// The kernels that LLVM makes to call a unit's constructors and destructors.
 const STRUCTOR_KERNELS: [&str; 2] = ["amdgcn.device.init", "amdgcn.device.fini"];
 
-/// `object` is the unit, compiled on its own. `why` is what kept its IR from being read.
-pub(crate) fn outline(object: &[u8], unit_id: &str, why: String) -> object::Result<Summary> {
+/// `object` is the unit, compiled on its own. `why` is what kept its IR, `text`, from being read.
+pub(crate) fn outline(
+    object: &[u8],
+    text: &str,
+    unit_id: &str,
+    why: String,
+) -> object::Result<Summary> {
     let file = ElfFile64::<LE>::parse(object)?;
     let names = file.symbols().filter_map(|symbol| symbol.name_bytes().ok());
     let kernels: HashSet<_> = names.filter_map(|name| name.strip_suffix(b".kd")).collect();
@@ -33,6 +39,9 @@ pub(crate) fn outline(object: &[u8], unit_id: &str, why: String) -> object::Resu
         binding: Binding::Local,
         takes_address: true,
         calls_indirectly: true,
+        is_guess: !may_use_function_pointers(text),
+        constants: Escape::Shown,
+        shows_received: true,
         ..Symbol::default()
     }];
     for found in file.symbols() {
@@ -79,6 +88,9 @@ pub(crate) fn outline(object: &[u8], unit_id: &str, why: String) -> object::Resu
             symbol.body =
                 Some(if is_equal_everywhere { Digest::default() } else { Digest::of(unit_id) });
         }
+        symbol.address_matters = symbol.kind == Kind::Constant
+            && !is_toolchains_constant(&symbol.name)
+            && !symbol.name.starts_with(".L");
         symbols.push(Symbol { uses: vec![HUB], ..symbol });
     }
     symbols[HUB.0].uses = (1..symbols.len()).map(SymbolId).collect();

@@ -8,8 +8,8 @@ use super::global::{Form, Global, NotUnderstood};
 use super::mentions::Mentions;
 use super::module::{GlobalId, Module, PRINTF_FORMATS, Referent, USED_LISTS};
 use super::summary::{
-    Binding, Kind, STRUCTOR_LISTS, Summary, Symbol, SymbolId, is_bookkeeping, is_coordinate,
-    is_heap_function, is_runtime_function,
+    Binding, Escape, Kind, STRUCTOR_LISTS, Summary, Symbol, SymbolId, is_bookkeeping,
+    is_coordinate, is_heap_function, is_runtime_function,
 };
 use crate::formats::digest::Digest;
 
@@ -90,10 +90,12 @@ fn add_addresses(module: &Module, mentions: &[Mentions], symbols: &mut [Option<S
     for (id, symbol) in (0..).map(GlobalId).zip(&mut *symbols) {
         let Some(symbol) = symbol else { continue };
         symbol.casts_address = addresses::casts_address(module, id);
-        symbol.lets_constant_escape = follower.lets_constant_escape(id, &mentions[id.0].globals);
-        is_needed |= symbol.takes_address || symbol.calls_indirectly || symbol.lets_constant_escape;
+        symbol.constants = follower.constants(id, &mentions[id.0].globals);
+        is_needed |=
+            symbol.takes_address || symbol.calls_indirectly || symbol.constants != Escape::Never;
         is_needed |= symbol.kind == Kind::Function && !symbol.binding.is_defined();
     }
+    add_received(module, mentions, symbols, &mut follower);
     for (id, symbol) in (0..).map(GlobalId).zip(symbols) {
         let Some(symbol) = symbol.as_mut().filter(|it| it.binding.is_defined()) else { continue };
         let is_called_from_outside = matches!(symbol.binding, Binding::Strong | Binding::Weak);
@@ -106,6 +108,50 @@ fn add_addresses(module: &Module, mentions: &[Mentions], symbols: &mut [Option<S
                 symbol.traffic = follower.traffic(id).0
             }
             _ => {}
+        }
+    }
+}
+
+/// Finds the functions that would show the address of a constant if another function passed it on.
+fn add_received(
+    module: &Module,
+    mentions: &[Mentions],
+    symbols: &mut [Option<Symbol>],
+    follower: &mut Follower,
+) {
+    let may_return_one = |symbol: &Option<Symbol>| {
+        symbol.as_ref().is_some_and(|it| {
+            it.kind == Kind::Function
+                && (matches!(it.binding, Binding::Undefined | Binding::Optional | Binding::Weak)
+                    || it.constants == Escape::Passed)
+        })
+    };
+    let mut passes: Vec<_> = symbols.iter().map(may_return_one).collect();
+    let mut pending: Vec<_> = (0..symbols.len()).collect();
+    while let Some(id) = pending.pop() {
+        let is_users = |it: &&mut Symbol| {
+            it.binding.is_defined() && !is_runtime_function(&it.name) && !is_heap_function(&it.name)
+        };
+        let Some(symbol) =
+            symbols[id].as_mut().filter(is_users).filter(|_| module.globals[id].is_code())
+        else {
+            continue;
+        };
+        let is_public = symbol.kind == Kind::Function
+            && matches!(symbol.binding, Binding::Strong | Binding::Weak);
+        if !is_public
+            && !symbol.calls_indirectly
+            && !mentions[id].globals.iter().any(|it| passes[it.0])
+        {
+            continue;
+        }
+        let escape = follower.received(GlobalId(id), is_public, |callee| passes[callee.0]);
+        symbol.shows_received = escape == Escape::Shown;
+        if escape == Escape::Passed && !std::mem::replace(&mut passes[id], true) {
+            pending.extend(
+                (0..mentions.len())
+                    .filter(|&caller| mentions[caller].globals.contains(&GlobalId(id))),
+            );
         }
     }
 }
@@ -191,7 +237,7 @@ fn describe(
         // into one slice, so that an edit to any of them would cost them all.
         is_bulky: weight >= BULKY
             && (is_own_constant || stays_a_call(module, id) && !is_runtime_function(name)),
-        address_matters: is_own_constant && !global.unnamed_addr,
+        address_matters: kind == Kind::Constant && !global.unnamed_addr,
         kind,
         binding,
         ..Symbol::default()
@@ -201,7 +247,10 @@ fn describe(
 /// Whether the planner must see a symbol for its own sake, and not only for what it uses.
 fn matters(symbol: &Symbol) -> bool {
     let is_plain = matches!(symbol.kind, Kind::Function | Kind::Constant | Kind::Transient);
-    let deals_in_pointers = symbol.takes_address || symbol.calls_indirectly || symbol.casts_address;
+    let deals_in_pointers = symbol.takes_address
+        || symbol.calls_indirectly
+        || symbol.casts_address
+        || symbol.shows_received;
     let is_shared = symbol.is_bulky || symbol.address_matters;
     symbol.binding != Binding::Local || !is_plain || symbol.entry || deals_in_pointers || is_shared
 }

@@ -59,8 +59,18 @@ pub(crate) enum Traffic {
     Never,
     #[default]
     Possible,
-    /// The code writes an address there, or compares one with what it got.
-    Seen,
+}
+
+/// What a symbol does with the addresses of the constants that it names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Escape {
+    /// It only reads through them.
+    #[default]
+    Never,
+    /// It returns one, or gives one to a function that we did not follow.
+    Passed,
+    /// It stores or compares one, or we lost track of it.
+    Shown,
 }
 
 /// Hashes of a function's body: its class, within which bodies can be compared, and its code.
@@ -111,9 +121,11 @@ pub(crate) struct Symbol {
     /// A constant whose address some code may compare.
     #[serde(skip_serializing_if = "is_default")]
     pub address_matters: bool,
-    /// It does more with the address of such a constant than read through it.
     #[serde(skip_serializing_if = "is_default")]
-    pub lets_constant_escape: bool,
+    pub constants: Escape,
+    /// It may store or compare an address that another function has passed or returned to it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shows_received: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub traffic: Traffic,
     /// It passes a pointer among its parameters to a function of another source.
@@ -122,7 +134,7 @@ pub(crate) struct Symbol {
     /// It turns an address into a number, or a number into an address.
     #[serde(skip_serializing_if = "is_default")]
     pub casts_address: bool,
-    /// An outline says that it deals in function pointers, though the IR shows no call through one.
+    /// An outline says that it deals in function pointers, though the IR only ever calls functions by name.
     #[serde(skip_serializing_if = "is_default")]
     pub is_guess: bool,
     /// For an inline function or a template, where it can be known.

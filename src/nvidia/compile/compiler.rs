@@ -1,5 +1,6 @@
 //! Compiles every source, and gathers the results.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::sync::{Arc, OnceLock};
 
@@ -10,12 +11,13 @@ use super::run::{Nvcc, Output, Pass, unknown_output};
 use crate::cache::{Task, blobs};
 use crate::cargo::manifest::{Host, Identity, Unit, Variant};
 use crate::device::code::{DeviceCode, ModuleCode, OrdinaryCode, OrdinaryForm};
+use crate::device::host_uses;
 use crate::device::machine_code::CodeObject;
 use crate::device::summaries::Summaries;
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::fatbin;
-use crate::formats::ir::Summary;
+use crate::formats::ir::{Binding, Summary};
 use crate::formats::target::Target;
 use crate::host::code::{Adapted, HostCode, HostObject};
 use crate::nvidia::context::Context;
@@ -169,6 +171,7 @@ impl<'a> Compiler<'a> {
             objects.extend(host.map(object));
         }
         if !context.request.device_only {
+            host_uses::add(context, &mut device.units, |position| Ok(objects[position].blob))?;
             objects.extend(self.plain_objects.iter().map(HostObject::of_plain));
             if self.sources.iter().any(|source| self.needs_link(source)) {
                 objects.push(registration::object(context)?);
@@ -201,13 +204,10 @@ impl<'a> Compiler<'a> {
         };
         let variants = || self.variants(source, &context.targets, &compiled);
         if source.relocatable {
-            let registers = |host: Adapted| host.registrations.is_some();
-            let host = compiled.host.map(|it| Host {
-                symbol: source.symbol.clone(),
-                registers: registers(it),
-                ..Host::default()
-            });
-            device.units.push(unit(variants()?, host));
+            let variants = variants()?;
+            let host =
+                compiled.host.map(|it| self.host_facts(source, it, &variants)).transpose()?;
+            device.units.push(unit(variants, host));
             self.check_unity(source, &device.units[0])?;
             return Ok((compiled.host, device));
         }
@@ -221,6 +221,21 @@ impl<'a> Compiler<'a> {
             device.for_outputs.push(unit(self.loadable(source, &context.targets)?, None));
         }
         Ok((compiled.host, device))
+    }
+
+    fn host_facts(&self, source: &Source, host: Adapted, variants: &[Variant]) -> Result<Host> {
+        let mut unused = BTreeSet::new();
+        for variant in variants {
+            let summary = self.summary(self.context.library, variant)?;
+            // The summary calls a variable a constant only if the host object never names it.
+            let constants = summary
+                .symbols
+                .iter()
+                .filter(|it| it.needs_host() && it.binding == Binding::Strong);
+            unused.extend(constants.map(|it| it.name.clone()));
+        }
+        let (symbol, registers) = (source.symbol.clone(), host.registrations.is_some());
+        Ok(Host { symbol, registers, unused, ..Host::default() })
     }
 
     fn loadable(&self, source: &Source, targets: &[Target]) -> Result<Vec<Variant>> {

@@ -10,7 +10,7 @@ use crate::formats::digest::Digest;
 use crate::formats::elf::{self, Editor, LINKED_CODE, Place, RELOCATABLE_CODE, Registrations};
 use crate::formats::fatbin::{self, Kind, code_of_kind};
 use crate::formats::target::Target;
-use crate::formats::{cubin, host_symbols, json};
+use crate::formats::{cubin, host_symbols, json, ptx_addresses};
 use crate::host::code::Adapted;
 use crate::nvidia::context::Context;
 use crate::nvidia::tools::nvlink::{self, Input};
@@ -128,9 +128,12 @@ pub(super) fn variant(
                 fs::read(&file).cannot("read", &file)?
             }
         };
-        let summary = cubin::summarise(&cubin, registered.as_ref());
-        store
-            .put(json(&summary.map_err(|problem| unknown_output(context, &source.shown, problem))?))
+        let mut summary = cubin::summarise(&cubin, registered.as_ref())
+            .map_err(|problem| unknown_output(context, &source.shown, problem))?;
+        if let Some(ptx) = code_of_kind(&fat_binary, Kind::Ptx).filter(|_| registered.is_some()) {
+            ptx_addresses::refine(&mut summary, &String::from_utf8_lossy(ptx));
+        }
+        store.put(json(&summary))
     })?;
     Ok(Variant::of_nvcc(target.clone(), code, summary))
 }
