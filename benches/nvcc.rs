@@ -18,8 +18,8 @@ use std::{env, fs};
 use hip_build::HipBuild;
 use pico_args::Arguments;
 
-use common::cargo::{HIP_BUILD, KernelCrate, Workspace, reported};
-use common::crate_files::CrateFiles;
+use common::cargo::{HIP_BUILD, KernelCrate, PARALLEL_CC, Workspace, reported};
+
 use common::{Finished, Result, Spread, command, run, write};
 use library::Library;
 
@@ -187,20 +187,14 @@ impl Bench {
 
     /// One crate for all, since `cc` cannot link device code across crates.
     fn cc(&self, headers: &Path) -> Result<Contender> {
-        let dependency = r#"cc = { version = "1", features = ["parallel"] }"#;
-        let workspace = self.workspace("cc", dependency)?;
+        let workspace = self.workspace("cc", PARALLEL_CC)?;
         let sources = self.write_all_sources(&workspace.folder("all").join("hip"))?;
-        let script = format!(
-            r#"fn main() {{
-    println!("cargo::rerun-if-changed=hip");
-    let files = {sources:?}.map(|name| format!("hip/{{name}}"));
-    cc::Build::new().cuda(true).cudart("static").flag("-arch=sm_90").include({headers:?})
-        .define("__HIP_PLATFORM_NVIDIA__", None).files(files).compile("all");
-}}"#
+        let files = Vec::from_iter(sources.iter().map(|name| format!("hip/{name}")));
+        let calls = format!(
+            r#".cuda(true).cudart("static").flag("-arch=sm_90").include({headers:?})
+        .define("__HIP_PLATFORM_NVIDIA__", None).files({files:?})"#
         );
-        let (name, build_dependencies) = ("all".to_owned(), vec![dependency.to_owned()]);
-        CrateFiles { name, build_dependencies, script: Some(script), ..CrateFiles::default() }
-            .write_to(&workspace.folder("all"))?;
+        workspace.add_cc_crate("all", &calls, "")?;
         self.with_cargo(&workspace, &["all"], "dev")
     }
 

@@ -6,8 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use support::crate_files::{copy_lock_file, path_dependency, write_if_changed};
-use support::crates::{app, caller, math};
+use support::crate_files::{copy_lock_file, write_if_changed};
+
 use support::{ARCH, Outcome, PROFILE, PROJECT, Workspace, assert_mentions};
 use tempfile::TempDir;
 
@@ -27,13 +27,6 @@ fn unpacked(folder: &TempDir, name: &str) -> PathBuf {
     run_in(PROJECT.as_ref(), env!("CARGO"), &arguments);
     run_in(folder.path(), "tar", &["xf", &format!("package/{name}-{VERSION}.crate")]);
     folder.path().join(format!("{name}-{VERSION}"))
-}
-
-fn users_of(hip_build: &Path) -> Workspace {
-    let libraries = [math(), caller("blur", "math", "twice.h", "twice(21)")];
-    let mut workspace = Workspace::of(libraries.map(|it| it.using_hip_build(hip_build)));
-    workspace.add(app(["blur"], ["blur"]));
-    workspace
 }
 
 #[test]
@@ -62,35 +55,40 @@ fn write_first_example(folder: &Path) {
     }
 }
 
-/// One test, because both parts need the package compiled.
-#[test]
-fn crates_and_the_readmes_example_run_with_the_packages() {
-    let folder = TempDir::new().unwrap();
-    let [hip_build, hip_launch] = ["hip-build", "hip-launch"].map(|name| unpacked(&folder, name));
-    let workspace = users_of(&hip_build);
-    assert_eq!(workspace.run("app").values(), [42]);
-
-    let example = folder.path().join("scale");
+/// Runs the README's program on the simulator, and builds it for NVIDIA, which needs our headers.
+/// `source` gives the inside of a dependency's braces.
+fn check_readmes_example(workspace: &Workspace, source: impl Fn(&str) -> String) {
+    let [hip_build, hip_launch] = ["hip-build", "hip-launch"].map(source);
     let manifest = format!(
-        "[package]\nname = \"scale\"\nedition = \"2024\"\n[dependencies]\n{}\n\
-         [build-dependencies]\n{}\n{PROFILE}",
-        path_dependency("hip-launch", hip_launch),
-        path_dependency("hip-build", hip_build),
+        "[package]\nname = \"scale\"\nedition = \"2024\"\n\
+         [dependencies]\nhip-launch = {{ {hip_launch} }}\n\
+         [build-dependencies]\nhip-build = {{ {hip_build} }}\n[workspace]\n{PROFILE}"
     );
-    write_if_changed(&example.join("Cargo.toml"), manifest).unwrap();
-    copy_lock_file(&example).unwrap();
-    write_first_example(&example);
-
-    let mut simulate = Command::new(Path::new(PROJECT).join("scripts/simulate"));
-    simulate
-        .args([env!("CARGO"), "run", "--offline", "--target-dir"])
-        .arg(workspace.path("target"));
-    let run = Outcome::of(simulate.current_dir(example).env("HIP_BUILD_ARCH", ARCH)).succeeds();
-    assert_eq!(run.stdout, "[15, 125, 35]\n");
+    let example = TempDir::new().unwrap();
+    let manifest_path = example.path().join("Cargo.toml");
+    write_if_changed(&manifest_path, manifest).unwrap();
+    copy_lock_file(example.path()).unwrap();
+    write_first_example(example.path());
+    let build = |arch: &str| {
+        let mut cargo = workspace.cargo_command();
+        cargo.args(["build", "--manifest-path"]).arg(&manifest_path).env("HIP_BUILD_ARCH", arch);
+        workspace.finish(&mut cargo).succeeds()
+    };
+    build(ARCH);
+    assert_eq!(workspace.run_built("scale").stdout, "[15, 125, 35]\n");
+    assert_mentions(build("sm_90").stderr, ["compiled hip/scale.hip for sm_90"]);
 }
 
 #[test]
-fn crates_build_and_run_with_a_git_url() {
+fn readmes_example_builds_for_both_vendors_with_the_packages() {
+    let folder = TempDir::new().unwrap();
+    check_readmes_example(&Workspace::of([]), |name| {
+        format!("path = {:?}", unpacked(&folder, name))
+    });
+}
+
+#[test]
+fn readmes_example_builds_for_both_vendors_with_a_git_url() {
     let folder = TempDir::new().unwrap();
     let [repository, home] = ["repository", "home"].map(|name| folder.path().join(name));
     run_in(folder.path(), "git", &["init", "--quiet", "repository"]);
@@ -106,14 +104,9 @@ fn crates_build_and_run_with_a_git_url() {
     assert_mentions(&config, ["replace-with"]);
     fs::write(home.join("config.toml"), config).unwrap();
 
-    let mut workspace = users_of(&repository);
-    let url = format!("git = \"file://{}\"", repository.display());
-    for manifest in ["math/Cargo.toml", "blur/Cargo.toml"] {
-        workspace.edit(manifest, &format!("path = {repository:?}"), &url);
-    }
+    let mut workspace = Workspace::of([]);
     workspace.env("CARGO_HOME", home).env("CARGO_NET_OFFLINE", "false");
-    assert_mentions(workspace.build("app").stderr, [&*format!("hip-build v{VERSION} (file://")]);
-    assert_eq!(workspace.run_built("app").values(), [42]);
+    check_readmes_example(&workspace, |_| format!("git = \"file://{}\"", repository.display()));
 }
 
 #[test]

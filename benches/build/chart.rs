@@ -62,7 +62,7 @@ pub fn svg(all: &[Series]) -> String {
     }
 
     let height = y + 24.0;
-    let title = "Times faster than plain clang or CMake (a black mark is the target)";
+    let title = "Times faster than cc or CMake (a black mark is the target)";
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {WIDTH} {height}' width='{WIDTH}' \
          font-family='sans-serif' font-size='12' fill='#222' role='img'>\n<title>{title}</title>\n"

@@ -7,7 +7,8 @@ use crate::common::cargo::{HIP_BUILD, Workspace};
 use crate::common::{Result, remove_folder, run};
 
 /// Names, and lines of `[build-dependencies]`.
-pub const DEPENDENCIES: [(&str, &str); 2] = [("hip-build", HIP_BUILD), ("cc", "cc = '1'")];
+pub const DEPENDENCIES: [(&str, &str); 2] =
+    [("hip-build", HIP_BUILD), ("cc-and-bindgen", "cc = '1'\nbindgen = '0.72'")];
 
 /// The unit of the times in `/proc`, which Linux fixes whatever its own clock rate is.
 const TICKS_PER_SECOND: f64 = 100.0;

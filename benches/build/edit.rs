@@ -12,11 +12,12 @@ pub struct Edit {
 
 impl Edit {
     pub fn of(workload: Workload, case: Case) -> Option<Self> {
-        use Workload::{Beam, Heavy, Independent, Large, Shared, Sort};
+        use Workload::{Beam, Data, Heavy, Independent, Large, Shared, Sort};
         let (library, file, start, end) = match (workload, case) {
             (Beam, Case::Kernel) => ("beam", "fee.h", "const FLOAT delu = ", ";"),
             (Beam, Case::Host) => ("beam", "fee.h", "\"n_max exceeds ", " value"),
             (Sort, Case::Kernel) => ("sort", "sort.hip", "const double gain = ", ";"),
+            (Data, Case::Kernel) => ("data", "data.hip", "const double gain = ", ";"),
             (Sort, Case::Host) => ("sort", "sort.hip", "const double offset = ", ";"),
             (Independent | Shared | Large | Heavy, Case::Kernel) => {
                 ("steps", "steps_0.hip", "const double t = ", ";")

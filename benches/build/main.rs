@@ -1,4 +1,4 @@
-//! Times hip-build against plain clang, CMake and BLT on the same sources, flags, compiler and job count.
+//! Times hip-build against `cc`, CMake and BLT on the same sources, flags, compiler and job count.
 //!
 //! `scripts/bench --help` lists the options.
 
@@ -137,10 +137,9 @@ impl Bench<'_> {
     ) -> Result<Project<'a>> {
         let folder = self.project_folder(workload, contender);
         let system: Box<dyn BuildSystem> = match contender {
-            Contender::Clang => Box::new(WithNinja::clang(self, workload, libraries, &folder)?),
             Contender::Cmake => Box::new(WithNinja::cmake(self, workload, libraries, &folder)?),
             Contender::Blt => Box::new(WithNinja::blt(self, workload, libraries, &folder)?),
-            ours => Box::new(WithCargo::open(self, workload, ours, libraries, &folder)?),
+            _ => Box::new(WithCargo::open(self, workload, contender, libraries, &folder)?),
         };
         Ok(Project { workload, contender, folder, libraries, system })
     }

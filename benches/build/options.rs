@@ -7,18 +7,18 @@ use pico_args::Arguments;
 use crate::common::{self, Result};
 
 pub const HELP: &str = "\
-Times hip-build against plain clang, CMake with Ninja, and BLT's early device link.
+Times hip-build against `cc`, CMake with Ninja, and BLT's early device link.
 
 Usage: scripts/bench [--toolchain NAME] [OPTIONS]
 
-  --workload LIST   ordinary sources: beam (hyperbeam), sort (rocPRIM's)
+  --workload LIST   ordinary sources: beam (hyperbeam), sort (rocPRIM's), data (a large table)
                     relocatable ones: heavy (with heavy headers), independent, shared, large
                     (independent at ten times the size), real, noinline, table, tiny
   --case LIST       cold, kernel, host, library (three edits), warm (a clean build with a warm
                     cache), startup (of tiny), clippy (after `cargo check`, of beam),
                     quality (of the last cold builds), compile (of hip-build itself)
   --contender LIST  hip-build (as in a release build), incremental, bindings (incremental too),
-                    released (the last release), clang, cmake, blt
+                    released and released-incremental (the last release), cc, cmake, blt
   --runs N          samples of each timing [default: 3]
   --units N         units of kernels; a quarter in heavy, noinline and table [default: 32]
   --scale N         how many times larger large and tiny are [default: 10]
@@ -52,6 +52,7 @@ macro_rules! choices {
 choices!(Workload {
     Beam = "beam",
     Sort = "sort",
+    Data = "data",
     Heavy = "heavy",
     Independent = "independent",
     Shared = "shared",
@@ -66,7 +67,8 @@ choices!(Contender {
     Incremental = "incremental",
     Bindings = "bindings",
     Released = "released",
-    Clang = "clang",
+    ReleasedIncremental = "released-incremental",
+    Cc = "cc",
     Cmake = "cmake",
     Blt = "blt"
 });

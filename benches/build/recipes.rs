@@ -19,8 +19,6 @@ pub fn flags(workload: Workload) -> Vec<&'static str> {
 /// Where device code is linked.
 #[derive(Clone, Copy)]
 pub enum DeviceLink {
-    /// By the one clang call that compiles an ordinary source, as with `cc` or hipcc.
-    EachSource,
     /// In the program's link, as CMake does.
     Last,
     /// Into one relocatable object for each library, as BLT does.
@@ -118,7 +116,6 @@ build main: phony main.o
     }
     let all: String = libraries.iter().map(objects).collect();
     match link {
-        DeviceLink::EachSource => text += &format!("build program: host_link main.o{all}\n"),
         DeviceLink::Last => text += &format!("build program: device_and_host_link main.o{all}\n"),
         DeviceLink::AllLibraries => {
             text +=

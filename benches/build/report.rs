@@ -69,7 +69,8 @@ impl Race {
 fn target(workload: Workload, case: Case, ours: Contender) -> f64 {
     use Workload::{Heavy, Independent, Large, Shared, Sort};
     match (workload, case, ours) {
-        (Sort, Case::Kernel | Case::Host, Contender::Incremental) => 5.0,
+        (Sort, Case::Kernel, Contender::Incremental) => 10.0,
+        (Sort, Case::Host, Contender::Incremental) => 5.0,
         (Sort, Case::Cold, Contender::Incremental) => 1.5,
         (Heavy, Case::Kernel, _) => 5.0,
         (Independent | Shared, Case::Cold, _) => 3.5,
@@ -104,7 +105,7 @@ fn cell(spread: Option<Spread>) -> String {
 fn print_races(series: &Series) {
     let times = ["hip-build, s", "Peer, s", "BLT, s", "Runs"];
     let ratios = ["× faster than BLT", "× faster than the peer", "Target", "Result"];
-    println!("The peer is plain clang for beam and sort, and otherwise CMake.");
+    println!("The peer is `cc` for ordinary sources, and otherwise CMake.");
     print_table_head(&[&["Case"][..], &times, &ratios].concat());
     for race in Race::all() {
         let rows = [race.ours, race.workload.peer(), Contender::Blt].map(|it| race.row(it));
@@ -124,8 +125,8 @@ fn print_races(series: &Series) {
 
 fn print_against_release(series: &Series) {
     print_table_head(&["Case", "Released, s", "hip-build ÷ released", "Target", "Result"]);
-    for race in Race::all().iter().filter(|race| race.ours == Contender::HipBuild) {
-        let released = race.row(Contender::Released);
+    for race in Race::all() {
+        let released = race.row(race.ours.released());
         if let ratio @ Some(_) = series.ratio(race.row(race.ours), released) {
             let (seconds, result) =
                 (cell(series.spread(released)), limit_cells(ratio, Some(MOST_SLOWDOWN)));
@@ -141,11 +142,26 @@ fn our_builds() -> impl Iterator<Item = (Workload, Contender)> {
 }
 
 fn print_first_edits(series: &Series) {
-    print_table_head(&["First edit, which precompiles", "Build", "Seconds"]);
+    print_table_head(&[
+        "First edit, which precompiles",
+        "Build",
+        "Seconds",
+        "÷ the peer's edit",
+        "Target",
+        "Result",
+    ]);
     for (workload, contender) in our_builds() {
-        let (workload, contender) = (workload.name(), contender.name());
-        if let Some(seconds) = series.spread([workload, "first-edit", contender]) {
-            println!("| {workload} | {contender} | {seconds} |");
+        let row = [workload.name(), "first-edit", contender.name()];
+        let ratio =
+            series.ratio(row, [workload.name(), Case::Kernel.name(), workload.peer().name()]);
+        if let Some(seconds) = series.spread(row) {
+            println!(
+                "| {} | {} | {seconds} | {} | {} |",
+                row[0],
+                row[2],
+                cell(ratio),
+                limit_cells(ratio, Some(1.0))
+            );
         }
     }
 }
@@ -202,11 +218,16 @@ fn print_limits(series: &Series) {
         ("Kernel edited, large ÷ independent", growth("kernel"), Some(2.0)),
         ("Build script's own peak memory, large, MB", memory, Some(100.0)),
         ("Compiling hip-build and its dependencies, CPU s", series.spread(compile(OURS)), None),
-        ("Compiling `cc` and its dependencies, CPU s", series.spread(compile("cc")), None),
+        ("Compiling `cc` and `bindgen`, CPU s", series.spread(compile("cc-and-bindgen")), None),
         (
-            "Compiling hip-build ÷ compiling `cc`",
-            series.ratio(compile(OURS), compile("cc")),
-            Some(14.0),
+            "Compiling hip-build ÷ those",
+            series.ratio(compile(OURS), compile("cc-and-bindgen")),
+            Some(1.2),
+        ),
+        (
+            "Kernel edited ÷ cold, data",
+            series.ratio(["data", "kernel", "incremental"], ["data", "cold", "incremental"]),
+            Some(0.25),
         ),
     ];
     print_table_head(&["Measure", "hip-build", "Target", "Result"]);

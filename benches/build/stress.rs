@@ -7,6 +7,7 @@ const RUNTIME: &str = "#include <hip/hip_runtime.h>\n";
 const NOINLINE_FUNCTIONS: usize = 4;
 const STEPS_PER_FUNCTION: usize = 12;
 const TABLE_BYTES: usize = 1 << 20;
+const LARGE_TABLE_TEXT: usize = 20_000_000;
 
 /// The usual generated program, with rocPRIM and much of the standard library in every unit of kernels.
 pub fn heavy_headers(kernel_units: usize) -> Vec<Library> {
@@ -46,6 +47,23 @@ pub fn shared_table(kernel_units: usize) -> Vec<Library> {
     let definition = format!("{RUNTIME}{declaration} = {{{}}};\n", values.join(",\n"));
     let value = "table[unsigned(y[threadIdx.x])]";
     library_and_users(definition, &format!("{declaration};\n"), value, kernel_units)
+}
+
+/// One source with 20 MB of numbers, and a kernel that reads them.
+pub fn large_table() -> Library {
+    let values = Vec::from_iter(
+        (0..LARGE_TABLE_TEXT / "1234567,\n".len())
+            .map(|it| (1_000_000 + it * 7919 % 9_000_000).to_string()),
+    );
+    let text = format!(
+        "{RUNTIME}__device__ const int table[] = {{{}}};
+__global__ void look_up(double* y) {{ const double gain = 2; y[0] = gain * table[int(y[0])]; }}
+extern \"C\" void launch(double* y) {{ look_up<<<1, 1>>>(y); }}
+",
+        values.join(",\n")
+    );
+    let files = vec![("data.hip".into(), text)];
+    Library { files, entry_points: vec!["launch".into()], ..Library::named("data") }
 }
 
 /// A library of one source, and a second library whose kernels each store a multiple of `value`.

@@ -1,14 +1,16 @@
-//! The contenders that use hip-build: a crate for each library, and a program without a build script.
+//! The contenders that Cargo runs, hip-build and `cc`: a crate for each library, and a program without a build script.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::common::cargo::{HIP_BUILD, KernelCrate, Workspace, reported};
+use hip_build::Toolchain;
+
+use crate::common::cargo::{HIP_BUILD, KernelCrate, PARALLEL_CC, Workspace, reported};
 use crate::common::{Finished, Result, remove_folder, run};
 use crate::library::Library;
 use crate::options::{Contender, Workload};
 use crate::project::{BuildSystem, write_missing_sources};
-use crate::{Bench, released};
+use crate::{Bench, recipes, released};
 
 pub struct WithCargo {
     workspace: Workspace,
@@ -32,7 +34,10 @@ impl WithCargo {
     ) -> Result<Self> {
         let target = bench.folder.join("target");
         let build_dependency = match contender {
-            Contender::Released => released::unpack(&bench.folder.join("released"))?,
+            Contender::Cc => PARALLEL_CC.to_owned(),
+            Contender::Released | Contender::ReleasedIncremental => {
+                released::unpack(&bench.folder.join("released"))?
+            }
             _ => HIP_BUILD.to_owned(),
         };
         let jobs = bench.options.jobs;
@@ -42,7 +47,7 @@ impl WithCargo {
         this.workspace.create()?;
         let mut main = String::from("fn main() {\n");
         for (library, name) in libraries.iter().zip(&this.libraries) {
-            this.add_library(library, name)?;
+            this.add_library(&bench.toolchain, library, name)?;
             let Some(function) = library.entry_points.first() else { continue };
             main += &match workload.is_run() {
                 true => format!("    std::process::exit(unsafe {{ {name}::{function}() }});\n"),
@@ -59,9 +64,20 @@ impl WithCargo {
         package(self.workload, self.contender, part)
     }
 
-    fn add_library(&self, library: &Library, name: &str) -> Result {
+    fn add_library(&self, toolchain: &Toolchain, library: &Library, name: &str) -> Result {
         write_missing_sources(library, &self.source_folder(library.name))?;
         let sources: Vec<_> = library.units().map(|unit| format!("hip/{unit}")).collect();
+        let declarations =
+            library.entry_points.iter().map(|name| format!("    pub fn {name}() -> i32;\n"));
+        let rust = format!("unsafe extern \"C\" {{\n{}}}\n", declarations.collect::<String>());
+        if self.contender == Contender::Cc {
+            let runtime = format!("#[link(name = \"amdhip64\")]\n{rust}");
+            return self.workspace.add_cc_crate(
+                name,
+                &self.cc_calls(toolchain, library, &sources),
+                &runtime,
+            );
+        }
         let mut settings = format!(".archs({:?})", self.workload.archs());
         let relocatable: &[_] = if self.workload.is_relocatable() {
             settings += ".early_rdc(true)";
@@ -73,19 +89,28 @@ impl WithCargo {
         settings.extend(self.workload.flags().iter().map(|flag| format!(".flag({flag:?})")));
         settings.extend(library.include.iter().map(|folder| format!(".include({folder:?})")));
         settings += match self.contender {
-            Contender::Incremental => ".incremental(true)",
+            Contender::Incremental | Contender::ReleasedIncremental => ".incremental(true)",
             Contender::Bindings => ".incremental(true).emit(hip_build::Output::Bindings)",
             _ => "",
         };
-        let declarations =
-            library.entry_points.iter().map(|name| format!("    pub fn {name}() -> i32;\n"));
         self.workspace.add_kernel_crate(&KernelCrate {
             name,
             dependencies: library.calls.map(|callee| self.package(callee)).as_slice(),
             sources: relocatable,
             settings: &settings,
-            rust: &format!("unsafe extern \"C\" {{\n{}}}\n", declarations.collect::<String>()),
+            rust: &rust,
         })
+    }
+
+    fn cc_calls(&self, toolchain: &Toolchain, library: &Library, sources: &[String]) -> String {
+        let mut flags = toolchain.clang_flags().to_vec();
+        flags.extend(recipes::flags(self.workload).into_iter().chain(["-xhip"]).map(String::from));
+        flags.extend(self.workload.archs().iter().map(|arch| format!("--offload-arch={arch}")));
+        flags.extend(library.include.iter().map(|folder| format!("-I{}", folder.display())));
+        let clang = toolchain.llvm_bin_dir().join("clang++");
+        format!(
+            ".cpp(true).warnings(false).compiler({clang:?}).flags({flags:?}).files({sources:?})"
+        )
     }
 
     /// The one part of `cargo build` that is not timed.
@@ -157,10 +182,9 @@ impl BuildSystem for WithCargo {
     }
 
     fn note(&self) -> String {
-        "the whole `cargo build --release`, with the build scripts' compile but not hip-build's own, \
+        "the whole `cargo build --release`, with the build scripts' compile but not their dependencies', \
          and with `HIP_BUILD_VERBOSE` and `HIP_BUILD_CACHE_DIR` set; a cold build starts with \
-         empty caches and fills them"
-            .into()
+         empty caches and fills them".into()
     }
 }
 

@@ -1,4 +1,4 @@
-//! The contenders that Ninja runs: plain clang, CMake's `-fgpu-rdc` build, and BLT's early device link.
+//! The contenders that Ninja runs: CMake's `-fgpu-rdc` build, and BLT's early device link.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,20 +25,6 @@ pub struct WithNinja {
 }
 
 impl WithNinja {
-    pub fn clang(
-        bench: &Bench,
-        workload: Workload,
-        libraries: &[Library],
-        root: &Path,
-    ) -> Result<Self> {
-        let this = Self::lay_out(bench, workload, libraries, root)?;
-        this.configure_once(|| {
-            this.write_ninja_file(libraries, DeviceLink::EachSource)?;
-            Ok("one clang call for each source and a host link, run by Ninja".into())
-        })?;
-        Ok(this)
-    }
-
     pub fn cmake(
         bench: &Bench,
         workload: Workload,

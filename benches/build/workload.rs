@@ -14,6 +14,7 @@ impl Workload {
         Ok(match self {
             Self::Beam => vec![real::hyperbeam(toolchain)?],
             Self::Sort => vec![real::large_source()],
+            Self::Data => vec![stress::large_table()],
             Self::Heavy => stress::heavy_headers(units.div_ceil(4)),
             Self::Independent => generated::libraries(units, false),
             Self::Shared => generated::libraries(units, true),
@@ -27,7 +28,7 @@ impl Workload {
     }
 
     pub fn is_relocatable(self) -> bool {
-        !matches!(self, Self::Beam | Self::Sort)
+        !matches!(self, Self::Beam | Self::Sort | Self::Data)
     }
 
     pub fn archs(self) -> &'static [&'static str] {
@@ -54,7 +55,7 @@ impl Workload {
 
     /// What the targets compare us with.
     pub fn peer(self) -> Contender {
-        if self.is_relocatable() { Contender::Cmake } else { Contender::Clang }
+        if self.is_relocatable() { Contender::Cmake } else { Contender::Cc }
     }
 
     /// Whether `contender` is measured in this case.
@@ -62,13 +63,14 @@ impl Workload {
         let is_usual = contender == Contender::HipBuild || contender == self.peer();
         let takes_part = is_usual
             || match contender {
-                Contender::Incremental => {
-                    matches!(self, Self::Beam | Self::Sort | Self::Heavy | Self::Noinline)
+                Contender::Incremental | Contender::ReleasedIncremental => {
+                    matches!(
+                        self,
+                        Self::Beam | Self::Sort | Self::Data | Self::Heavy | Self::Noinline
+                    )
                 }
                 Contender::Bindings => self == Self::Beam && case != Case::Host,
-                Contender::Released => {
-                    matches!(self, Self::Independent | Self::Shared | Self::Large | Self::Real)
-                }
+                Contender::Released => true,
                 Contender::Blt => matches!(self, Self::Independent | Self::Shared | Self::Real),
                 _ => false,
             };
@@ -90,6 +92,11 @@ impl Workload {
 
 impl Contender {
     pub fn is_ours(self) -> bool {
-        matches!(self, Self::HipBuild | Self::Incremental | Self::Bindings | Self::Released)
+        !matches!(self, Self::Cc | Self::Cmake | Self::Blt)
+    }
+
+    /// The last release, with the same settings.
+    pub fn released(self) -> Self {
+        if self == Self::Incremental { Self::ReleasedIncremental } else { Self::Released }
     }
 }

@@ -8,6 +8,8 @@ use super::{Finished, Result, command, run, write};
 
 pub const HIP_BUILD: &str = concat!("hip-build = { path = '", env!("CARGO_MANIFEST_DIR"), "' }");
 
+pub const PARALLEL_CC: &str = "cc = { version = '1', features = ['parallel'] }";
+
 /// Ends every generated script. `VmHWM` is the process's own peak of memory and `clock` its own
 /// microseconds of CPU time, both without its children.
 const SCRIPT_REPORT: &str = r#"
@@ -61,6 +63,23 @@ impl Workspace {
             build_dependencies: vec![self.build_dependency.clone()],
             script: Some(script),
             rust: rust.to_string(),
+            ..CrateFiles::default()
+        })
+    }
+
+    /// A library whose script is one chain of calls on a `cc::Build`.
+    pub fn add_cc_crate(&self, name: &str, calls: &str, rust: &str) -> Result {
+        let script = format!(
+            "fn main() {{
+    println!(\"cargo::rerun-if-changed=hip\");
+    cc::Build::new(){calls}.compile({name:?});
+}}\n"
+        );
+        self.add(CrateFiles {
+            name: name.to_owned(),
+            build_dependencies: vec![self.build_dependency.clone()],
+            script: Some(script),
+            rust: rust.to_owned(),
             ..CrateFiles::default()
         })
     }
