@@ -191,7 +191,7 @@ impl Bench {
         let sources = self.write_all_sources(&workspace.folder("all").join("hip"))?;
         let files = Vec::from_iter(sources.iter().map(|name| format!("hip/{name}")));
         let calls = format!(
-            r#".cuda(true).cudart("static").flag("-arch=sm_90").include({headers:?})
+            r#".cuda(true).cudart("static").flag("-arch=sm_90").flags(["-isystem", {headers:?}])
         .define("__HIP_PLATFORM_NVIDIA__", None).files({files:?})"#
         );
         workspace.add_cc_crate("all", &calls, "")?;
@@ -208,7 +208,7 @@ impl Bench {
             "cmake_minimum_required(VERSION 3.25)
 project(app LANGUAGES CXX CUDA)
 add_executable(app main.cpp {names})
-target_include_directories(app PRIVATE {headers:?})
+target_include_directories(app SYSTEM PRIVATE {headers:?})
 target_compile_definitions(app PRIVATE __HIP_PLATFORM_NVIDIA__)
 set_target_properties(app PROPERTIES CUDA_SEPARABLE_COMPILATION ON INTERPROCEDURAL_OPTIMIZATION ON)
 "
@@ -234,7 +234,7 @@ impl Contender {
     /// Gives one kernel's constant a value that no cache has seen.
     fn edit(&mut self) -> Result<Finished> {
         let (file, before) = (self.sources.join(EDITED_FILE), fs::read(&self.program)?);
-        let new = format!("{EDITED_TEXT}{} + ", fastrand::u32(..));
+        let new = format!("{EDITED_TEXT}{}.0 + ", fastrand::u32(..));
         write(&file, &fs::read_to_string(&file)?.replacen(EDITED_TEXT, &new, 1))?;
         let build = run(&mut self.build)?;
         match fs::read(&self.program)? == before {

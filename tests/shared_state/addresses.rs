@@ -73,8 +73,8 @@ fn address_that_the_host_carries_is_refused_until_the_siblings_are_joined() {
             1,
         ),
         (
-            // Assembly with a directive has the source linked uncut.
-            "WITH_MAIL(left, mail[1] = (void*)primes, ({ asm(\".text\"); 0; }))",
+            // Assembly that mentions a directive has the source linked uncut.
+            "WITH_MAIL(left, mail[1] = (void*)primes, ({ asm(\"; .text\"); 0; }))",
             "WITH_MAIL(right, mail[1] == primes)",
             1,
         ),
@@ -150,11 +150,11 @@ fn two_versions_of_a_relocatable_template_kernel_are_refused_in_release_builds_t
     let version = |name: &str, value| {
         let code = format!(
             "template <class T> __global__ void stamp(T* out) {{ *out = {value}; }}
-             ON_HOST({name}, result_of(stamp<int>))"
+             ON_HOST(from_{name}, result_of(stamp<int>))"
         );
         Package::library(name).without_links().compiles_as("gpu").rdc("stamp.hip", &code)
     };
-    let program = app(["old"], ["old", "new"])
+    let program = app(["old"], ["from_old", "from_new"])
         .manifest("[dependencies.new]\npackage = \"old\"\npath = \"../../new\"\n");
     let mut workspace = Workspace::of([version("old", 1), program]);
     workspace.env("HIP_BUILD_INCREMENTAL", "0").write("../scripts-run/new", "");
