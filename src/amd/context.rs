@@ -27,7 +27,7 @@ impl<'a> std::ops::Deref for Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(call: Call<'a>) -> Result<Self> {
-        let toolchain =
+        let mut toolchain =
             Toolchain::locate(call.env, call.request.compiler.as_deref(), Some(call.store))?;
         toolchain.watched_paths().iter().for_each(|path| call.watch(path));
         let targets = call.choose_targets(&toolchain.architectures())?;
@@ -39,6 +39,11 @@ impl<'a> Context<'a> {
             library_dir: toolchain.library_dir().to_owned(),
         };
         let shared = context::Context::new(call, tools, targets)?;
+        // clang 15 leaves an empty temporary folder behind for each compile. A wrapper's server would
+        // outlive our folder, so it keeps the system's.
+        if shared.settings.wrapper.is_empty() {
+            toolchain.set_temporary_folder(call.store.temporary_folder());
+        }
         Ok(Self { shared, toolchain, user_flags: OnceLock::new() })
     }
 

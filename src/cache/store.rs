@@ -143,8 +143,13 @@ impl Store {
         outputs.remove_old(|_| false).map(|()| outputs.current())
     }
 
+    /// It is removed when the build ends.
+    pub fn temporary_folder(&self) -> &Path {
+        self.scratch.path()
+    }
+
     pub fn scratch(&self) -> Result<Scratch> {
-        let parent = self.scratch.path();
+        let parent = self.temporary_folder();
         draft::folder_in(parent).map(Scratch).cannot("create a folder in", parent)
     }
 

@@ -193,3 +193,12 @@ fn full_cache_disk_is_only_a_warning() {
     assert_mentions(&build.stderr, ["HIP_BUILD_CACHE_DIR", "No space left"]);
     assert_eq!(project.values(&build, ["value"]), [1101]);
 }
+
+#[test]
+fn build_leaves_nothing_in_the_systems_temporary_folder() {
+    let mut project = Project::of("1");
+    let folder = project.scratch.path("temporary");
+    fs::create_dir(&folder).unwrap();
+    project.ordinary("other.hip", "ON_GPU(other, 2)").env("TMPDIR", &folder).build();
+    assert_eq!(fs::read_dir(folder).unwrap().count(), 0);
+}

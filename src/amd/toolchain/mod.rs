@@ -189,6 +189,10 @@ impl Toolchain {
         Command::new(program).variables(&self.variables)
     }
 
+    pub(crate) fn set_temporary_folder(&mut self, folder: &Path) {
+        self.variables.push(("TMPDIR".to_owned(), paths::text(folder)));
+    }
+
     /// A call of one of LLVM's tools.
     pub(crate) fn tool(&self, name: &str) -> Command {
         self.command(self.llvm_bin_dir.join(name))
