@@ -94,7 +94,8 @@ impl HostSources {
             .input("a folder", Digest::of_all(flags.iter().chain([&paths::text(&source.path)])))
             .input(Input::Source, context.input(&source.path)?);
         let run = |explained: &Step| self.run(context, source, explained, search);
-        let blob = context.replay_warnings(self.tracker.run(context, &step, search, run)?.made)?;
+        let tracked = self.tracker.run(context, &step, search, Some(source.path.clone()), run)?;
+        let blob = context.replay_warnings(tracked.made)?;
         let id = format!("{:016x}", Digest::of_all([&context.library.id, &source.shown]).short());
         let shown = source.shown.clone();
         Ok(HostObject { id, shown, relocatable: false, blob, registrations: None })
@@ -123,7 +124,7 @@ impl HostSources {
         let run = || Ok((SystemTime::now(), command.path(&source.path).run(blame)?));
         let (start, printed) = context.perform(step, Priority::Spare, run)?;
 
-        let mut read = Read { source: Some(source.path.clone()), ..Read::since(start) };
+        let mut read = Read::since(start);
         let assembler_files = if is_preprocessed {
             let files = depfile::parse(&fs::read_to_string(&depfile).cannot("read", &depfile)?);
             read.headers.extend(files.iter().map(|file| context.package.root.join(file)));
@@ -132,7 +133,6 @@ impl HostSources {
             AssemblerFiles::of_assembly(context, search, &source.path)
         };
         read.add(assembler_files);
-        read.headers.retain(|header| *header != source.path);
         let warnings = context.store.put(context.roots.portable(&printed.stderr))?;
         Ok((read, Warned { warnings, made: context.store.put_file(&object)? }))
     }

@@ -29,13 +29,6 @@ pub(crate) struct Read {
 }
 
 impl Read {
-    /// Names the source. A pass for bindings reaches it through an `#include`, so it is also taken
-    /// off the list of headers.
-    pub fn of_source(mut self, source: Option<PathBuf>) -> Self {
-        self.headers.retain(|header| Some(header) != source.as_ref());
-        Self { source, ..self }
-    }
-
     /// Nothing yet, by a run that began at `start`.
     pub fn since(start: SystemTime) -> Self {
         Self { start, source: None, headers: Vec::new(), has_unknown: false }
@@ -102,19 +95,22 @@ impl Tracker {
         self.searches.get(key, || ask().map(Arc::new))
     }
 
-    /// The result of `step`, from `compile` unless it is fresh. That gets the step to explain itself.
+    /// The result of `step`, from `compile` unless it is fresh. `compile` gets the step for the log.
     pub fn run<T: Blobs>(
         &self,
         context: &Context,
         step: &Step,
         search: &Search,
+        source: Option<PathBuf>,
         compile: impl FnOnce(&Step) -> Result<(Read, T)>,
     ) -> Result<Tracked<T>> {
         match self.lookup(context, step, search)? {
             Lookup::Fresh(tracked) => Ok(tracked),
             Lookup::Stale(explained) => {
-                let (read, made) = compile(&explained)?;
-                self.record(context, step, search, read, made)
+                let (mut read, made) = compile(&explained)?;
+                // A depfile lists the source too, and a pass for bindings includes it.
+                read.headers.retain(|header| Some(header) != source.as_ref());
+                self.record(context, step, search, Read { source, ..read }, made)
             }
         }
     }

@@ -207,10 +207,8 @@ impl<'a> Passes<'a> {
         let step = context.step(Task::Compile, &[&source.shown, &pass.recipe.side]);
         let step = step.shared().input("a flag", flags).input(Input::Source, text);
         let search = &self.clang.search(pass.recipe, &source.flags)?;
-        let tracked = tracker.run(context, &step, search, |explained| {
-            let (read, made) = self.compile(pass, explained, search)?;
-            Ok((read.of_source(file), made))
-        })?;
+        let compile = |explained: &Step| self.compile(pass, explained, search);
+        let tracked = tracker.run(context, &step, search, file, compile)?;
         if !matches!(source.origin, Origin::Described { .. }) {
             temporaries::save(&self.clang, source, pass.recipe, &step, &tracked.headers.paths)?;
         }

@@ -62,10 +62,8 @@ impl<'a> Nvcc<'a> {
         let step = context.step(Task::Compile, &[&source.shown, &pass.side]).shared();
         let step = step.input("a flag", Digest::of_all([flags, task])).input(Input::Source, text);
         let search = &self.search(pass.flags, &plain, flags)?;
-        let tracked = self.tracker.run(context, &step, search, |explained| {
-            let (read, made) = self.compile(pass, explained, search)?;
-            Ok((read.of_source(file), made))
-        })?;
+        let compile = |explained: &Step| self.compile(pass, explained, search);
+        let tracked = self.tracker.run(context, &step, search, file, compile)?;
         context.replay_warnings(tracked.made)
     }
 
