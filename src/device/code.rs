@@ -36,7 +36,7 @@ pub(crate) enum OrdinaryForm {
     /// As the compiler linked them.
     CodeObjects(Vec<CodeObject>),
     /// Code that still needs a device link of its own.
-    Unlinked(Unit),
+    Unlinked(Box<Unit>),
 }
 
 impl OrdinaryCode {

@@ -219,7 +219,7 @@ impl<'a> Compiler<'a> {
                 true => OrdinaryForm::CodeObjects(
                     passes.iter().filter_map(|it| it.code_object.clone()).collect(),
                 ),
-                false => OrdinaryForm::Unlinked(Unit { variants, ..unit.clone() }),
+                false => OrdinaryForm::Unlinked(Box::new(Unit { variants, ..unit.clone() })),
             };
             for_outputs.extend(Some(unit).filter(|unit| !unit.variants.is_empty()));
             ordinary.push(OrdinaryCode {

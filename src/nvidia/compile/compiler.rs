@@ -212,7 +212,7 @@ impl<'a> Compiler<'a> {
             return Ok((compiled.host, device));
         }
         let form = match form.relocatable {
-            true => OrdinaryForm::Unlinked(unit(variants()?, None)),
+            true => OrdinaryForm::Unlinked(Box::new(unit(variants()?, None))),
             false => OrdinaryForm::CodeObjects(self.code_objects(source, &compiled.code)?),
         };
         let (path, id, symbol) = (source.path.clone(), source.id.clone(), source.symbol.clone());

@@ -19,7 +19,7 @@ pub(crate) fn code_objects(
 ) -> Result<Vec<CodeObject>> {
     let record = match &source.form {
         OrdinaryForm::CodeObjects(code_objects) => return Ok(code_objects.clone()),
-        OrdinaryForm::Unlinked(record) => record,
+        OrdinaryForm::Unlinked(record) => &**record,
     };
     let units = visible::own_units(context, slice::from_ref(record), summary)?;
     let request = visible::request(context, &units);
