@@ -20,7 +20,8 @@ need_clang_20() {
 }
 
 # Sets `root`, which is empty for this machine, and the `variables` that choose the toolchain there.
-describe_toolchain() {
+# Makes that root if it is missing.
+prepare_toolchain() {
     variables=()
     case $1 in
         host) root= ;;
@@ -40,18 +41,19 @@ describe_toolchain() {
     esac
     # HIP 7.2's device libraries come with clang 22, and later versions can read them.
     [[ $1 != 2[34] ]] || variables=(HIP_DEVICE_LIB_PATH=/usr/lib/llvm-22/lib/clang/22/amdgcn/bitcode)
+    [[ -n $root ]] || return 0
+    need_commands bwrap:bubblewrap
+    [[ -d $roots/$root ]] || make_root "$root"
 }
 
 # Arguments: the toolchain, then those of `cargo test`.
 test_on() {
     local toolchain=$1 root variables name runner listed tests=(cargo test)
-    describe_toolchain "$toolchain"
+    prepare_toolchain "$toolchain"
     if [[ -z $root ]]; then
         need_toolchain
         need_test_libraries
     else
-        need_commands bwrap:bubblewrap
-        [[ -d $roots/$root ]] || make_root "$root"
         # A root gets none of this machine's variables, so pass on those that choose seeds and nvcc.
         for name in LANGUAGE_SEEDS DIFFERENTIAL_SEEDS BINDINGS_SEEDS NVCC RUST_TEST_NOCAPTURE; do
             [[ -z ${!name-} ]] || variables+=("$name=${!name}")

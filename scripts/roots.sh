@@ -29,7 +29,7 @@ describe_root() {
         forky)
             suites=(forky) pins=(libamdhip64-dev=6.4 clang-21=21)
             packages+=(hipcc libhipcub-dev librocthrust-dev)
-            packages+=(cmake ninja-build) # The benchmark's peer.
+            packages+=(cmake make ninja-build) # For the examples, and the benchmark's peer.
             ;;
         sid-22)
             # The versions that AMD pairs in ROCm 7.2.

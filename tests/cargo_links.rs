@@ -204,8 +204,10 @@ fn staticlib_registers_a_managed_variable_that_no_host_code_names() {
 #[test]
 fn thin_and_fat_lto() {
     let mut workspace = with_program();
-    for lto in ["thin", "fat"] {
-        workspace.profile(&format!("opt-level = 1\nlto = {lto:?}"));
+    workspace.profile("opt-level = 1").build("app");
+    // In a profile, `lto` would have Cargo compile all of hip-build again.
+    for lto in ["-Clto=thin", "-Clto=fat"] {
+        workspace.rustc_flags(["-Cembed-bitcode=yes", lto]);
         workspace.under_both_linkers(|it| assert_shared(it.run("app")));
     }
 }

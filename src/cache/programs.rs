@@ -26,7 +26,8 @@ pub(crate) fn ask<C: Into<Cause>>(
     let run = || command.run(blame).map(|printed| printed.stdout + &printed.stderr);
     let Some(store) = store else { return run() };
     let stamp = Stamp::of(program).map(Stamp::digest).unwrap_or_default();
-    store.text(&Step::new(Task::AskProgram, &[command]).input("the compiler", stamp), run)
+    let step = Step::new(Task::AskProgram, &[command]).input("the compiler", stamp);
+    store.text(&step.shared_in_target_folder(), run)
 }
 
 /// A hash of `files` that is the same wherever the same packages are installed.

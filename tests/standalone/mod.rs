@@ -16,7 +16,7 @@ use std::sync::LazyLock;
 use hip_build::{ErrorKind, HipBuild};
 
 use crate::support::{
-    ARCH, Outcome, PROJECT, Package, Scratch, TEST_INCLUDE, Workspace, simulated, toolchain,
+    ARCH, Outcome, Scratch, TEST_INCLUDE, program_using_hip_build, simulated, toolchain,
 };
 
 /// A folder of sources that `program.rs` builds into `out`, verbosely and for [`ARCH`].
@@ -147,16 +147,8 @@ pub fn host_program(scratch: &Scratch, code: &str, inputs: &[&OsStr]) -> PathBuf
 }
 
 fn program() -> &'static Path {
-    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
-        let package = Package::program("standalone")
-            .file("src/main.rs", include_str!("program.rs"))
-            .manifest(&format!("hip-build = {{ path = {PROJECT:?} }}\n"));
-        let workspace = Workspace::of([package]);
-        workspace.build("standalone");
-        let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join("standalone");
-        fs::rename(workspace.output("standalone"), &kept).unwrap();
-        kept
-    });
+    static PROGRAM: LazyLock<PathBuf> =
+        LazyLock::new(|| program_using_hip_build("standalone", include_str!("program.rs")));
     &PROGRAM
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::crate_files::{CrateFiles, path_dependency, sibling_dependency};
+use super::prebuilt::shared_hip_build;
 use super::scratch::hip_source;
 use super::{PROJECT, TEST_INCLUDE};
 
@@ -149,7 +150,10 @@ impl Package {
 
     /// Every file, by its path in the package.
     pub fn render(&self) -> BTreeMap<String, String> {
-        let mut build_dependencies = vec![path_dependency("hip-build", &self.hip_build)];
+        let mut build_dependencies = vec![match self.hip_build == Path::new(PROJECT) {
+            true => shared_hip_build(),
+            false => path_dependency("hip-build", &self.hip_build),
+        }];
         build_dependencies.extend(self.build_dependencies.iter().map(|it| sibling_dependency(it)));
         let cargo_side = CrateFiles {
             name: self.name.clone(),

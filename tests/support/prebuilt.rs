@@ -10,6 +10,7 @@ use super::environment::cargo;
 use super::{Outcome, PROJECT, Package, Workspace};
 
 const SHARED: &str = env!("CARGO_TARGET_TMPDIR");
+const SHARED_LIBRARY: &str = "hip-build-dylib";
 
 /// The same in every workspace, or Cargo would compile the dependencies again.
 pub const PROFILE: &str = "[profile.dev]\ndebug = false\nincremental = false\n";
@@ -27,6 +28,13 @@ pub fn simulator() -> &'static Path {
     &LIBRARY
 }
 
+/// The line of `[build-dependencies]` that gives a script hip-build as a shared library. Linking it
+/// statically into each script took a third of the time of a test.
+pub fn shared_hip_build() -> String {
+    let folder = Path::new(SHARED).join(SHARED_LIBRARY);
+    format!("hip-build = {{ package = {SHARED_LIBRARY:?}, path = {folder:?} }}")
+}
+
 /// A target folder in which hip-build is already compiled. Each workspace starts with a copy.
 pub struct Template {
     folder: PathBuf,
@@ -36,6 +44,16 @@ impl Template {
     pub fn usual() -> &'static Self {
         static USUAL: LazyLock<Template> = LazyLock::new(|| {
             let _lock = lock("template.lock");
+            let shared_library = CrateFiles {
+                name: SHARED_LIBRARY.to_owned(),
+                manifest_tail: format!(
+                    "{}\n[lib]\ncrate-type = [\"dylib\"]\n",
+                    path_dependency("hip-build", PROJECT)
+                ),
+                rust: "pub use hip_build::*;".to_owned(),
+                ..CrateFiles::default()
+            };
+            shared_library.write_to(&Path::new(SHARED).join(SHARED_LIBRARY)).unwrap();
             let template = Template { folder: Path::new(SHARED).join("template") };
             template.build("");
             template
@@ -65,7 +83,7 @@ impl Template {
         let folder = &self.folder;
         let template = CrateFiles {
             name: "template".to_owned(),
-            build_dependencies: vec![path_dependency("hip-build", PROJECT)],
+            build_dependencies: vec![shared_hip_build()],
             manifest_tail: format!("{more_dependencies}[workspace]\n{PROFILE}"),
             script: Some("fn main() {}".to_owned()),
             ..CrateFiles::default()
