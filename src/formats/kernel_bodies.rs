@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::cpp::{self, Kind};
 use super::digest::Digest;
 
 /// These reach beyond the body, or show that a macro has ended it before the brace that we found.
@@ -98,8 +99,7 @@ impl<'a> Bodies<'a> {
     pub fn shared_names(&self) -> BTreeSet<&'a str> {
         let outside = self.outermost().filter(|&at| !self.is_in_body(at));
         // A directive is one token.
-        let words =
-            outside.flat_map(|at| self.word(at).split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let words = outside.flat_map(|at| self.word(at).split(|c| !cpp::is_in_word(c)));
         let words: BTreeSet<_> = words.collect();
         self.names_in_bodies().filter(|name| words.contains(name)).collect()
     }
@@ -167,59 +167,23 @@ fn body(text: &str, tokens: &[Range<usize>]) -> Option<Range<usize>> {
     None
 }
 
-/// Words, literals, directives and single signs. `None` if it has a raw string.
+/// The tokens, with each directive as one. `None` if we might misread any.
 fn tokens(text: &str) -> Option<Vec<Range<usize>>> {
-    let (bytes, mut at) = (text.as_bytes(), 0);
     let (mut tokens, mut in_directive) = (Vec::<Range<usize>>::new(), false);
-    while at < bytes.len() {
-        let rest = &bytes[at..];
-        let (length, is_token) = match rest {
-            [b'R', b'"', ..] | [b'L' | b'u' | b'U', b'R', b'"', ..] => return None,
-            [b'u', b'8', b'R', b'"', ..] => return None,
-            [b'/', b'/', ..] => (length_until(rest, b'\n'), false),
-            [b'/', b'*', ..] => (text[at + 2..].find("*/")? + 4, false),
-            [b'\\', b'\r', b'\n', ..] => (3, false),
-            [b'\\', b'\n', ..] => (2, false),
-            &[quote @ (b'"' | b'\''), ..] => {
-                let length = 1 + length_until(&rest[1..], quote);
-                (length + usize::from(rest.get(length) == Some(&quote)), true)
-            }
-            _ => (word_length(rest).max(1), !rest[0].is_ascii_whitespace()),
-        };
-        match tokens.last_mut() {
-            _ if !is_token => in_directive &= rest[0] != b'\n',
-            Some(directive) if in_directive => directive.end = at + length,
+    for token in cpp::tokens(text) {
+        match (token.kind, tokens.last_mut()) {
+            // A lone apostrophe, as in `#error don't`, ends with its line.
+            (Kind::Unusual, _) if !token.text.starts_with('\'') => return None,
+            (Kind::Comment, _) => {}
+            (Kind::LineBreak, _) => in_directive = false,
+            (_, Some(directive)) if in_directive => directive.end = token.end(),
             _ => {
-                in_directive = rest[0] == b'#';
-                tokens.push(at..at + length);
+                in_directive = token.text == "#";
+                tokens.push(token.start..token.end());
             }
         }
-        at += length;
     }
     Some(tokens)
-}
-
-/// A number may hold apostrophes, as in `1'000`.
-fn word_length(bytes: &[u8]) -> usize {
-    let is_part = |byte: &&u8| match byte {
-        b'\'' => bytes[0].is_ascii_digit(),
-        _ => byte.is_ascii_alphanumeric() || **byte == b'_' || !byte.is_ascii(),
-    };
-    bytes.iter().take_while(is_part).count()
-}
-
-/// The number of bytes before `end` or the end of the line, unless a backslash stands before that.
-fn length_until(bytes: &[u8], end: u8) -> usize {
-    let mut at = 0;
-    loop {
-        at += match bytes[at..] {
-            [b'\\', b'\r', b'\n', ..] => 3,
-            [b'\\', _, ..] if end != b'\n' => 2,
-            [b'\\', b'\n', ..] => 2,
-            [byte, ..] if byte != end && byte != b'\n' => 1,
-            _ => return at,
-        };
-    }
 }
 
 #[cfg(test)]
