@@ -150,9 +150,8 @@ impl Bench {
     ) -> Result<Contender> {
         let (top, app) = (packages[packages.len() - 1], format!("{}-app", packages[0]));
         workspace.add_program(&app, &[top.to_owned()], RUST_MAIN)?;
-        let folder = workspace.target.join(if profile == "dev" { "debug" } else { profile });
-        let (mut build, mut clean) = (workspace.cargo("build"), workspace.cargo("clean"));
-        build.args(["--profile", profile, "--jobs", &self.jobs.to_string(), "--package", &app]);
+        let folder = workspace.output_folder(profile);
+        let (build, mut clean) = (workspace.build_command(profile, &app), workspace.cargo("clean"));
         clean.args(["--profile", profile]).args(packages.iter().flat_map(|it| ["--package", it]));
         // The cache that all scripts of a target folder share lies in the `scratch` crate's folder.
         let mut forget = command("find");

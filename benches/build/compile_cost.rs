@@ -28,7 +28,7 @@ pub fn cpu_seconds(workspace: &Workspace) -> Result<f64> {
     remove_folder(&workspace.target)?;
     let before = children_cpu_seconds()?;
     // Cargo compiles a path dependency incrementally, which takes longer, but never a registry's.
-    run(workspace.build_command("user").env("CARGO_INCREMENTAL", "0"))?;
+    run(workspace.build_command("release", "user").env("CARGO_INCREMENTAL", "0"))?;
     Ok(children_cpu_seconds()? - before)
 }
 

@@ -17,7 +17,7 @@ Usage: scripts/bench [--toolchain NAME] [OPTIONS]
   --case LIST       cold, kernel, host, library (three edits), warm (a clean build with a warm
                     cache), startup (of tiny), clippy (after `cargo check`, of beam),
                     quality (of the last cold builds), compile (of hip-build itself)
-  --contender LIST  hip-build (as in a release build), incremental, bindings (incremental too),
+  --contender LIST  hip-build (a release build), incremental (a debug build), bindings (that too),
                     released and released-incremental (the last release), cc, cmake, blt
   --runs N          samples of each timing [default: 3]
   --units N         units of kernels; a quarter in heavy, noinline and table [default: 32]

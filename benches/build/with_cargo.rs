@@ -64,6 +64,13 @@ impl WithCargo {
         package(self.workload, self.contender, part)
     }
 
+    fn profile(&self) -> &'static str {
+        match self.contender {
+            Contender::Incremental | Contender::ReleasedIncremental | Contender::Bindings => "dev",
+            _ => "release",
+        }
+    }
+
     fn add_library(&self, toolchain: &Toolchain, library: &Library, name: &str) -> Result {
         write_missing_sources(library, &self.source_folder(library.name))?;
         let sources: Vec<_> = library.units().map(|unit| format!("hip/{unit}")).collect();
@@ -78,7 +85,8 @@ impl WithCargo {
                 &runtime,
             );
         }
-        let mut settings = format!(".archs({:?})", self.workload.archs());
+        // A debug build would not optimise host code, and the peers do.
+let mut settings = format!(".opt_level(3).archs({:?})", self.workload.archs());
         let relocatable: &[_] = if self.workload.is_relocatable() {
             settings += ".early_rdc(true)";
             &sources
@@ -88,11 +96,9 @@ impl WithCargo {
         };
         settings.extend(self.workload.flags().iter().map(|flag| format!(".flag({flag:?})")));
         settings.extend(library.include.iter().map(|folder| format!(".include({folder:?})")));
-        settings += match self.contender {
-            Contender::Incremental | Contender::ReleasedIncremental => ".incremental(true)",
-            Contender::Bindings => ".incremental(true).emit(hip_build::Output::Bindings)",
-            _ => "",
-        };
+        if self.contender == Contender::Bindings {
+            settings += ".emit(hip_build::Output::Bindings)";
+        }
         self.workspace.add_kernel_crate(&KernelCrate {
             name,
             dependencies: library.calls.map(|callee| self.package(callee)).as_slice(),
@@ -115,7 +121,7 @@ impl WithCargo {
 
     /// The one part of `cargo build` that is not timed.
     fn compile_hip_build(&self) -> Result {
-        self.workspace.build(&self.package("tools")).map(drop)
+        run(&mut self.workspace.build_command(self.profile(), &self.package("tools"))).map(drop)
     }
 
     /// A cache of its own keeps one contender from finding what another compiled.
@@ -124,7 +130,7 @@ impl WithCargo {
     }
 
     fn build_program(&self) -> Result<Finished> {
-        let mut cargo = self.workspace.build_command(&self.package("program"));
+        let mut cargo = self.workspace.build_command(self.profile(), &self.package("program"));
         run(cargo.env("HIP_BUILD_CACHE_DIR", self.cache_folder()))
     }
 
@@ -147,19 +153,20 @@ impl BuildSystem for WithCargo {
     }
 
     fn program(&self) -> PathBuf {
-        self.workspace.target.join("release").join(self.package("program"))
+        self.workspace.output_folder(self.profile()).join(self.package("program"))
     }
 
     fn clean(&self) -> Result {
         self.compile_hip_build()?;
         let packages = self.libraries.iter().cloned().chain([self.package("program")]);
         let packages = packages.map(|name| format!("--package={name}"));
-        run(self.workspace.cargo("clean").arg("--release").args(packages)).map(drop)
+        run(self.workspace.cargo("clean").args(["--profile", self.profile()]).args(packages))
+            .map(drop)
     }
 
     /// Precompiled headers lie in the target folder, even with `HIP_BUILD_CACHE_DIR`.
     fn forget(&self) -> Result {
-        for folder in fs::read_dir(self.workspace.target.join("release/build"))? {
+        for folder in fs::read_dir(self.workspace.output_folder(self.profile()).join("build"))? {
             let folder = folder?;
             let is_scratch = folder.file_name().to_string_lossy().starts_with("scratch-");
             if is_scratch {
@@ -182,9 +189,10 @@ impl BuildSystem for WithCargo {
     }
 
     fn note(&self) -> String {
-        "the whole `cargo build --release`, with the build scripts' compile but not their dependencies', \
+        "the whole `cargo build`, with the build scripts' compile but not their dependencies', \
          and with `HIP_BUILD_VERBOSE` and `HIP_BUILD_CACHE_DIR` set; a cold build starts with \
-         empty caches and fills them".into()
+         empty caches and fills them"
+            .into()
     }
 }
 

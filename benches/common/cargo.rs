@@ -109,6 +109,10 @@ impl Workspace {
         files.write_to(&folder).map_err(|error| format!("cannot write {folder:?}: {error}").into())
     }
 
+    pub fn output_folder(&self, profile: &str) -> PathBuf {
+        self.target.join(if profile == "dev" { "debug" } else { profile })
+    }
+
     pub fn cargo(&self, subcommand: &str) -> Command {
         let mut cargo = command(env!("CARGO"));
         cargo.current_dir(&self.root).args([subcommand, "--color=never"]);
@@ -116,14 +120,14 @@ impl Workspace {
         cargo
     }
 
-    pub fn build_command(&self, package: &str) -> Command {
+    pub fn build_command(&self, profile: &str, package: &str) -> Command {
         let mut cargo = self.cargo("build");
-        cargo.args(["--release", "--jobs", &self.jobs.to_string(), "--package", package]);
+        cargo.args(["--profile", profile, "--jobs", &self.jobs.to_string(), "--package", package]);
         cargo
     }
 
     pub fn build(&self, package: &str) -> Result<Finished> {
-        run(&mut self.build_command(package))
+        run(&mut self.build_command("release", package))
     }
 }
 

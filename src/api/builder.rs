@@ -150,6 +150,8 @@ impl HipBuild {
     /// Like Cargo's own setting, it is on by default except in release profiles. It is also off
     /// under sccache, which could not cache its work.
     /// `HIP_BUILD_INCREMENTAL` overrides this.
+    ///
+    /// Under nvcc it turns link-time optimisation off, so calls between sources are not inlined.
     pub fn incremental(&mut self, incremental: bool) -> &mut Self {
         self.set(|request| request.incremental = Some(incremental))
     }
@@ -160,13 +162,14 @@ impl HipBuild {
         self.set(|request| request.unity = unity)
     }
 
-    /// Links a shared library from the toolchain's library folder, such as `hipblas`.
+    /// Links a shared library from the toolchain's library folder, such as `hipblas` or `cublas`.
     pub fn link_lib(&mut self, name: &str) -> &mut Self {
         self.set(|request| request.link_libs.push(name.into()))
     }
 
     /// Links a bitcode library into each source as it is compiled. The file is looked for in the
     /// package, then among ROCm's device libraries. It may have no mutable variables.
+    /// Under nvcc it is a file of LTO IR, such as [`Output::Bitcode`] makes.
     pub fn device_lib(&mut self, path: impl AsRef<Path>) -> &mut Self {
         let library = DeviceLib { path: path.as_ref().into(), arch: None };
         self.set(|request| request.device_libs.push(library))
@@ -203,7 +206,8 @@ impl HipBuild {
     }
 
     /// Chooses among architectures of both vendors, and says what `native` means. The default comes
-    /// from `HIP_PLATFORM`, then from the dependencies, then from the toolchain that is installed.
+    /// from `HIP_PLATFORM`, and otherwise from the named architectures, the compiler, the dependencies
+    /// or the toolchain that is installed.
     ///
     /// ```no_run
     /// use hip_build::{HipBuild, Platform};

@@ -17,7 +17,7 @@ impl HipBuild {
         self.sources(paths)
     }
 
-    /// Like [`flag`](Self::flag), unless clang refuses the flag or warns about it, for the host or
+    /// Like [`flag`](Self::flag), unless the compiler refuses the flag or warns about it, for the host or
     /// for any architecture.
     pub fn flag_if_supported(&mut self, flag: impl AsRef<str>) -> &mut Self {
         let flag = CommonFlag { text: flag.as_ref().into(), if_supported: true };
