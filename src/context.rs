@@ -1,26 +1,21 @@
-//! What every stage of a build needs at hand.
+//! One call of `compile`: what it was asked for, what it has received, and with which tools it works.
 
 use std::collections::BTreeSet;
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
-use crate::cache::{Files, Step, Store, Task, Warned, blob};
+use crate::cache::Store;
 use crate::cargo::manifest::{Identity, Library};
 use crate::cargo::package::Package;
-use crate::cargo::report::{Directive, Report};
-use crate::error::{Cause, Result, ToolFailure};
+use crate::cargo::report::Report;
+use crate::error::Result;
 use crate::formats::digest::Digest;
-use crate::formats::symbol_name::demangle_within;
 use crate::formats::target::{Platform, Target};
+use crate::runner::Runner;
 use crate::settings::Settings;
 use crate::settings::env::Env;
 use crate::settings::request::Request;
 use crate::settings::targets::{self, Architectures};
-use crate::sys::command::{Command, Printed};
-use crate::sys::jobs::{Jobs, Priority};
 use crate::sys::paths::Roots;
-use crate::sys::progress::Ticker;
 
 /// One call of `compile`.
 #[derive(Clone, Copy)]
@@ -39,7 +34,7 @@ pub(crate) struct Call<'a> {
 impl Call<'_> {
     /// Whether this call links relocatable device code. Otherwise a dependent does, or nobody.
     pub fn links_now(&self) -> bool {
-        let defers = self.request.deferred && self.package.has_links;
+        let defers = self.request.link.deferred && self.package.has_links;
         !defers && !self.request.device_only
     }
 
@@ -75,14 +70,19 @@ impl Call<'_> {
 
     /// Has Cargo run the script again when `path` changes.
     pub fn watch(&self, path: &Path) {
-        if !self.package.generates(path) {
-            self.report.add(Directive::WatchPath(path.to_owned()));
-        }
+        self.report.watch(self.package, path);
     }
 
-    /// Cargo reruns a script for as long as a watched file is missing.
-    pub fn rerun_next_time(&self) {
-        self.report.add(Directive::WatchPath(self.package.work_dir().join("never-written")));
+    /// The folders that messages and cache keys name by their package, so that any checkout agrees.
+    pub fn roots(&self) -> Roots {
+        let mut roots = Roots::default();
+        let exporters = self.received.iter().filter(|other| !other.includes.is_empty());
+        for library in [self.library].into_iter().chain(exporters.map(|other| &other.identity)) {
+            let name = if library.package.is_empty() { "." } else { &library.package };
+            roots.add(&library.root, name.to_owned());
+            roots.add(&library.out_dir, format!("{name}/$OUT_DIR"));
+        }
+        roots
     }
 }
 
@@ -107,106 +107,38 @@ pub(crate) struct BuiltFor<'a> {
     pub toolchains: &'a [Tools],
 }
 
-/// A call that has code to build, and so a toolchain.
+/// A call that has code to build, and so a toolchain. Only the code that directs a stage takes this.
 pub(crate) struct Context<'a> {
-    pub call: Call<'a>,
+    pub env: &'a Env,
+    pub request: &'a Request,
+    pub library: &'a Identity,
+    pub received: &'a [Library],
     pub settings: Settings,
     pub tools: Tools,
     /// Empty if there is no device code.
     pub targets: Vec<Target>,
-    pub jobs: Jobs,
-    pub files: Files,
-    pub roots: Roots,
-    _ticker: Option<Ticker>,
+    runner: Runner<'a>,
 }
 
 impl<'a> std::ops::Deref for Context<'a> {
-    type Target = Call<'a>;
+    type Target = Runner<'a>;
 
-    fn deref(&self) -> &Call<'a> {
-        &self.call
+    fn deref(&self) -> &Runner<'a> {
+        &self.runner
     }
 }
 
 impl<'a> Context<'a> {
     pub fn new(call: Call<'a>, tools: Tools, targets: Vec<Target>) -> Result<Self> {
-        let settings = Settings::resolve(call.request, call.env, call.package.has_links)?;
-        let mut roots = Roots::default();
-        let exporters = call.received.iter().filter(|other| !other.includes.is_empty());
-        for library in [call.library].into_iter().chain(exporters.map(|other| &other.identity)) {
-            let name = if library.package.is_empty() { "." } else { &library.package };
-            roots.add(&library.root, name.to_owned());
-            roots.add(&library.out_dir, format!("{name}/$OUT_DIR"));
-        }
-        let jobs = Jobs::new(settings.jobs);
-        let display = call.report.progress_display(call.package.in_build_script());
-        Ok(Self {
-            _ticker: display.map(|display| Ticker::start(jobs.progress.clone(), display)),
-            jobs,
-            settings,
-            targets,
-            files: Files::default(),
-            call,
-            tools,
-            roots,
-        })
+        let Call { env, request, library, received, package, .. } = call;
+        let settings = Settings::resolve(request, env, package)?;
+        let runner = Runner::new(call, &settings, tools.identity);
+        Ok(Self { env, request, library, received, settings, tools, targets, runner })
     }
 
-    /// Like [`Step::new`], for a step whose result depends on the toolchain.
-    pub fn step(&self, task: Task, subjects: &[&dyn Display]) -> Step {
-        Step::new(task, subjects).input("the toolchain", self.tools.identity)
-    }
-
-    /// The hash of an input file, which Cargo now watches.
-    pub fn input(&self, path: &Path) -> Result<Digest> {
-        self.watch(path);
-        self.files.digest(self.store, path)
-    }
-
-    /// Prints a line under `HIP_BUILD_VERBOSE`.
-    pub fn explain(&self, line: impl FnOnce() -> String) {
-        if self.settings.verbose {
-            self.report.warn(format!("hip-build: {}", demangle_within(&line())));
-        }
-    }
-
-    /// Shows what a tool said, whether it ran just now or in an earlier build, and gives what it made.
-    pub fn replay_warnings<T>(&self, Warned { warnings, made }: Warned<T>) -> Result<T> {
-        if warnings != blob::name_of(b"") && !self.request.hide_warnings {
-            self.report.warn_for_compiler(&self.roots.local(&self.store.read_text(warnings)?));
-        }
-        Ok(made)
-    }
-
-    /// Does the work of `step` in a job slot, and says so if asked to.
-    pub fn perform<T>(
-        &self,
-        step: &Step,
-        priority: Priority,
-        work: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        self.jobs.with_slot(priority, || {
-            let start = Instant::now();
-            let result = self.jobs.progress.running(&format!("{:.120}", step.label()), work)?;
-            self.explain(|| {
-                format!(
-                    "{} in {:.2} s: {}",
-                    step.label(),
-                    start.elapsed().as_secs_f64(),
-                    self.store.why(step)
-                )
-            });
-            Ok(result)
-        })
-    }
-
-    /// Runs a step that is one command on the critical path.
-    pub fn run<C: Into<Cause>>(
-        &self,
-        step: &Step,
-        command: &Command,
-        blame: impl FnOnce(ToolFailure) -> C,
-    ) -> Result<Printed> {
-        self.perform(step, Priority::Critical, || command.run(blame))
+    pub fn call(&self) -> Call<'a> {
+        let Self { env, request, library, received, .. } = *self;
+        let Runner { package, report, store, .. } = self.runner;
+        Call { env, request, package, report, store, library, received }
     }
 }

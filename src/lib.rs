@@ -36,6 +36,7 @@ mod link;
 mod nvidia;
 mod pipeline;
 mod plan;
+mod runner;
 mod settings;
 mod sources;
 mod sys;

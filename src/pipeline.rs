@@ -34,7 +34,7 @@ pub(crate) struct Built {
 pub(crate) fn build(call: Call) -> Result<Built> {
     link::check_outputs(call)?;
     let has_code = call.has_device_code() || call.request.has_host_sources();
-    if !has_code && call.request.link_libs.is_empty() {
+    if !has_code && call.request.host_link.link_libs.is_empty() {
         return Ok(Built::default());
     }
     package::check_rust_target(call.env)?;
@@ -82,7 +82,7 @@ fn compile_and_link(
 ) -> Result<()> {
     let (host_sources, failed) = (HostSources::new(context)?, AtomicBool::new(false));
     let commands = vendor.commands()?.into_iter().chain(host_sources.commands());
-    let compile_commands = database::write(context, commands)?;
+    let compile_commands = database::write(context.call(), commands)?;
 
     let link_and_describe = |device: DeviceCode| {
         let link = || {
@@ -113,8 +113,10 @@ fn compile_and_link(
             bindings::write(context, built_for, &progress.described, &built.modules, &mut host)?;
     }
     link::verify(context, vendor, &linked, &host)?;
-    exported::export_c_functions(context, &mut host)?;
-    built.archives = Archives::write(context, &linked.carriers, &host)?;
+    if context.request.host_link.exports_c_functions {
+        exported::export_c_functions(context, &mut host)?;
+    }
+    built.archives = Archives::write(context, context.call(), &linked.carriers, &host)?;
     built.contents = Contents {
         toolchain: Vec::from_iter(progress.toolchains.iter().map(|it| &*it.name)).join(" and "),
         targets: std::mem::take(&mut built.contents.targets),

@@ -86,7 +86,7 @@ impl WithCargo {
             );
         }
         // A debug build would not optimise host code, and the peers do.
-let mut settings = format!(".opt_level(3).archs({:?})", self.workload.archs());
+        let mut settings = format!(".opt_level(3).archs({:?})", self.workload.archs());
         let relocatable: &[_] = if self.workload.is_relocatable() {
             settings += ".early_rdc(true)";
             &sources

@@ -28,7 +28,7 @@ impl<'a> std::ops::Deref for Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(call: Call<'a>) -> Result<Self> {
         let mut toolchain =
-            Toolchain::locate(call.env, call.request.compiler.as_deref(), Some(call.store))?;
+            Toolchain::locate(call.env, call.request.gpus.compiler.as_deref(), Some(call.store))?;
         toolchain.watched_paths().iter().for_each(|path| call.watch(path));
         let targets = call.choose_targets(&toolchain.architectures())?;
         let tools = Tools {

@@ -9,9 +9,8 @@ use crate::error::Error;
 use crate::formats::target::Platform;
 use crate::settings::define::Define;
 use crate::settings::env::Env;
-use crate::settings::request::{
-    ArchRequest, CommonFlag, DeviceLib, FileFlag, Output, Request, SourceFile,
-};
+use crate::settings::options::{CommonFlag, DeviceLib, FileFlag};
+use crate::settings::request::{ArchRequest, Output, Request, SourceFile};
 
 /// Describes a library of HIP code, in the manner of `cc::Build`.
 ///
@@ -44,7 +43,7 @@ impl HipBuild {
     /// Adds an ordinary source, whose device code neither calls nor serves any other file.
     pub fn source(&mut self, path: impl AsRef<Path>) -> &mut Self {
         self.set(|request| {
-            request.sources.push(SourceFile { path: path.as_ref().into(), rdc: false })
+            request.sources.files.push(SourceFile { path: path.as_ref().into(), rdc: false })
         })
     }
 
@@ -57,7 +56,7 @@ impl HipBuild {
     /// order of their names. A file that is added later is noticed. With [`rdc`](Self::rdc), they are
     /// relocatable.
     pub fn source_dir(&mut self, folder: impl AsRef<Path>) -> &mut Self {
-        self.set(|request| request.source_dirs.push(folder.as_ref().into()))
+        self.set(|request| request.sources.folders.push(folder.as_ref().into()))
     }
 
     /// Adds a file of C, C++ or assembly that is no HIP, by its extension.
@@ -70,7 +69,7 @@ impl HipBuild {
     /// hip_build::HipBuild::new().source("hip/fft.hip").host_source("c/plan.c").compile("fft");
     /// ```
     pub fn host_source(&mut self, path: impl AsRef<Path>) -> &mut Self {
-        self.set(|request| request.host_sources.push(path.as_ref().into()))
+        self.set(|request| request.sources.host.push(path.as_ref().into()))
     }
 
     /// Adds files of C, C++ or assembly.
@@ -85,7 +84,7 @@ impl HipBuild {
     /// hip_build::HipBuild::new().cuda(true).source("cuda/softmax.cu").compile("softmax");
     /// ```
     pub fn cuda(&mut self, enabled: bool) -> &mut Self {
-        self.set(|request| request.cuda = enabled)
+        self.set(|request| request.options.cuda = enabled)
     }
 
     /// Adds a source that is compiled with `-fgpu-rdc`, so that its device code can call and be
@@ -93,7 +92,7 @@ impl HipBuild {
     /// this way.
     pub fn rdc_source(&mut self, path: impl AsRef<Path>) -> &mut Self {
         self.set(|request| {
-            request.sources.push(SourceFile { path: path.as_ref().into(), rdc: true })
+            request.sources.files.push(SourceFile { path: path.as_ref().into(), rdc: true })
         })
     }
 
@@ -104,7 +103,7 @@ impl HipBuild {
 
     /// Makes every source relocatable.
     pub fn rdc(&mut self, rdc: bool) -> &mut Self {
-        self.set(|request| request.all_rdc = rdc)
+        self.set(|request| request.sources.all_rdc = rdc)
     }
 
     /// Adds a static archive that another build system compiled with `-fgpu-rdc`. Members without
@@ -114,7 +113,7 @@ impl HipBuild {
     /// hip_build::HipBuild::new().rdc_archive("cmake-build/libsolver.a").compile("solver");
     /// ```
     pub fn rdc_archive(&mut self, path: impl AsRef<Path>) -> &mut Self {
-        self.set(|request| request.prebuilt.push(path.as_ref().into()))
+        self.set(|request| request.sources.prebuilt.push(path.as_ref().into()))
     }
 
     /// Adds an object that another build system compiled with `-fgpu-rdc`.
@@ -130,18 +129,18 @@ impl HipBuild {
     /// hip_build::HipBuild::new().rdc_source("hip/map.hip").early_rdc(false).compile("map");
     /// ```
     pub fn early_rdc(&mut self, early: bool) -> &mut Self {
-        self.set(|request| request.deferred = !early)
+        self.set(|request| request.link.deferred = !early)
     }
 
     /// Replaces `_earlyrdc` in the names of the archives.
     pub fn early_rdc_suffix(&mut self, suffix: &str) -> &mut Self {
-        self.set(|request| request.suffix = Some(suffix.into()))
+        self.set(|request| request.link.suffix = Some(suffix.into()))
     }
 
     /// Links all relocatable code that this crate sees into one image, as clang's own link does.
     /// Any edit then relinks all of it.
     pub fn whole_program(&mut self, whole: bool) -> &mut Self {
-        self.set(|request| request.whole_program = whole)
+        self.set(|request| request.link.whole_program = whole)
     }
 
     /// Optimises and compiles each kernel on its own, so that an edit costs only the kernels that it
@@ -153,18 +152,18 @@ impl HipBuild {
     ///
     /// Under nvcc it turns link-time optimisation off, so calls between sources are not inlined.
     pub fn incremental(&mut self, incremental: bool) -> &mut Self {
-        self.set(|request| request.incremental = Some(incremental))
+        self.set(|request| request.link.incremental = Some(incremental))
     }
 
     /// Compiles the relocatable sources as one translation unit, but for any with a
     /// [`file_flag`](Self::file_flag). `HIP_BUILD_UNITY` overrides this.
     pub fn unity(&mut self, unity: bool) -> &mut Self {
-        self.set(|request| request.unity = unity)
+        self.set(|request| request.sources.unity = unity)
     }
 
     /// Links a shared library from the toolchain's library folder, such as `hipblas` or `cublas`.
     pub fn link_lib(&mut self, name: &str) -> &mut Self {
-        self.set(|request| request.link_libs.push(name.into()))
+        self.set(|request| request.host_link.link_libs.push(name.into()))
     }
 
     /// Links a bitcode library into each source as it is compiled. The file is looked for in the
@@ -172,7 +171,7 @@ impl HipBuild {
     /// Under nvcc it is a file of LTO IR, such as [`Output::Bitcode`] makes.
     pub fn device_lib(&mut self, path: impl AsRef<Path>) -> &mut Self {
         let library = DeviceLib { path: path.as_ref().into(), arch: None };
-        self.set(|request| request.device_libs.push(library))
+        self.set(|request| request.options.device_libs.push(library))
     }
 
     /// Like [`device_lib`](Self::device_lib), for one architecture only.
@@ -186,12 +185,12 @@ impl HipBuild {
     /// ```
     pub fn device_lib_for_arch(&mut self, arch: &str, path: impl AsRef<Path>) -> &mut Self {
         let library = DeviceLib { path: path.as_ref().into(), arch: Some(arch.into()) };
-        self.set(|request| request.device_libs.push(library))
+        self.set(|request| request.options.device_libs.push(library))
     }
 
     /// Whether to link ROCm's own device libraries. They are linked by default.
     pub fn default_device_libs(&mut self, link: bool) -> &mut Self {
-        self.set(|request| request.no_default_device_libs = !link)
+        self.set(|request| request.options.no_default_device_libs = !link)
     }
 }
 
@@ -202,7 +201,7 @@ impl HipBuild {
     /// `gfx11-generic`; NVIDIA's `sm_90`, `sm_90a`, or `compute_90` for PTX alone; or `native` for
     /// this machine's GPUs.
     pub fn arch(&mut self, arch: &str) -> &mut Self {
-        self.set(|request| request.archs.push(ArchRequest::Required(arch.into())))
+        self.set(|request| request.gpus.archs.push(ArchRequest::Required(arch.into())))
     }
 
     /// Chooses among architectures of both vendors, and says what `native` means. The default comes
@@ -216,7 +215,7 @@ impl HipBuild {
     /// HipBuild::new().archs(["gfx90a", "sm_90"]).platform(platform).source("hip/fill.hip").compile("fill");
     /// ```
     pub fn platform(&mut self, platform: Platform) -> &mut Self {
-        self.set(|request| request.platform = Some(platform))
+        self.set(|request| request.gpus.platform = Some(platform))
     }
 
     /// Adds target ids.
@@ -226,12 +225,12 @@ impl HipBuild {
 
     /// Adds a target id, unless the toolchain does not know it.
     pub fn arch_if_supported(&mut self, arch: &str) -> &mut Self {
-        self.set(|request| request.archs.push(ArchRequest::IfSupported(arch.into())))
+        self.set(|request| request.gpus.archs.push(ArchRequest::IfSupported(arch.into())))
     }
 
     /// Adds the target ids that the environment variable `name` lists, if it is set.
     pub fn arch_from_env(&mut self, name: &str) -> &mut Self {
-        self.set(|request| request.archs.push(ArchRequest::FromVariable(name.into())))
+        self.set(|request| request.gpus.archs.push(ArchRequest::FromVariable(name.into())))
     }
 }
 
@@ -239,7 +238,7 @@ impl HipBuild {
 impl HipBuild {
     /// Adds a folder of headers for this library alone.
     pub fn include(&mut self, folder: impl AsRef<Path>) -> &mut Self {
-        self.set(|request| request.includes.push(folder.as_ref().into()))
+        self.set(|request| request.options.includes.push(folder.as_ref().into()))
     }
 
     /// Adds folders of headers.
@@ -249,7 +248,7 @@ impl HipBuild {
 
     /// Adds a folder of headers for this library and every dependent. Needs a `links` key.
     pub fn export_include(&mut self, folder: impl AsRef<Path>) -> &mut Self {
-        self.set(|request| request.exported_includes.push(folder.as_ref().into()))
+        self.set(|request| request.exports.includes.push(folder.as_ref().into()))
     }
 
     /// Defines a macro for this library alone.
@@ -258,7 +257,7 @@ impl HipBuild {
     /// hip_build::HipBuild::new().define("TILE", "16").define("NDEBUG", None);
     /// ```
     pub fn define<'a>(&mut self, name: &str, value: impl Into<Option<&'a str>>) -> &mut Self {
-        self.set(|request| request.defines.push(Define::new(name, value.into())))
+        self.set(|request| request.options.defines.push(Define::new(name, value.into())))
     }
 
     /// Defines a macro for this library and every dependent. Needs a `links` key.
@@ -267,13 +266,16 @@ impl HipBuild {
         name: &str,
         value: impl Into<Option<&'a str>>,
     ) -> &mut Self {
-        self.set(|request| request.exported_defines.push(Define::new(name, value.into())))
+        self.set(|request| request.exports.defines.push(Define::new(name, value.into())))
     }
 
     /// Adds one compiler argument for host and device code.
     pub fn flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
         self.set(|request| {
-            request.flags.push(CommonFlag { text: flag.as_ref().into(), if_supported: false })
+            request
+                .flags
+                .common
+                .push(CommonFlag { text: flag.as_ref().into(), if_supported: false })
         })
     }
 
@@ -284,12 +286,12 @@ impl HipBuild {
 
     /// Adds one compiler argument for device code.
     pub fn device_flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
-        self.set(|request| request.device_flags.push(flag.as_ref().into()))
+        self.set(|request| request.flags.device.push(flag.as_ref().into()))
     }
 
     /// Adds one compiler argument for host code.
     pub fn host_flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
-        self.set(|request| request.host_flags.push(flag.as_ref().into()))
+        self.set(|request| request.flags.host.push(flag.as_ref().into()))
     }
 
     /// Adds one compiler argument for one source.
@@ -299,35 +301,35 @@ impl HipBuild {
     /// ```
     pub fn file_flag(&mut self, source: impl AsRef<Path>, flag: impl AsRef<str>) -> &mut Self {
         let flag = FileFlag { source: source.as_ref().into(), flag: flag.as_ref().into() };
-        self.set(|request| request.file_flags.push(flag))
+        self.set(|request| request.flags.by_file.push(flag))
     }
 
     /// The language standard, such as `c++20`. The default is `gnu++17` on every toolchain.
     pub fn std(&mut self, standard: &str) -> &mut Self {
-        self.set(|request| request.standard = Some(standard.into()))
+        self.set(|request| request.options.standard = Some(standard.into()))
     }
 
     /// The optimisation level of host and device code. By default host code follows Cargo's
     /// profile, and device code is at level 3 in every profile.
     pub fn opt_level(&mut self, level: u32) -> &mut Self {
-        self.set(|request| request.opt_level = Some(level))
+        self.set(|request| request.options.opt_level = Some(level))
     }
 
     /// Debug information for host and device code. By default host code follows Cargo's profile,
     /// and device code has none.
     pub fn debug(&mut self, debug: bool) -> &mut Self {
-        self.set(|request| request.debug = Some(debug))
+        self.set(|request| request.options.debug = Some(debug))
     }
 
     /// The version of the code object format, 4 or later. The default is the compiler's.
     pub fn code_object_version(&mut self, version: u32) -> &mut Self {
-        self.set(|request| request.code_object_version = Some(version))
+        self.set(|request| request.options.code_object_version = Some(version))
     }
 
     /// The clang or nvcc to use. `HIP_BUILD_CLANG` or `NVCC` overrides it. The path of a `hipcc` stands for the clang of
     /// that installation, unless `ROCM_PATH` or `HIP_PATH` names another.
     pub fn compiler(&mut self, clang: impl AsRef<Path>) -> &mut Self {
-        self.set(|request| request.compiler = Some(clang.as_ref().into()))
+        self.set(|request| request.gpus.compiler = Some(clang.as_ref().into()))
     }
 }
 
@@ -356,19 +358,19 @@ impl HipBuild {
 
     /// Compresses fat binaries. Needs clang 18 or later, and a runtime from ROCm 6.2 or later.
     pub fn compress(&mut self, compress: bool) -> &mut Self {
-        self.set(|request| request.compress = compress)
+        self.set(|request| request.link.compress = compress)
     }
 
     /// Lets a module or an emitted fat binary have its own copy of a variable that linked code has
     /// too. Neither sees what the other writes, so by default that is an error.
     pub fn copy_variables(&mut self, copy: bool) -> &mut Self {
-        self.set(|request| request.copies_variables = copy)
+        self.set(|request| request.link.copies_variables = copy)
     }
 
     /// Has a `cdylib` export the `extern "C"` host functions of this library's sources, so that C or
     /// Python can call them. Those with hidden visibility stay hidden.
     pub fn export_c_functions(&mut self, export: bool) -> &mut Self {
-        self.set(|request| request.exports_c_functions = export)
+        self.set(|request| request.host_link.exports_c_functions = export)
     }
 
     /// Where outputs go. The default is `OUT_DIR`, so this is needed outside a build script.

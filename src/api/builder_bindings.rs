@@ -110,6 +110,6 @@ impl HipBuild {
     /// hip_build::HipBuild::new().arch_flag("gfx11*", "-DUSE_WMMA");
     /// ```
     pub fn arch_flag(&mut self, pattern: &str, flag: impl AsRef<str>) -> &mut Self {
-        self.set(|request| request.arch_flags.push(ForArch::new(pattern, flag.as_ref().into())))
+        self.set(|request| request.flags.by_arch.push(ForArch::new(pattern, flag.as_ref().into())))
     }
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::builder::HipBuild;
-use crate::settings::request::{CommonFlag, CppLibrary};
+use crate::settings::options::CommonFlag;
+use crate::settings::request::CppLibrary;
 
 /// As in `cc::Build`.
 impl HipBuild {
@@ -21,29 +22,29 @@ impl HipBuild {
     /// for any architecture.
     pub fn flag_if_supported(&mut self, flag: impl AsRef<str>) -> &mut Self {
         let flag = CommonFlag { text: flag.as_ref().into(), if_supported: true };
-        self.set(|request| request.flags.push(flag))
+        self.set(|request| request.flags.common.push(flag))
     }
 
     /// `true` adds `-Wall` and `-Wextra`, and `false` turns all warnings off. Without a call, HIP
     /// sources get clang's default warnings, and host sources those that `cc` would give them.
     pub fn warnings(&mut self, warnings: bool) -> &mut Self {
-        self.set(|request| request.warnings = Some(warnings)).extra_warnings(warnings)
+        self.set(|request| request.warnings.all = Some(warnings)).extra_warnings(warnings)
     }
 
     /// Whether to add `-Wextra`.
     pub fn extra_warnings(&mut self, warnings: bool) -> &mut Self {
-        self.set(|request| request.extra_warnings = Some(warnings))
+        self.set(|request| request.warnings.extra = Some(warnings))
     }
 
     /// Whether a warning fails the build. A published crate should not set this, since a newer
     /// compiler has new warnings.
     pub fn warnings_into_errors(&mut self, into_errors: bool) -> &mut Self {
-        self.set(|request| request.warnings_into_errors = into_errors)
+        self.set(|request| request.warnings.into_errors = into_errors)
     }
 
     /// Whether to show the compiler's warnings, as by default.
     pub fn cargo_warnings(&mut self, show: bool) -> &mut Self {
-        self.set(|request| request.hide_warnings = !show)
+        self.set(|request| request.warnings.hidden = !show)
     }
 
     /// The C++ standard library to link, such as `"c++"`, or `None` for none. The default is the one
@@ -51,11 +52,11 @@ impl HipBuild {
     /// `-stdlib=libc++` as a flag.
     pub fn cpp_link_stdlib<'a>(&mut self, name: impl Into<Option<&'a str>>) -> &mut Self {
         let library = name.into().map_or(CppLibrary::None, |name| CppLibrary::Named(name.into()));
-        self.set(|request| request.cpp_library = library)
+        self.set(|request| request.host_link.cpp_library = library)
     }
 
     /// Whether to link the C++ standard library statically.
     pub fn cpp_link_stdlib_static(&mut self, is_static: bool) -> &mut Self {
-        self.set(|request| request.static_cpp_library = is_static)
+        self.set(|request| request.host_link.static_cpp_library = is_static)
     }
 }

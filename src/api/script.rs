@@ -143,7 +143,7 @@ fn despite_damage<T>(call: Call, build: impl Fn() -> Result<T>) -> Result<T> {
 fn after_failure(call: Call, error: Error) -> Error {
     // The script may catch the error and succeed, and we do not know every file that could mend it.
     if !matches!(error.kind(), ErrorKind::Toolchain | ErrorKind::Architecture) {
-        call.rerun_next_time();
+        call.report.rerun_next_time(call.package);
     }
     blame_full_disk(error, &call.package.out_dir)
 }
@@ -171,7 +171,7 @@ fn earlier_calls(package: &Package, request: &Request, name: &str) -> Result<Vec
 
 /// The library's names and exports.
 fn identify(package: &Package, request: &Request, name: &str) -> Result<Identity> {
-    let exports = !request.exported_includes.is_empty() || !request.exported_defines.is_empty();
+    let exports = !request.exports.includes.is_empty() || !request.exports.defines.is_empty();
     if exports && package.in_build_script() && !package.has_links {
         return Err(Error::of(ScriptCause::ExportsWithoutLinks(package.name.clone())));
     }
@@ -187,8 +187,8 @@ fn identify(package: &Package, request: &Request, name: &str) -> Result<Identity
         chosen_label: request.label.clone(),
         root: paths::text(&package.root),
         out_dir: paths::text(package.cargo_out_dir.as_ref().unwrap_or(&package.out_dir)),
-        includes: request.exported_includes.iter().map(folder).collect::<Result<_>>()?,
-        defines: request.exported_defines.iter().map(options::definition).collect::<Result<_>>()?,
+        includes: request.exports.includes.iter().map(folder).collect::<Result<_>>()?,
+        defines: request.exports.defines.iter().map(options::definition).collect::<Result<_>>()?,
         ..Identity::default()
     })
 }

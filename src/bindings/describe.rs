@@ -48,7 +48,9 @@ pub(crate) fn describe(
     context.jobs.map(&vendor.subjects(), |subject| {
         let source = subject.source;
         let object = vendor.host_object(&source.id)?;
-        let host = object.map(|object| twins::export(context, source, object)).transpose()?;
+        let host = object
+            .map(|object| twins::export(context, context.library, source, object))
+            .transpose()?;
         let exports = host.as_ref().map(|it| context.store.read_json(it.exports)).transpose()?;
         let symbols = match &host {
             Some(host) => host.exports,

@@ -183,12 +183,12 @@ impl Passes<'_> {
         let format = match teller {
             Teller::ClangForDevice => Format::DeviceIr,
             Teller::ClangForHost => Format::HostIr,
-            Teller::Gcc => Format::HostObject { is_hip: !context.request.cuda },
+            Teller::Gcc => Format::HostObject { is_hip: !context.request.options.cuda },
             Teller::NvccForDevice => Format::Cubin,
         };
         let keep = &|output: &DebugOutput| {
             let bytes = fs::read(output.file).cannot("read", output.file)?;
-            let files = UserFiles::new(context, output, subject.source, self.text);
+            let files = UserFiles::new(context.library, output, subject.source, self.text);
             let unreadable = || Error::of(BindingsCause::Unreadable(subject.source.shown.clone()));
             let mut interface =
                 read::interface(&bytes, format, &|path| files.find(path)).ok_or_else(unreadable)?;

@@ -45,7 +45,7 @@ pub(crate) fn write(
             source.and_then(|source| source.host.as_ref()).map_or(object.blob, |it| it.object);
     }
     let hosts: Vec<_> = sources.iter().filter_map(|source| source.host.as_ref()).collect();
-    twins::follow_renames(context, &hosts, &mut host.objects)?;
+    twins::follow_renames(context, context.library, &hosts, &mut host.objects)?;
     let bound = &request.bindings.bound;
     check_bound(bound)?;
     let exported_as = request.bindings.exported_as.as_deref();
@@ -91,7 +91,7 @@ pub(crate) fn write(
         Ok(Warned { warnings: store.put(warnings.join("\n"))?, made: Generated { text, exported } })
     })?;
     let Generated { text, exported } = context.replay_warnings(generated)?;
-    Ok((Some(publish::generated(context, built_for, text)?), store.read_json(exported)?))
+    Ok((Some(publish::generated(context.call(), built_for, text)?), store.read_json(exported)?))
 }
 
 fn check_export(package: &Package, module: &str) -> Result<()> {

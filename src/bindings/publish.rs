@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::write::{Files, Toolkit, WITHOUT_CODE, tables_file};
-use crate::context::{BuiltFor, Call, Context, Tools};
+use crate::context::{BuiltFor, Call, Tools};
 use crate::error::{BindingsCause, Error, IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::target::Platform;
@@ -14,11 +14,11 @@ pub(super) fn archs_file(library: &str) -> String {
     format!("{library}.archs")
 }
 
-pub(super) fn generated(context: &Context, built_for: BuiltFor, files: Digest) -> Result<PathBuf> {
-    let Files { rust, tables } = context.store.read_json(files)?;
-    if let Some(copy) = checked_in(context.call)? {
+pub(super) fn generated(call: Call, built_for: BuiltFor, files: Digest) -> Result<PathBuf> {
+    let Files { rust, tables } = call.store.read_json(files)?;
+    if let Some(copy) = checked_in(call)? {
         let (new, old) = (&rust, &fs::read_to_string(&copy).unwrap_or_default());
-        if context.env.switch("HIP_BUILD_UPDATE_BINDINGS")?.unwrap_or(false) {
+        if call.env.switch("HIP_BUILD_UPDATE_BINDINGS")?.unwrap_or(false) {
             if new != old {
                 let folder = copy.parent().unwrap_or(&copy);
                 fs::create_dir_all(folder)
@@ -26,16 +26,16 @@ pub(super) fn generated(context: &Context, built_for: BuiltFor, files: Digest) -
                     .cannot("write", &copy)?;
             }
         } else if !code(new).eq(code(old)) {
-            context.report.warn(format!(
+            call.report.warn(format!(
                 "hip-build: {} is out of date: build once with HIP_BUILD_UPDATE_BINDINGS=1",
-                context.package.show(&copy)
+                call.package.show(&copy)
             ));
         }
     }
     let archs: Vec<_> = built_for.targets.iter().map(ToString::to_string).collect();
     let tables =
         tables.text(&archs.join(", "), &Vec::from_iter(built_for.toolchains.iter().map(toolkit)));
-    publish(context.call, rust.as_bytes(), &archs.join(", "), &tables)
+    publish(call, rust.as_bytes(), &archs.join(", "), &tables)
 }
 
 fn toolkit(tools: &Tools) -> Toolkit<'_> {

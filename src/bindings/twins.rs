@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 
 use super::model::{Interface, Kind, PRIVATE};
 use crate::cache::{Task, blobs};
-use crate::context::Context;
+use crate::cargo::manifest::Identity;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::elf::{Editor, Exports, Prefixes};
 use crate::formats::json;
 use crate::host::code::HostObject;
+use crate::runner::Runner;
 use crate::sources::source::Source;
 
 pub(super) struct Host {
@@ -24,11 +25,16 @@ fn prefix(id: &str) -> String {
     format!("hip_build_{:016x}_", Digest::of(id).short())
 }
 
-pub(super) fn export(context: &Context, source: &Source, object: Digest) -> Result<Host> {
-    let store = context.store;
-    let prefixes = Prefixes { library: &prefix(&context.library.id), source: &prefix(&source.id) };
+pub(super) fn export(
+    runner: &Runner,
+    library: &Identity,
+    source: &Source,
+    object: Digest,
+) -> Result<Host> {
+    let store = runner.store;
+    let prefixes = Prefixes { library: &prefix(&library.id), source: &prefix(&source.id) };
     let name = Digest::of(format!("{} {}", source.id, source.relocatable));
-    let step = context.step(Task::ExportKernels, &[&source.shown]);
+    let step = runner.step(Task::ExportKernels, &[&source.shown]);
     store.remember(&step.input("its name", name).input("its host code", object), || {
         let bytes = store.read(object)?;
         let mut editor = Editor::parse(&bytes).expect("the host pass has parsed this object");
@@ -39,18 +45,19 @@ pub(super) fn export(context: &Context, source: &Source, object: Digest) -> Resu
 
 /// One source may launch a kernel that another defines, and must then use its new name.
 pub(super) fn follow_renames(
-    context: &Context,
+    runner: &Runner,
+    library: &Identity,
     hosts: &[&Host],
     objects: &mut [HostObject],
 ) -> Result<()> {
-    let store = context.store;
+    let store = runner.store;
     let mut renamed = BTreeSet::new();
     for host in hosts.iter().filter(|_| objects.len() > 1) {
         renamed.extend(store.read_json::<Exports>(host.exports)?.renamed);
     }
-    let (prefix, names) = (prefix(&context.library.id), Digest::of_all(&renamed));
+    let (prefix, names) = (prefix(&library.id), Digest::of_all(&renamed));
     for object in objects.iter_mut().filter(|_| !renamed.is_empty()) {
-        let step = context.step(Task::RenameKernels, &[&object.shown]);
+        let step = runner.step(Task::RenameKernels, &[&object.shown]);
         let step = step.input("a kernel's name", Digest::of_all([names, Digest::of(&prefix)]));
         object.blob = store.remember(&step.input("its host code", object.blob), || {
             let bytes = store.read(object.blob)?;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::model::{Interface, Item, Kind, Name};
 use super::read::{Comments, UserFile};
-use crate::context::Context;
+use crate::cargo::manifest::Identity;
 use crate::formats::kernel_bodies::Bodies;
 use crate::sources::described::DebugOutput;
 use crate::sources::source::Source;
@@ -22,8 +22,13 @@ pub(super) struct UserFiles<'a> {
 
 impl<'a> UserFiles<'a> {
     /// `text` is what the pass has read as the source.
-    pub fn new(context: &'a Context, output: &'a DebugOutput, source: &Source, text: &str) -> Self {
-        let (package, search) = (&*context.library.package, output.search);
+    pub fn new(
+        library: &'a Identity,
+        output: &'a DebugOutput,
+        source: &Source,
+        text: &str,
+    ) -> Self {
+        let (package, search) = (&*library.package, output.search);
         let mut files = Self { package, output, system_folders: Vec::new(), texts: Vec::new() };
         let folders = search.toolchain_folders.iter().chain(&search.system_folders);
         files.system_folders = folders.map(|folder| files.name_of(Path::new(folder))).collect();

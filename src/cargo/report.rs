@@ -1,9 +1,10 @@
 //! The only printer. Directives are collected as values and printed together.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use super::package::Package;
 use crate::error::Error;
 use crate::formats::diagnostics::{self, Diagnostic};
 use crate::sys::{lock, os, progress};
@@ -77,6 +78,18 @@ impl Report {
     pub fn progress_display(&self, in_build_script: bool) -> Option<progress::Display> {
         let for_cargo = || Arc::new(|line: &str| println!("progress: {}", one_line(line))) as _;
         self.progress.clone().or_else(|| in_build_script.then(for_cargo))
+    }
+
+    /// Has Cargo run the script again when `path` changes, unless the script itself writes it.
+    pub fn watch(&self, package: &Package, path: &Path) {
+        if !package.generates(path) {
+            self.add(Directive::WatchPath(path.to_owned()));
+        }
+    }
+
+    /// Cargo reruns a script for as long as a watched file is missing.
+    pub fn rerun_next_time(&self, package: &Package) {
+        self.add(Directive::WatchPath(package.work_dir().join("never-written")));
     }
 
     pub fn add(&self, directive: Directive) {

@@ -4,7 +4,7 @@
 //! that no host code names is copied into each image that reads it.
 
 use crate::cargo::manifest::Unit;
-use crate::context::Context;
+use crate::context::Call;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::elf::Editor;
@@ -12,16 +12,16 @@ use crate::formats::elf::Editor;
 /// Fills in the `uses` of each unit's host record. `object_of` may have to wait for a host pass, so
 /// it is called only if there is such a constant.
 pub(crate) fn add(
-    context: &Context,
+    call: Call,
     units: &mut [Unit],
     object_of: impl Fn(usize) -> Result<Digest>,
 ) -> Result<()> {
-    let received = context.received.iter().flat_map(|library| &library.contents.units);
+    let received = call.received.iter().flat_map(|library| &library.contents.units);
     let hosts = units.iter().chain(received).filter_map(|unit| unit.host.as_ref());
     let constants: Vec<_> = hosts.flat_map(|host| host.unused.iter().cloned()).collect();
     for unit in units.iter_mut().filter(|_| !constants.is_empty()) {
         let Some(host) = &mut unit.host else { continue };
-        let bytes = context.store.read(object_of(unit.position)?)?;
+        let bytes = call.store.read(object_of(unit.position)?)?;
         let needed =
             Editor::parse(&bytes).map(|object| object.undefined_names()).unwrap_or_default();
         host.uses.extend(constants.iter().filter(|name| needed.contains(*name)).cloned());

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::cargo::manifest::Identity;
-use crate::context::Context;
+use crate::context::Call;
 use crate::error::{Choice, Error, LinkCause, Place, Searched, SymbolSort, UndefinedAdvice};
 use crate::formats::ir::{Kind, Symbol};
 use crate::formats::symbol_name::demangle;
@@ -13,7 +13,7 @@ use crate::plan::{Problem, Uncut, Undefined, Unit};
 use crate::settings::request::Caller;
 use crate::sys::paths;
 
-pub(crate) fn refusal(context: &Context, problem: &Problem) -> Error {
+pub(crate) fn refusal(library: &Identity, toolchain: &str, problem: &Problem) -> Error {
     let choice = |library: &Identity, value: &str| Choice {
         library: library.label().to_owned(),
         value: value.to_owned(),
@@ -48,7 +48,7 @@ pub(crate) fn refusal(context: &Context, problem: &Problem) -> Error {
             LinkCause::ConflictingTargets(first, choice(second, second_target.as_str()))
         }
         Problem::OtherToolchain(unit) => LinkCause::OtherToolchain {
-            own: choice(context.library, &context.tools.name),
+            own: choice(library, toolchain),
             other: choice(unit.library, unit.toolchain),
         },
         &Problem::OtherSetting {
@@ -60,7 +60,7 @@ pub(crate) fn refusal(context: &Context, problem: &Problem) -> Error {
         }
         Problem::EarlierCall { earlier, reason } => LinkCause::EarlierCall {
             earlier: earlier.name.clone(),
-            later: context.library.name.clone(),
+            later: library.name.clone(),
             reason: reason.as_ref().map(|reason| reason.describe()),
         },
     })
@@ -87,7 +87,7 @@ fn sort_of(symbol: &Symbol) -> SymbolSort {
 
 /// The error for a link that failed on a symbol that nothing defines, if it did. `names` are those
 /// that the linker complained of.
-pub(crate) fn undefined(context: &Context, uncut: &Uncut, names: &[&str]) -> Option<LinkCause> {
+pub(crate) fn undefined(call: Call, uncut: &Uncut, names: &[&str]) -> Option<LinkCause> {
     // lld prints C++ names, and spaces them in its own way.
     let unspaced = |name: &str| name.split(" (.").next().unwrap_or(name).replace(' ', "");
     let is_named = |it: &&Undefined| {
@@ -111,43 +111,43 @@ pub(crate) fn undefined(context: &Context, uncut: &Uncut, names: &[&str]) -> Opt
         user: user.place(),
         mentioned_in: members.map(|member| within(user.library, member)).collect(),
         searched: searched.collect(),
-        advice: advice(context, symbol, user, &mentions),
+        advice: advice(call, symbol, user, &mentions),
         name,
     })
 }
 
 /// `mentions` tells whether a source has the symbol's name in its text.
 fn advice(
-    context: &Context,
+    call: Call,
     symbol: &Symbol,
     user: &Unit,
     mentions: &dyn Fn(&&String) -> bool,
 ) -> UndefinedAdvice {
-    let request = context.request;
-    let own_ordinary: Vec<_> = (request.sources.iter())
+    let request = call.request;
+    let own_ordinary: Vec<_> = (request.sources.files.iter())
         .filter(|source| !request.is_relocatable(source))
         .map(|source| paths::text(&source.path))
         .collect();
-    let received = context.received.iter().map(|it| (&it.identity, &it.contents.ordinary_sources));
-    let ordinary = [(context.library, &own_ordinary)].into_iter().chain(received).find_map(
+    let received = call.received.iter().map(|it| (&it.identity, &it.contents.ordinary_sources));
+    let ordinary = [(call.library, &own_ordinary)].into_iter().chain(received).find_map(
         |(library, sources)| {
             let file = within(library, sources.iter().find(mentions)?);
             Some(Place { file, library: library.label().to_owned() })
         },
     );
-    let disabled = context.received.iter().find(|library| library.disabled);
+    let disabled = call.received.iter().find(|library| library.disabled);
     if symbol.name.contains(".static.") {
         UndefinedAdvice::LostStatic
     } else if let Some(place) = ordinary {
         UndefinedAdvice::OrdinarySource(place)
     } else if let Some(library) = disabled {
         UndefinedAdvice::DisabledLibrary(library.label().to_owned())
-    } else if request.no_default_device_libs && symbol.name.starts_with("__oc") {
+    } else if request.options.no_default_device_libs && symbol.name.starts_with("__oc") {
         UndefinedAdvice::DefaultDeviceLibs
     } else if request.caller == Caller::LinkCommand {
         UndefinedAdvice::AddArchive
-    } else if context.package.has_links || !user.library.same_script(context.library) {
-        UndefinedAdvice::AddSourceOrDefer(context.library.label().to_owned())
+    } else if call.package.has_links || !user.library.same_script(call.library) {
+        UndefinedAdvice::AddSourceOrDefer(call.library.label().to_owned())
     } else {
         UndefinedAdvice::AddSource
     }

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use super::code::{Carriers, HostCode, Member};
 use crate::cache::Task;
 use crate::cargo::package::check_name;
-use crate::context::{Call, Context};
+use crate::context::Call;
 use crate::error::Result;
 use crate::formats::archive_writer::write_archive;
 use crate::formats::digest::Digest;
+use crate::runner::Runner;
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
@@ -35,7 +36,7 @@ impl Kind {
     const ALL: [Self; 3] = [Self::Base, Self::Host, Self::Device];
 
     fn path(self, call: Call) -> Result<PathBuf> {
-        let suffix = call.request.suffix.as_deref().unwrap_or("_earlyrdc");
+        let suffix = call.request.link.suffix.as_deref().unwrap_or("_earlyrdc");
         if !suffix.is_empty() {
             check_name("the suffix of an archive", suffix)?;
         }
@@ -49,13 +50,15 @@ impl Kind {
 }
 
 impl Archives {
-    pub fn write(context: &Context, carriers: &Carriers, host: &HostCode) -> Result<Self> {
-        let paths = context.jobs.map(&Kind::ALL, |&kind| {
-            let (path, members) =
-                (kind.path(context.call)?, members(context, kind, carriers, host));
-            (!members.is_empty())
-                .then(|| write(context, &path, &members).map(|()| path))
-                .transpose()
+    pub fn write(
+        runner: &Runner,
+        call: Call,
+        carriers: &Carriers,
+        host: &HostCode,
+    ) -> Result<Self> {
+        let paths = runner.jobs.map(&Kind::ALL, |&kind| {
+            let (path, members) = (kind.path(call)?, members(call, kind, carriers, host));
+            (!members.is_empty()).then(|| write(runner, &path, &members).map(|()| path)).transpose()
         })?;
         let path = |kind: Kind| paths[kind as usize].clone();
         Ok(Self {
@@ -68,7 +71,7 @@ impl Archives {
 
 /// Images come first. A linker that takes only the members it needs, as from a `staticlib`, then
 /// meets a replacing image before the one that it replaces.
-fn members(context: &Context, kind: Kind, carriers: &Carriers, host: &HostCode) -> Vec<Member> {
+fn members(call: Call, kind: Kind, carriers: &Carriers, host: &HostCode) -> Vec<Member> {
     let (mut ordinary_hosts, mut relocatable_hosts) = (Vec::new(), Vec::new());
     for object in &host.objects {
         let hosts = if object.relocatable { &mut relocatable_hosts } else { &mut ordinary_hosts };
@@ -77,9 +80,9 @@ fn members(context: &Context, kind: Kind, carriers: &Carriers, host: &HostCode) 
     let ordinary_images = &carriers.ordinary[..];
     let relocatable_images = &carriers.relocatable[..];
     match kind {
-        Kind::Base if context.links_now() => [ordinary_images, &ordinary_hosts].concat(),
-        Kind::Host if context.links_now() => relocatable_hosts,
-        Kind::Device if context.links_now() => [relocatable_images, &relocatable_hosts].concat(),
+        Kind::Base if call.links_now() => [ordinary_images, &ordinary_hosts].concat(),
+        Kind::Host if call.links_now() => relocatable_hosts,
+        Kind::Device if call.links_now() => [relocatable_images, &relocatable_hosts].concat(),
         Kind::Base => {
             [ordinary_images, relocatable_images, &ordinary_hosts, &relocatable_hosts].concat()
         }
@@ -87,17 +90,17 @@ fn members(context: &Context, kind: Kind, carriers: &Carriers, host: &HostCode) 
     }
 }
 
-fn write(context: &Context, path: &Path, members: &[Member]) -> Result<()> {
+fn write(runner: &Runner, path: &Path, members: &[Member]) -> Result<()> {
     let contents = members.iter().flat_map(|member| [member.name.as_bytes(), member.blob.as_ref()]);
-    let step = context
+    let step = runner
         .step(Task::Archive, &[&paths::file_name(path)])
         .input("an object", Digest::of_all(contents));
-    let blob = context.store.file(&step, |draft| {
-        context.perform(&step, Priority::Critical, || {
-            let read = |it: &Member| Ok((it.name.clone(), context.store.read(it.blob)?));
+    let blob = runner.store.file(&step, |draft| {
+        runner.perform(&step, Priority::Critical, || {
+            let read = |it: &Member| Ok((it.name.clone(), runner.store.read(it.blob)?));
             write_archive(draft, members.iter().map(read).collect::<Result<_>>()?)
         })
     })?;
-    context.store.publish_on_success(blob, path);
+    runner.store.publish_on_success(blob, path);
     Ok(())
 }

@@ -6,14 +6,14 @@
 
 use super::code::HostCode;
 use crate::cache::Task;
-use crate::context::Context;
 use crate::error::Result;
 use crate::formats::elf::Editor;
+use crate::runner::Runner;
 
-pub(crate) fn export_c_functions(context: &Context, host: &mut HostCode) -> Result<()> {
-    for object in host.objects.iter_mut().filter(|_| context.request.exports_c_functions) {
-        let step = context.step(Task::ExportFunctions, &[&object.shown]);
-        let (store, original) = (context.store, object.blob);
+pub(crate) fn export_c_functions(runner: &Runner, host: &mut HostCode) -> Result<()> {
+    for object in &mut host.objects {
+        let step = runner.step(Task::ExportFunctions, &[&object.shown]);
+        let (store, original) = (runner.store, object.blob);
         object.blob = store.remember(&step.input("its host code", original), || {
             let bytes = store.read(original)?;
             let Some(mut editor) = Editor::parse(&bytes) else { return Ok(original) };

@@ -28,7 +28,7 @@ pub(crate) fn tell_cargo(
     runtime: impl FnOnce() -> Result<Runtime>,
 ) -> Result<()> {
     let mut shared = Vec::new();
-    for name in &context.request.link_libs {
+    for name in &context.request.host_link.link_libs {
         shared.push(toolchain_library(context, name)?);
     }
     let runtime = (!archives.for_linker.is_empty()).then(runtime).transpose()?;
@@ -38,7 +38,7 @@ pub(crate) fn tell_cargo(
     }
     let mut directives = vec![Directive::LinkSearch(context.package.out_dir.clone())];
     if let Some(name) = shared.last() {
-        let folder = loader_path::visible(context, &context.tools.library_dir, name)?;
+        let folder = loader_path::visible(context.call(), &context.tools.library_dir, name)?;
         directives.push(Directive::LinkSearch(folder));
     }
     for archive in &archives.for_linker {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::context::Context;
+use crate::context::Call;
 use crate::error::{IoContext, Result};
 use crate::settings::env::Env;
 use crate::sys::os;
@@ -15,16 +15,16 @@ const SYSTEM_FOLDERS: [&str; 3] = ["/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/
 ///
 /// `cargo run` and `cargo test` add a script's search paths to `LD_LIBRARY_PATH`, but only those that
 /// lie in the target folder. So we make a symbolic link there, and name `folder` through it.
-pub(crate) fn visible(context: &Context, folder: &Path, name: &str) -> Result<PathBuf> {
+pub(crate) fn visible(call: Call, folder: &Path, name: &str) -> Result<PathBuf> {
     let real = folder.canonicalize().cannot("read", folder)?;
     if SYSTEM_FOLDERS.iter().any(|system| real == Path::new(system)) {
         return Ok(folder.to_owned());
     }
-    let link = context.package.work_dir().join(format!("{name}-lib"));
+    let link = call.package.work_dir().join(format!("{name}-lib"));
     fs::remove_file(&link).ok();
     os::symlink(folder, &link).cannot("create", &link)?;
-    let Some(out_dir) = &context.package.cargo_out_dir else { return Ok(link) };
-    match programs_folder(context.env, out_dir) {
+    let Some(out_dir) = &call.package.cargo_out_dir else { return Ok(link) };
+    match programs_folder(call.env, out_dir) {
         Some(programs) if link.starts_with(&programs) => Ok(link),
         // With `build.build-dir`, OUT_DIR is not in the target folder. Cargo compares only the start
         // of a path, so this one starts in that folder, climbs to the root, and goes down to the link.
@@ -33,7 +33,7 @@ pub(crate) fn visible(context: &Context, folder: &Path, name: &str) -> Result<Pa
             Ok(programs.join("../".repeat(depth)).join(link.strip_prefix("/").unwrap_or(&link)))
         }
         None => {
-            context.report.warn(format!(
+            call.report.warn(format!(
                 "hip-build: `cargo run` and `cargo test` may not find lib{name}: if so, add {} to LD_LIBRARY_PATH",
                 folder.display()
             ));

@@ -55,7 +55,7 @@ fn cpp_library<'a>(
     compilers: Option<(&'a str, bool)>,
 ) -> Option<(&'a str, bool)> {
     let from_variable = context.env.for_target("CXXSTDLIB");
-    let chosen = match &context.request.cpp_library {
+    let chosen = match &context.request.host_link.cpp_library {
         CppLibrary::Default => from_variable.or(compilers.map(|(name, _)| name))?,
         CppLibrary::Named(name) => name,
         CppLibrary::None => return None,
@@ -63,7 +63,7 @@ fn cpp_library<'a>(
     // It may be written as for rustc: `static=stdc++`.
     let (kind, name) = chosen.trim_matches(['"', '\'']).rsplit_once('=').unwrap_or(("", chosen));
     let is_static = kind.starts_with("static")
-        || context.request.static_cpp_library
+        || context.request.host_link.static_cpp_library
         || compilers.is_some_and(|(_, is_static)| is_static);
     Some((name.trim_matches(['"', '\'', ' ']), is_static))
 }
@@ -108,7 +108,7 @@ impl Runtimes<'_> {
         let file = file.strip_prefix("lib").unwrap_or(file);
         if let Some(name) = file.strip_suffix(".so") {
             check_name("the name of a library to link", name)?;
-            let folder = loader_path::visible(context, &path.with_file_name(""), name)?;
+            let folder = loader_path::visible(context.call(), &path.with_file_name(""), name)?;
             self.directives
                 .extend([Directive::LinkSearch(folder), Directive::LinkShared(name.into())]);
             return Ok(());

@@ -141,18 +141,19 @@ impl HostSources {
 fn list(context: &Context) -> Result<Vec<HostSource>> {
     let request = context.request;
     let (mut list, mut seen) = (Vec::new(), HashSet::new());
-    for given in request.host_sources.iter().filter(|_| !request.device_only) {
-        let path = source::existing_file(context, given, "source")?;
+    for given in request.sources.host.iter().filter(|_| !request.device_only) {
+        let path = source::existing_file(context.call(), given, "source")?;
         let real = path.canonicalize().cannot("read", &path)?;
         let shown = context.package.show(&path);
         let language = Language::of(&path)
             .ok_or_else(|| Error::of(CompileCause::UnknownHostLanguage(shown.clone())))?;
         let own_flags = request
-            .file_flags
+            .flags
+            .by_file
             .iter()
             .filter(|it| it.source.canonicalize().is_ok_and(|it| it == real));
         let own_flags = Vec::from_iter(own_flags.map(|it| it.flag.clone()));
-        let flags = flag_files::without_response_files(context, &own_flags)?;
+        let flags = flag_files::without_response_files(context.call(), &own_flags)?;
         if seen.insert(real) {
             list.push(HostSource { path, shown, language, flags });
         }
@@ -168,9 +169,9 @@ fn compiler(context: &Context, cpp: bool) -> Result<HostCompiler> {
         .opt_level_str(&options::host_opt_level(context))
         .debug(options::host_debug(context));
     if cpp {
-        build.std(&options::standard(context.request));
+        build.std(&context.request.options.standard());
     }
-    build.includes(options::include_dirs(context.call)?);
+    build.includes(options::include_dirs(context.call())?);
     for definition in options::definitions(context)? {
         build.define(&definition, None);
     }
@@ -179,10 +180,10 @@ fn compiler(context: &Context, cpp: bool) -> Result<HostCompiler> {
         Platform::Amd => "__HIP_PLATFORM_AMD__",
         Platform::Nvidia => "__HIP_PLATFORM_NVIDIA__",
     };
-    if !request.cuda || context.tools.platform == Platform::Amd {
+    if !request.options.cuda || context.tools.platform == Platform::Amd {
         build.define(platform, None);
     }
-    if request.cuda && context.tools.platform == Platform::Amd {
+    if request.options.cuda && context.tools.platform == Platform::Amd {
         build.flag(format!("-isystem{}", shipped::headers(context.package)?.join("amd").display()));
     }
     // Naming the system's own folder would put it before the C++ library's, which must come first.
@@ -191,8 +192,8 @@ fn compiler(context: &Context, cpp: bool) -> Result<HostCompiler> {
     for folder in context.tools.include_dirs.iter().filter(|folder| !is_systems(folder)) {
         build.flag(format!("-isystem{}", folder.display()));
     }
-    request.warnings.map(|enabled| build.warnings(enabled));
-    request.extra_warnings.map(|enabled| build.extra_warnings(enabled));
-    build.warnings_into_errors(request.warnings_into_errors);
+    request.warnings.all.map(|enabled| build.warnings(enabled));
+    request.warnings.extra.map(|enabled| build.extra_warnings(enabled));
+    build.warnings_into_errors(request.warnings.into_errors);
     HostCompiler::of(&build, context.env)
 }

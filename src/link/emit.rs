@@ -69,7 +69,7 @@ pub(crate) fn emit(context: &Context, vendor: Vendor, device: &DeviceCode) -> Re
     }
     blobs.code_objects = linked.iter().map(|of_target| of_target[0].blob).collect();
     let fatbin = || loadable::bundle(context, vendor, &context.library.name, &linked.concat());
-    publish(context.call, &context.targets, &blobs, fatbin)
+    publish(context.call(), &context.targets, &blobs, fatbin)
 }
 
 /// Gives the wanted outputs their names in the output folder.

@@ -188,7 +188,7 @@ fn wrap(
     let step = Step::new(Task::WrapImage, &[])
         .input("its symbols", contents)
         .input("its code", Digest::of_all(code))
-        .input("its compression", Digest::of([u8::from(context.request.compress)]));
+        .input("its compression", Digest::of([u8::from(context.request.link.compress)]));
     context.store.file(&step, |path| {
         let bundle = match code_objects {
             [] => None,

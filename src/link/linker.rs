@@ -21,12 +21,12 @@ pub(crate) fn plan_and_link(
     device: &DeviceCode,
 ) -> Result<Linked> {
     let start = Instant::now();
-    let units = match context.links_now() {
+    let units = match context.call().links_now() {
         true => visible::with_received(context, &device.units, &vendor.summariser())?,
         false => visible::own_units(context, &device.units, &vendor.summariser())?,
     };
     let definitions = images::definitions(context, vendor, &units[..device.units.len()])?;
-    let (records, relocatable) = match context.links_now() {
+    let (records, relocatable) = match context.call().links_now() {
         true => link_relocatable(context, vendor, &units, definitions.is_some(), start)?,
         false => Default::default(),
     };
@@ -55,7 +55,8 @@ fn link_relocatable(
 ) -> Result<(Vec<manifest::Image>, Vec<Carrier>)> {
     let mut request = visible::request(context, units);
     loop {
-        let planned = plan::plan(&request).map_err(|problem| refusal(context, &problem))?;
+        let planned = plan::plan(&request)
+            .map_err(|problem| refusal(context.library, &context.tools.name, &problem))?;
         if request.rejected.is_empty() {
             let seconds = start.elapsed().as_secs_f64();
             context.explain(|| format!("planned {} units in {seconds:.3} s", units.len()));

@@ -24,7 +24,7 @@ pub(super) fn bundle(
 ) -> Result<Digest> {
     let code = code_objects.iter().flat_map(|it| [Digest::of(it.target.as_str()), it.blob]);
     let step = (context.step(Task::Bundle, &[&name]).input("its code", Digest::of_all(code)))
-        .input("its compression", Digest::of([u8::from(context.request.compress)]));
+        .input("its compression", Digest::of([u8::from(context.request.link.compress)]));
     context.store.remember(&step, || context.store.put(vendor.bundle(code_objects)?))
 }
 
@@ -44,7 +44,7 @@ pub(super) fn code_objects(
     };
     let (compiled, variables) = standalone(context, units, target, compile)?;
     for HeldVariable { name, is_linked, is_inline } in variables {
-        if context.request.copies_variables {
+        if context.request.link.copies_variables {
             break;
         }
         if is_linked_too
@@ -68,8 +68,8 @@ pub(super) fn standalone<'a, T>(
 ) -> Result<(T, Vec<HeldVariable<'a>>)> {
     let mut request = visible::request(context, units);
     loop {
-        let (slices, variables) =
-            plan::standalone(&request, target).map_err(|problem| refusal(context, &problem))?;
+        let (slices, variables) = plan::standalone(&request, target)
+            .map_err(|problem| refusal(context.library, &context.tools.name, &problem))?;
         match make(&slices[0])? {
             Ok(made) => return Ok((made, variables)),
             Err(Rejection(message)) => request

@@ -39,7 +39,7 @@ pub(crate) fn link_modules(
     let linked: Vec<_> = modules.iter().zip(linked.iter().map(|it| it.concat())).collect();
     context.jobs.map(&linked, |(module, code_objects)| {
         let blob = loadable::bundle(context, vendor, &module.name, code_objects)?;
-        Ok(publish(context.call, &module.name, context.tools.platform, blob))
+        Ok(publish(context.call(), &module.name, context.tools.platform, blob))
     })
 }
 

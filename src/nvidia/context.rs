@@ -11,7 +11,7 @@ use crate::error::{Cause, Error, NvidiaCause, Result};
 use crate::formats::digest::Digest;
 use crate::formats::target::Platform;
 use crate::settings::flag::Side;
-use crate::settings::request::CommonFlag;
+use crate::settings::options::CommonFlag;
 use crate::sources::shipped;
 use crate::sys::command::Command;
 use crate::sys::paths;
@@ -34,7 +34,7 @@ impl<'a> std::ops::Deref for Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(call: Call<'a>) -> Result<Self> {
         let toolchain =
-            Toolchain::locate(call.env, call.request.compiler.as_deref(), Some(call.store))?;
+            Toolchain::locate(call.env, call.request.gpus.compiler.as_deref(), Some(call.store))?;
         toolchain.watched_paths().iter().for_each(|path| call.watch(path));
         let targets = call.choose_targets(&Capabilities(Some(&toolchain)))?;
         let tools = Tools {
@@ -66,16 +66,23 @@ impl<'a> Context<'a> {
 
     fn with_user_flags(&self) -> Result<Meanings> {
         let (request, mut flags, mut common) = (self.request, self.flags.clone(), Vec::new());
-        for CommonFlag { text, if_supported } in &request.flags {
+        for CommonFlag { text, if_supported } in &request.flags.common {
             if !if_supported || self.supports(text)? {
                 common.push(text.clone());
             }
         }
-        flags.read(self, &common, Side::Both, "`flag`")?;
-        flags.read(self, &request.host_flags, Side::Host, "`host_flag`")?;
-        flags.read(self, &request.device_flags, Side::Device, "`device_flag`")?;
-        FLAG_VARIABLES.iter().try_for_each(|variable| flags.read_customary(self, variable))?;
-        flags.read(self, &self.env.words("HIP_BUILD_FLAGS")?, Side::Both, "HIP_BUILD_FLAGS")?;
+        flags.read(self.call(), &common, Side::Both, "`flag`")?;
+        flags.read(self.call(), &request.flags.host, Side::Host, "`host_flag`")?;
+        flags.read(self.call(), &request.flags.device, Side::Device, "`device_flag`")?;
+        FLAG_VARIABLES
+            .iter()
+            .try_for_each(|variable| flags.read_customary(self.call(), variable))?;
+        flags.read(
+            self.call(),
+            &self.env.words("HIP_BUILD_FLAGS")?,
+            Side::Both,
+            "HIP_BUILD_FLAGS",
+        )?;
         Ok(flags)
     }
 
@@ -85,7 +92,7 @@ impl<'a> Context<'a> {
         let is_foreign = |error: &Error| {
             matches!(error.cause(), Cause::Nvidia(NvidiaCause::FlagWithoutMeaning { .. }))
         };
-        match read.read(self, &[flag.to_owned()], Side::Both, "`flag_if_supported`") {
+        match read.read(self.call(), &[flag.to_owned()], Side::Both, "`flag_if_supported`") {
             Err(error) if is_foreign(&error) => return Ok(false),
             result => result?,
         }

@@ -5,6 +5,7 @@ pub(crate) mod define;
 pub(crate) mod env;
 pub(crate) mod flag;
 pub(crate) mod language;
+pub(crate) mod options;
 pub(crate) mod platform;
 pub(crate) mod request;
 pub(crate) mod targets;
@@ -15,12 +16,15 @@ use std::path::Path;
 use env::Env;
 use request::{Output, Request};
 
+use crate::cargo::package::Package;
 use crate::error::Result;
 use crate::sys::paths;
 
 /// The choices on which both the script and the environment have a say, decided once.
 pub(crate) struct Settings {
     pub verbose: bool,
+    /// The program is meant for a debugger. Outside Cargo, only the flags can say, so this is true.
+    pub is_debug_build: bool,
     pub unity: bool,
     pub whole_program: bool,
     /// Each kernel is optimised and compiled on its own.
@@ -32,11 +36,10 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    /// `has_links` tells whether the package can pass device code on to its dependents.
-    pub fn resolve(request: &Request, env: &Env, has_links: bool) -> Result<Self> {
+    pub fn resolve(request: &Request, env: &Env, package: &Package) -> Result<Self> {
         // The variable is meant for programs. In a library it would only add to the work.
         let whole_programs = env.switch("HIP_BUILD_WHOLE_PROGRAM")?.unwrap_or(false);
-        let whole_program = request.whole_program || whole_programs && !has_links;
+        let whole_program = request.link.whole_program || whole_programs && !package.has_links;
         // Like Cargo's own setting. Outside a build script there is no profile, and it is off.
         let by_profile =
             env.unwatched("HOST").and(env.unwatched("PROFILE")).is_some_and(|it| it != "release");
@@ -44,14 +47,15 @@ impl Settings {
         let wrapper = wrapper(env)?;
         let by_default = by_profile && !wrapper.first().is_some_and(|it| is_sccache(it));
         let incremental =
-            env.switch("HIP_BUILD_INCREMENTAL")?.or(request.incremental).unwrap_or(by_default);
+            env.switch("HIP_BUILD_INCREMENTAL")?.or(request.link.incremental).unwrap_or(by_default);
         // These two promise the code that clang itself would have made.
         let wants_clangs_own =
             whole_program || whole_programs || request.outputs.contains(&Output::Bitcode);
         Ok(Self {
             incremental: incremental && !wants_clangs_own,
             verbose: env.switch("HIP_BUILD_VERBOSE")?.unwrap_or(false),
-            unity: env.switch("HIP_BUILD_UNITY")?.unwrap_or(request.unity),
+            is_debug_build: !package.in_build_script() || env.unwatched("DEBUG") != Some("false"),
+            unity: env.switch("HIP_BUILD_UNITY")?.unwrap_or(request.sources.unity),
             whole_program,
             wrapper,
             jobs: env.unwatched("NUM_JOBS").and_then(|jobs| jobs.parse().ok()),

@@ -77,7 +77,7 @@ pub(crate) fn choose(env: &Env, request: &Request, around: &Surroundings) -> Res
 
 /// The vendor that the user insists on, with the method or variable that says so.
 fn demanded(env: &Env, request: &Request) -> Result<Option<(Platform, &'static str)>> {
-    if let Some(platform) = request.platform {
+    if let Some(platform) = request.gpus.platform {
         return Ok(Some((platform, "`platform`")));
     }
     let Some(value) = env.get("HIP_PLATFORM") else { return Ok(None) };

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::bindings::{BindingsRequest, ForArch, Module};
+use super::bindings::{BindingsRequest, Module};
 use super::define::Define;
-use crate::error::{CompileCause, Error, Result};
-use crate::formats::target::{Platform, Target};
+use super::options::{GivenFlags, Options, Warnings};
+use crate::formats::target::Platform;
 
 /// An extra result of a build. See [`HipBuild::emit`](crate::HipBuild::emit).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,14 +47,6 @@ pub(crate) struct SourceFile {
     pub rdc: bool,
 }
 
-/// An argument for both host and device code.
-#[derive(Clone, Debug)]
-pub(crate) struct CommonFlag {
-    pub text: String,
-    /// It is left out if the compiler does not know it.
-    pub if_supported: bool,
-}
-
 /// Which C++ standard library to link.
 #[derive(Clone, Debug, Default)]
 pub(crate) enum CppLibrary {
@@ -64,92 +56,91 @@ pub(crate) enum CppLibrary {
     None,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct FileFlag {
-    pub source: PathBuf,
-    pub flag: String,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct DeviceLib {
-    pub path: PathBuf,
-    /// The one architecture that it is for, unless it is for all.
-    pub arch: Option<String>,
-}
-
-impl DeviceLib {
-    pub fn is_for(&self, target: &Target) -> Result<bool> {
-        let Some(arch) = &self.arch else { return Ok(true) };
-        let only = Target::parse(arch.trim());
-        Ok(only
-            .ok_or_else(|| Error::of(CompileCause::DeviceLibForNoTarget(arch.clone())))?
-            .fits(target))
-    }
-}
-
-/// An `Option` is `None` where the script said nothing and a default applies.
+/// In each part, an `Option` is `None` where the script said nothing and a default applies.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Request {
     pub caller: Caller,
     /// What messages call the library, in place of its package's name or its own.
     pub label: Option<String>,
-    pub sources: Vec<SourceFile>,
-    /// Folders whose HIP files are sources too.
-    pub source_dirs: Vec<PathBuf>,
-    /// C, C++ and assembly.
-    pub host_sources: Vec<PathBuf>,
-    pub all_rdc: bool,
-    pub deferred: bool,
-    pub suffix: Option<String>,
-    pub whole_program: bool,
-    pub incremental: Option<bool>,
-    pub archs: Vec<ArchRequest>,
-    pub platform: Option<Platform>,
-    /// The sources are written for CUDA, and not for HIP.
-    pub cuda: bool,
-    pub includes: Vec<PathBuf>,
-    pub exported_includes: Vec<PathBuf>,
-    pub defines: Vec<Define>,
-    pub exported_defines: Vec<Define>,
-    pub flags: Vec<CommonFlag>,
-    pub device_flags: Vec<String>,
-    pub host_flags: Vec<String>,
-    pub file_flags: Vec<FileFlag>,
-    pub standard: Option<String>,
-    pub opt_level: Option<u32>,
-    pub debug: Option<bool>,
     pub out_dir: Option<PathBuf>,
-    pub compiler: Option<PathBuf>,
     pub quiet: bool,
-    pub warnings: Option<bool>,
-    pub extra_warnings: Option<bool>,
-    pub warnings_into_errors: bool,
-    pub hide_warnings: bool,
-    pub cpp_library: CppLibrary,
-    pub static_cpp_library: bool,
-    pub link_libs: Vec<String>,
     pub disabled: bool,
-    pub unity: bool,
-    pub device_libs: Vec<DeviceLib>,
-    pub no_default_device_libs: bool,
+    pub device_only: bool,
+    pub sources: Sources,
+    pub modules: Vec<Module>,
+    pub gpus: Gpus,
+    pub options: Options,
+    pub flags: GivenFlags,
+    pub warnings: Warnings,
+    pub exports: Exports,
+    pub link: Linking,
+    pub host_link: HostLinking,
     /// All but [`Output::Bindings`].
     pub outputs: Vec<Output>,
     pub bindings: BindingsRequest,
-    pub modules: Vec<Module>,
-    pub arch_flags: Vec<ForArch<String>>,
-    pub device_only: bool,
-    pub compress: bool,
-    pub copies_variables: bool,
-    pub exports_c_functions: bool,
-    pub code_object_version: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sources {
+    pub files: Vec<SourceFile>,
+    /// Folders whose HIP files are sources too.
+    pub folders: Vec<PathBuf>,
+    /// C, C++ and assembly.
+    pub host: Vec<PathBuf>,
     /// Objects and archives from another build system.
     pub prebuilt: Vec<PathBuf>,
+    pub all_rdc: bool,
+    pub unity: bool,
+}
+
+impl Sources {
+    pub fn is_host(&self, path: &Path) -> bool {
+        let real = |path: &Path| path.canonicalize().ok();
+        let is_same = |source: &Path| real(source).is_some_and(|it| Some(it) == real(path));
+        self.host.iter().any(|source| source == path || is_same(source))
+    }
+}
+
+/// Which GPUs to build for, and with what.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Gpus {
+    pub platform: Option<Platform>,
+    pub archs: Vec<ArchRequest>,
+    pub compiler: Option<PathBuf>,
+}
+
+/// What the script has dependents compile with.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Exports {
+    pub includes: Vec<PathBuf>,
+    pub defines: Vec<Define>,
+}
+
+/// How device code is linked and stored.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Linking {
+    pub deferred: bool,
+    pub whole_program: bool,
+    pub incremental: Option<bool>,
+    pub compress: bool,
+    pub copies_variables: bool,
+    /// Ends the name of the archive that holds the linked code.
+    pub suffix: Option<String>,
+}
+
+/// What rustc links the program with.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct HostLinking {
+    pub cpp_library: CppLibrary,
+    pub static_cpp_library: bool,
+    pub link_libs: Vec<String>,
+    pub exports_c_functions: bool,
 }
 
 impl Request {
     /// Whether the source's device code is kept as IR, to be linked with that of other files.
     pub fn is_relocatable(&self, source: &SourceFile) -> bool {
-        source.rdc || self.all_rdc || self.device_only
+        source.rdc || self.sources.all_rdc || self.device_only
     }
 
     /// Whether to write this file. The bindings of a `device_only` library embed its fat binary.
@@ -158,19 +149,13 @@ impl Request {
         self.outputs.contains(&output) || output == Output::Fatbin && is_embedded
     }
 
-    pub fn is_host_source(&self, path: &Path) -> bool {
-        let real = |path: &Path| path.canonicalize().ok();
-        self.host_sources
-            .iter()
-            .any(|source| source == path || real(source).is_some_and(|it| Some(it) == real(path)))
-    }
-
     pub fn has_host_sources(&self) -> bool {
-        !self.host_sources.is_empty() && !self.device_only
+        !self.sources.host.is_empty() && !self.device_only
     }
 
     /// Whether it has HIP code of its own.
     pub fn has_code(&self) -> bool {
-        !self.sources.is_empty() || !self.source_dirs.is_empty() || !self.prebuilt.is_empty()
+        let Sources { files, folders, prebuilt, .. } = &self.sources;
+        !files.is_empty() || !folders.is_empty() || !prebuilt.is_empty()
     }
 }

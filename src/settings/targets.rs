@@ -83,7 +83,7 @@ pub(crate) fn chosen(env: &Env, request: &Request) -> Named {
     match Named::in_variable(env, OVERRIDE) {
         named if words(&named.text).next().is_some() => named,
         _ => {
-            let text = Vec::from_iter(request.archs.iter().map(text)).join(",");
+            let text = Vec::from_iter(request.gpus.archs.iter().map(text)).join(",");
             Named { text, origin: requester(request).to_owned() }
         }
     }
@@ -122,7 +122,7 @@ impl Chooser<'_> {
     fn requested(&self, request: &Request) -> Result<Vec<Target>> {
         let origin = requester(request);
         let mut targets = Vec::new();
-        for arch in &request.archs {
+        for arch in &request.gpus.archs {
             targets.extend(match arch {
                 ArchRequest::Required(text) => self.list(text, origin)?,
                 ArchRequest::FromVariable(name) => self.variable(name)?,

@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::search::Search;
-use crate::context::Context;
 use crate::error::Result;
 use crate::formats::cpp;
+use crate::runner::Runner;
 use crate::sys::command::Command;
 use crate::sys::jobs::Priority;
 use crate::sys::os::occurrences;
@@ -26,14 +26,14 @@ pub(crate) struct AssemblerFiles {
 
 impl AssemblerFiles {
     /// The files that a source in plain assembly reads. Such a source is not preprocessed.
-    pub fn of_assembly(context: &Context, search: &Search, source: &Path) -> Self {
-        Self::named_in(context, search, source, &text_of(source))
+    pub fn of_assembly(runner: &Runner, search: &Search, source: &Path) -> Self {
+        Self::named_in(runner, search, source, &text_of(source))
     }
 
     /// The files that any other source reads, whose compile has read `headers`. A macro often puts
     /// the name together, so if a directive occurs anywhere, `preprocess` is run with `-E`.
     pub fn of_preprocessed(
-        context: &Context,
+        runner: &Runner,
         search: &Search,
         source: &Path,
         headers: &[PathBuf],
@@ -45,19 +45,19 @@ impl AssemblerFiles {
         }
         let preprocess = preprocess.args(["-E", "-P", "-o", "-"]).path(source);
         // The source has just compiled. If it fails now it has changed, which the tracker notices.
-        let printed = context.jobs.with_slot(Priority::Critical, || preprocess.try_run())?;
+        let printed = runner.jobs.with_slot(Priority::Critical, || preprocess.try_run())?;
         let code = printed.map(|it| it.stdout).unwrap_or_default();
-        Ok(Self::named_in(context, search, source, &code))
+        Ok(Self::named_in(runner, search, source, &code))
     }
 
-    fn named_in(context: &Context, search: &Search, source: &Path, code: &str) -> Self {
+    fn named_in(runner: &Runner, search: &Search, source: &Path, code: &str) -> Self {
         let users_folders = search.user_folders.iter().map(Path::new);
-        let folders = Vec::from_iter(users_folders.chain([context.package.root.as_path()]));
+        let folders = Vec::from_iter(users_folders.chain([runner.package.root.as_path()]));
         let mut found = Self::default();
         found.add_named(code, &folders);
         if found.has_unknown {
-            context.explain(|| {
-                let source = context.package.show(source);
+            runner.explain(|| {
+                let source = runner.package.show(source);
                 format!("{source} is compiled in every build: an assembler macro names a file")
             });
         }

@@ -15,8 +15,8 @@ use super::assembler_files::mentions_a_directive;
 use super::has_include::Questions;
 use super::search::Search;
 use crate::cargo::package::TARGET_FOLDER_MARK;
-use crate::context::Context;
 use crate::formats::digest::Digest;
+use crate::runner::Runner;
 use crate::sys::once::Once;
 use crate::sys::{os, paths};
 
@@ -31,9 +31,9 @@ pub(crate) struct OfSource {
 }
 
 impl OfSource {
-    pub fn read(context: &Context, source: &Path) -> Self {
+    pub fn read(runner: &Runner, source: &Path) -> Self {
         let code = fs::read(source).unwrap_or_default();
-        let includers = source.parent().map(|folder| Includer::all_in(context, &code, folder));
+        let includers = source.parent().map(|folder| Includer::all_in(runner, &code, folder));
         Self { includers: includers.unwrap_or_default(), questions: Questions::of(&code) }
     }
 }
@@ -49,13 +49,13 @@ struct Includer {
 impl Includer {
     /// The file with this `code`, and its assembly if that reads files. The assembler looks first
     /// where it runs, which is the package's folder.
-    fn all_in(context: &Context, code: &[u8], folder: &Path) -> Vec<Self> {
+    fn all_in(runner: &Runner, code: &[u8], folder: &Path) -> Vec<Self> {
         let new = |folder, may_miss| Self {
-            folder: context.roots.portable(&paths::text(folder)),
+            folder: runner.roots.portable(&paths::text(folder)),
             may_miss,
         };
         let code = &String::from_utf8_lossy(code);
-        let assembly = mentions_a_directive(code).then(|| new(&context.package.root, true));
+        let assembly = mentions_a_directive(code).then(|| new(&runner.package.root, true));
         [new(folder, may_miss_beside(code, folder))].into_iter().chain(assembly).collect()
     }
 }
@@ -114,7 +114,7 @@ pub(crate) struct Existing {
 pub(crate) struct SeenInToolchain(Once<(String, Group), Digest>);
 
 impl Candidates {
-    pub fn new(context: &Context, search: &Search, source: OfSource, headers: &[PathBuf]) -> Self {
+    pub fn new(runner: &Runner, search: &Search, source: OfSource, headers: &[PathBuf]) -> Self {
         let mut questions = source.questions;
         let mut includers = source.includers;
         questions.extend(search.questions.clone());
@@ -125,7 +125,7 @@ impl Candidates {
             names.extend(search.names_of(header));
             let folder = split(header).0.trim_end_matches('/');
             if !search.is_toolchain_header(header) {
-                includers.extend(Includer::all_in(context, &code, Path::new(folder)));
+                includers.extend(Includer::all_in(runner, &code, Path::new(folder)));
             }
         }
         includers.retain(|it| it.may_miss || questions.may_look_beside_any_file());
@@ -143,8 +143,8 @@ impl Candidates {
         Self { includers, groups, has_computed_name: questions.has_computed_name }
     }
 
-    pub fn existing(&self, context: &Context, search: &Search, seen: &SeenInToolchain) -> Existing {
-        let includers = self.includers.iter().map(|folder| context.roots.local(folder));
+    pub fn existing(&self, runner: &Runner, search: &Search, seen: &SeenInToolchain) -> Existing {
+        let includers = self.includers.iter().map(|folder| runner.roots.local(folder));
         let bases: BTreeSet<_> = includers.chain(search.user_folders.iter().cloned()).collect();
         let (mut files, mut user_folders) = (Vec::new(), bases.clone());
         let mut digests = Vec::new();
@@ -160,11 +160,11 @@ impl Candidates {
         let user_files = files.iter().map(PathBuf::from).collect();
         if self.has_computed_name {
             for base in &bases {
-                list_recursively(context, Path::new(base), &mut Vec::new(), &mut files);
+                list_recursively(runner, Path::new(base), &mut Vec::new(), &mut files);
             }
         }
         // Folders sort differently in another checkout, so this sorts their portable forms.
-        let portable = context.roots.portable(&files.join("\n"));
+        let portable = runner.roots.portable(&files.join("\n"));
         digests.push(Digest::of_all(BTreeSet::from_iter(portable.lines())));
         Existing { digest: Digest::of_all(digests), user_files, user_folders }
     }
@@ -195,12 +195,12 @@ impl SeenInToolchain {
 
 impl Existing {
     /// Has Cargo run the script again when a candidate appears.
-    pub fn watch(&self, context: &Context) {
+    pub fn watch(&self, runner: &Runner) {
         let mut watched: Vec<&Path> = Vec::new();
         for folder in self.user_folders.iter().map(Path::new) {
             // Cargo would run the script for ever for a missing path. A folder's creation also
             // changes its parent, but a parent outside the package could be of any size.
-            let is_near = |it: &&Path| *it == folder || it.starts_with(&context.package.root);
+            let is_near = |it: &&Path| *it == folder || it.starts_with(&runner.package.root);
             let Some(folder) = folder.ancestors().take_while(is_near).find(|it| it.is_dir()) else {
                 continue;
             };
@@ -208,8 +208,8 @@ impl Existing {
                 let rest = folder.strip_prefix(outer);
                 rest.is_ok_and(|rest| rest.iter().all(|part| part != ".."))
             };
-            if !watched.iter().any(is_covered) && !holds_build_output(context, folder) {
-                context.watch(folder);
+            if !watched.iter().any(is_covered) && !holds_build_output(runner, folder) {
+                runner.watch(folder);
                 watched.push(folder);
             }
         }
@@ -217,14 +217,14 @@ impl Existing {
 }
 
 /// Cargo watches all that lies below a folder, and every build would change such a one.
-fn holds_build_output(context: &Context, folder: &Path) -> bool {
-    context.package.writes_below(folder)
+fn holds_build_output(runner: &Runner, folder: &Path) -> bool {
+    runner.package.writes_below(folder)
         || paths::entries(folder).iter().any(|entry| entry.join(TARGET_FOLDER_MARK).exists())
 }
 
 /// Adds the files below `folder`, but not a build's own. `above` stops loops of symbolic links.
 fn list_recursively(
-    context: &Context,
+    runner: &Runner,
     folder: &Path,
     above: &mut Vec<PathBuf>,
     files: &mut Vec<String>,
@@ -233,7 +233,7 @@ fn list_recursively(
         return;
     };
     above.push(real);
-    let (out_dir, work_dir) = (&context.package.out_dir, context.package.work_dir());
+    let (out_dir, work_dir) = (&runner.package.out_dir, runner.package.work_dir());
     for entry in paths::entries(folder) {
         if !entry.is_dir() {
             let is_our_archive = folder == out_dir && entry.extension() == Some("a".as_ref());
@@ -243,7 +243,7 @@ fn list_recursively(
         let is_output =
             entry == *out_dir || entry == work_dir || entry.join(TARGET_FOLDER_MARK).exists();
         if !is_output && paths::file_name(&entry) != ".git" {
-            list_recursively(context, &entry, above, files);
+            list_recursively(runner, &entry, above, files);
         }
     }
     above.pop();

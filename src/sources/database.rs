@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::source::{Origin, Source};
 use crate::cargo::manifest::Library;
-use crate::context::Context;
+use crate::context::Call;
 use crate::error::Result;
 use crate::formats::json;
 use crate::sys::paths;
@@ -35,11 +35,8 @@ pub(crate) fn users_files<'s>(
     })
 }
 
-pub(crate) fn write(
-    context: &Context,
-    entries: impl Iterator<Item = Entry>,
-) -> Result<Option<PathBuf>> {
-    let package = context.package;
+pub(crate) fn write(call: Call, entries: impl Iterator<Item = Entry>) -> Result<Option<PathBuf>> {
+    let package = call.package;
     let folder = json(&paths::text(&package.root));
     let line = |Entry(entry)| format!(r#"{{"directory":{folder},{entry}}}"#);
     let mut entries: Vec<_> = entries.map(line).collect();
@@ -47,11 +44,11 @@ pub(crate) fn write(
     // Earlier calls of this script have written their entries there, one to a line.
     let path = package.out_dir.join("compile_commands.json");
     let wrote_one = |earlier: &Library| {
-        earlier.same_script(context.library)
+        earlier.same_script(call.library)
             && !earlier.disabled
             && !(earlier.contents.targets.is_empty() && earlier.contents.archives.is_empty())
     };
-    if context.received.iter().any(wrote_one) {
+    if call.received.iter().any(wrote_one) {
         let earlier = std::fs::read_to_string(&path).unwrap_or_default();
         let lines = earlier
             .lines()
@@ -59,6 +56,6 @@ pub(crate) fn write(
             .map(|line| line.trim_end_matches(',').to_owned());
         entries.splice(0..0, lines);
     }
-    context.store.publish(context.store.put(format!("[\n{}\n]\n", entries.join(",\n")))?, &path)?;
+    call.store.publish(call.store.put(format!("[\n{}\n]\n", entries.join(",\n")))?, &path)?;
     Ok((!entries.is_empty()).then_some(path))
 }

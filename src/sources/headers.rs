@@ -12,10 +12,10 @@ use super::assembler_files::AssemblerFiles;
 use super::candidates::{Candidates, Existing, OfSource, SeenInToolchain};
 use super::search::Search;
 use crate::cache::{Blobs, Input, Step, Task, blobs};
-use crate::context::Context;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::json;
+use crate::runner::Runner;
 use crate::sys::once::Once;
 use crate::sys::paths;
 
@@ -98,37 +98,37 @@ impl Tracker {
     /// The result of `step`, from `compile` unless it is fresh. `compile` gets the step for the log.
     pub fn run<T: Blobs>(
         &self,
-        context: &Context,
+        runner: &Runner,
         step: &Step,
         search: &Search,
         source: Option<PathBuf>,
         compile: impl FnOnce(&Step) -> Result<(Read, T)>,
     ) -> Result<Tracked<T>> {
-        match self.lookup(context, step, search)? {
+        match self.lookup(runner, step, search)? {
             Lookup::Fresh(tracked) => Ok(tracked),
             Lookup::Stale(explained) => {
                 let (mut read, made) = compile(&explained)?;
                 // A depfile lists the source too, and a pass for bindings includes it.
                 read.headers.retain(|header| Some(header) != source.as_ref());
-                self.record(context, step, search, Read { source, ..read }, made)
+                self.record(runner, step, search, Read { source, ..read }, made)
             }
         }
     }
 
     pub fn lookup<T: Blobs>(
         &self,
-        context: &Context,
+        runner: &Runner,
         step: &Step,
         search: &Search,
     ) -> Result<Lookup<T>> {
-        let Some(listed) = context.store.lookup(&step.listing_headers())? else {
+        let Some(listed) = runner.store.lookup(&step.listing_headers())? else {
             return Ok(Lookup::Stale(step.clone()));
         };
-        let headers = self.headers(context, listed, search)?;
+        let headers = self.headers(runner, listed, search)?;
         let complete = headers.complete(step, search);
-        Ok(match context.store.lookup(&complete)? {
+        Ok(match runner.store.lookup(&complete)? {
             Some(made) => {
-                headers.watch(context);
+                headers.watch(runner);
                 Lookup::Fresh(Tracked { made, headers, recorded_as: Some(complete) })
             }
             None => Lookup::Stale(complete),
@@ -138,33 +138,33 @@ impl Tracker {
     /// Remembers `made`, unless an input is unknown or changed after the compiler started.
     pub fn record<T: Blobs>(
         &self,
-        context: &Context,
+        runner: &Runner,
         step: &Step,
         search: &Search,
         read: Read,
         made: T,
     ) -> Result<Tracked<T>> {
-        let (store, source) = (context.store, read.source.as_deref());
+        let (store, source) = (runner.store, read.source.as_deref());
         let list = Vec::from_iter(read.headers.iter().map(|path| paths::text(path))).join("\n");
-        let of_source = source.map(|path| OfSource::read(context, path)).unwrap_or_default();
+        let of_source = source.map(|path| OfSource::read(runner, path)).unwrap_or_default();
         let listed = Listed {
             headers: store.put(if step.is_shared() {
-                context.roots.portable(&list)
+                runner.roots.portable(&list)
             } else {
                 list
             })?,
             source: store.put(json(&of_source))?,
         };
-        let headers = self.headers(context, listed, search)?;
-        headers.watch(context);
+        let headers = self.headers(runner, listed, search)?;
+        headers.watch(runner);
 
-        let held_still = |paths: &[PathBuf]| context.files.held_still(store, paths, read.start);
+        let held_still = |paths: &[PathBuf]| runner.files.held_still(store, paths, read.start);
         let is_settled = headers.state.as_ref().is_some_and(|state| {
             let inputs = [&headers.paths, &state.candidates.user_files, read.source.as_slice()];
             inputs.into_iter().all(held_still)
         });
         if !is_settled || read.has_unknown {
-            context.rerun_next_time();
+            runner.report.rerun_next_time(runner.package);
             return Ok(Tracked { made, headers, recorded_as: None });
         }
         let complete = headers.complete(step, search);
@@ -173,44 +173,44 @@ impl Tracker {
         Ok(Tracked { made, headers, recorded_as: Some(complete) })
     }
 
-    fn headers(&self, context: &Context, listed: Listed, search: &Search) -> Result<Arc<Headers>> {
+    fn headers(&self, runner: &Runner, listed: Listed, search: &Search) -> Result<Arc<Headers>> {
         self.lists.get((listed, search.key), || {
-            let list = context.roots.local(&context.store.read_text(listed.headers)?);
+            let list = runner.roots.local(&runner.store.read_text(listed.headers)?);
             let paths: Vec<_> = list.lines().map(PathBuf::from).collect();
-            let state = self.examine(context, listed, search, &paths)?;
+            let state = self.examine(runner, listed, search, &paths)?;
             Ok(Arc::new(Headers { paths, state, watched: OnceLock::new() }))
         })
     }
 
     fn examine(
         &self,
-        context: &Context,
+        runner: &Runner,
         listed: Listed,
         search: &Search,
         paths: &[PathBuf],
     ) -> Result<Option<State>> {
-        let store = context.store;
+        let store = runner.store;
         let digests: Option<Vec<_>> =
-            paths.iter().map(|path| context.files.digest(store, path).ok()).collect();
+            paths.iter().map(|path| runner.files.digest(store, path).ok()).collect();
         let Some(digests) = digests.filter(|_| search.is_known) else { return Ok(None) };
         let contents = Digest::of_all(digests.into_iter().chain([listed.headers]));
 
         // Finding the candidates means reading every header, so they are remembered too.
-        let step = (context.step(Task::ListCandidates, &[]).shared().input("a flag", search.key))
+        let step = (runner.step(Task::ListCandidates, &[]).shared().input("a flag", search.key))
             .input(Input::Source, listed.source)
             .input(Input::Headers, contents);
         let candidates: Candidates = match store.lookup(&step)? {
             Some(blob) => store.read_json(blob)?,
             None => {
-                let new = Candidates::new(context, search, store.read_json(listed.source)?, paths);
-                if !context.files.held_still(store, paths, SystemTime::now()) {
+                let new = Candidates::new(runner, search, store.read_json(listed.source)?, paths);
+                if !runner.files.held_still(store, paths, SystemTime::now()) {
                     return Ok(None);
                 }
                 store.record(&step, &store.put(json(&new))?)?;
                 new
             }
         };
-        let candidates = candidates.existing(context, search, &self.seen_in_toolchain);
+        let candidates = candidates.existing(runner, search, &self.seen_in_toolchain);
         Ok(Some(State { contents, candidates }))
     }
 }
@@ -232,10 +232,10 @@ impl Headers {
             .input("the set of headers in reach", Digest::of_all([candidates.digest, folders]))
     }
 
-    fn watch(&self, context: &Context) {
+    fn watch(&self, runner: &Runner) {
         self.watched.get_or_init(|| {
-            self.paths.iter().for_each(|path| context.watch(path));
-            self.state.iter().for_each(|state| state.candidates.watch(context));
+            self.paths.iter().for_each(|path| runner.watch(path));
+            self.state.iter().for_each(|state| state.candidates.watch(runner));
         });
     }
 }

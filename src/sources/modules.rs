@@ -43,7 +43,7 @@ fn sources_of(context: &Context, module: &Module, word: Wording) -> Result<Vec<M
 
     // A misspelt path is reported even on a machine whose architectures do not need the file.
     for ForArch { value: path, .. } in &module.arch_sources {
-        source::existing_file(context, path, "source")?;
+        source::existing_file(context.call(), path, "source")?;
     }
     let (mut all, mut positions) = (Vec::<ModuleSource>::new(), HashMap::new());
     for target in &context.targets {
@@ -54,7 +54,7 @@ fn sources_of(context: &Context, module: &Module, word: Wording) -> Result<Vec<M
             return Err(Error::of(BindingsCause::ModuleWithoutSource { module, target }));
         }
         for file in files {
-            let path = source::existing_file(context, file, "source")?;
+            let path = source::existing_file(context.call(), file, "source")?;
             let position =
                 *positions.entry(path.canonicalize().cannot("read", &path)?).or_insert(all.len());
             if position == all.len() {
@@ -62,8 +62,11 @@ fn sources_of(context: &Context, module: &Module, word: Wording) -> Result<Vec<M
                     format!("{} in the module {}", context.package.show(&path), module.name);
                 let size = path.metadata().cannot("read", &path)?.len();
                 let source = Source::new(context.library, path, shown, Origin::File);
-                let source =
-                    instances::add(context, Source { flags: own_flags.clone(), size, ..source })?;
+                let source = instances::add(
+                    context,
+                    context.request,
+                    Source { flags: own_flags.clone(), size, ..source },
+                )?;
                 all.push(ModuleSource { module: module.name.clone(), source, targets: Vec::new() });
             }
             let targets = &mut all[position].targets;

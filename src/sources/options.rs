@@ -1,4 +1,4 @@
-//! What the build script asks of every compiler, and hashes of the flags that say so.
+//! The options that rest on Cargo's profile or on dependencies, and hashes of a compiler's flags.
 
 use std::path::{Path, PathBuf};
 
@@ -6,10 +6,8 @@ use crate::context::{Call, Context};
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::digest::Digest;
 use crate::settings::define::Define;
-use crate::settings::request::Request;
-use crate::sys::paths;
 
-const HIGHEST_LEVEL: u32 = 3;
+use crate::sys::paths;
 
 /// Variables through which a compiler's behaviour changes behind its command line.
 pub(crate) const COMPILER_VARIABLES: [&str; 5] =
@@ -31,36 +29,29 @@ fn profile<'a>(context: &Context<'a>, name: &str) -> Option<&'a str> {
 }
 
 pub(crate) fn host_opt_level(context: &Context) -> String {
-    match (context.request.opt_level, profile(context, "OPT_LEVEL")) {
+    match (context.request.options.opt_level, profile(context, "OPT_LEVEL")) {
         (None, Some(level)) => level.to_owned(),
-        (level, _) => level.unwrap_or(HIGHEST_LEVEL).min(HIGHEST_LEVEL).to_string(),
+        _ => context.request.options.level().to_string(),
     }
 }
 
-pub(crate) fn device_opt_level(request: &Request) -> u32 {
-    request.opt_level.unwrap_or(HIGHEST_LEVEL).min(HIGHEST_LEVEL)
-}
-
 pub(crate) fn host_debug(context: &Context) -> bool {
-    context.request.debug.unwrap_or(profile(context, "DEBUG").is_some_and(|debug| debug != "false"))
-}
-
-pub(crate) fn standard(request: &Request) -> String {
-    let given = request.standard.as_deref().unwrap_or("gnu++17").trim().to_ascii_lowercase();
-    given.trim_start_matches("--std=").trim_start_matches("-std=").to_owned()
+    context
+        .request
+        .options
+        .debug
+        .unwrap_or(profile(context, "DEBUG").is_some_and(|debug| debug != "false"))
 }
 
 /// The exported macros from the lowest dependency up, then the library's own.
 pub(crate) fn definitions(context: &Context) -> Result<Vec<String>> {
     let received = context.received.iter().rev().map(|library| &library.identity);
     let exported = received.chain([context.library]).flat_map(|library| &library.defines);
-    exported.cloned().map(Ok).chain(context.request.defines.iter().map(definition)).collect()
-}
-
-pub(crate) fn warning_flags(request: &Request) -> impl Iterator<Item = &'static str> {
-    let all = request.warnings.map(|enabled| if enabled { "-Wall" } else { "-w" });
-    let extra = (request.extra_warnings == Some(true)).then_some("-Wextra");
-    [all, extra, request.warnings_into_errors.then_some("-Werror")].into_iter().flatten()
+    exported
+        .cloned()
+        .map(Ok)
+        .chain(context.request.options.defines.iter().map(definition))
+        .collect()
 }
 
 /// A hash of `flags` and all that lies behind them. It is the same in every checkout, unless the
@@ -106,7 +97,7 @@ fn with_named_files(context: &Context, flags: &[String], mut parts: Vec<String>)
 
 /// The folders searched for headers, nearest first and each once.
 pub(crate) fn include_dirs(call: Call) -> Result<Vec<PathBuf>> {
-    let own = call.request.includes.iter().map(|folder| paths::absolute(folder));
+    let own = call.request.options.includes.iter().map(|folder| paths::absolute(folder));
     let received = call.received.iter().map(|library| &library.identity);
     let exported = [call.library].into_iter().chain(received).flat_map(|library| &library.includes);
     let mut folders = Vec::new();

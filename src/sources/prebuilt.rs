@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::source::{Origin, Source, existing_file};
-use crate::context::Context;
+use crate::context::Call;
 use crate::error::{CompileCause, Error, Problem, Result};
 use crate::formats::archive::{self, Object};
 use crate::formats::digest::Digest;
@@ -32,37 +32,33 @@ pub(crate) struct PlainObject {
 /// Finds an object's relocatable device code for each target. A plain object has none.
 pub(crate) type Finder = fn(&[u8]) -> std::result::Result<Vec<(Target, &[u8])>, Problem>;
 
-pub(crate) fn read_all(context: &Context, find: Finder) -> Result<Prebuilt> {
+pub(crate) fn read_all(call: Call, find: Finder) -> Result<Prebuilt> {
     let mut prebuilt = Prebuilt::default();
-    for given in &context.request.prebuilt {
-        let path = existing_file(context, given, "object or archive")?;
-        context.watch(&path);
-        let mut add = |object: Object| prebuilt.add(context, &path, object, find);
-        archive::for_each(&path, &context.package.show(&path), &mut add)?;
+    for given in &call.request.sources.prebuilt {
+        let path = existing_file(call, given, "object or archive")?;
+        call.watch(&path);
+        let mut add = |object: Object| prebuilt.add(call, &path, object, find);
+        archive::for_each(&path, &call.package.show(&path), &mut add)?;
     }
     Ok(prebuilt)
 }
 
 impl Prebuilt {
-    fn add(&mut self, context: &Context, path: &Path, found: Object, find: Finder) -> Result<()> {
-        context.watch(&paths::absolute(found.file)?);
+    fn add(&mut self, call: Call, path: &Path, found: Object, find: Finder) -> Result<()> {
+        call.watch(&paths::absolute(found.file)?);
         let bitcode = find(found.bytes).map_err(|problem| {
             let file = found.name.to_owned();
             Error::of(CompileCause::NoPrebuiltObject { file, problem })
         })?;
-        let object = context.store.put(found.bytes)?;
+        let object = call.store.put(found.bytes)?;
         if !self.contents.insert(object) {
             return Ok(());
         }
-        let store = |(target, bytes)| Ok((target, context.store.put(bytes)?));
+        let store = |(target, bytes)| Ok((target, call.store.put(bytes)?));
         let bitcode = bitcode.into_iter().map(store).collect::<Result<Vec<_>>>()?;
         let (is_plain, shown) = (bitcode.is_empty(), self.unused_name(found.name));
-        let source = Source::new(
-            context.library,
-            path.to_owned(),
-            shown,
-            Origin::Prebuilt { object, bitcode },
-        );
+        let source =
+            Source::new(call.library, path.to_owned(), shown, Origin::Prebuilt { object, bitcode });
         if is_plain {
             self.plain_objects.push(PlainObject {
                 id: source.id,

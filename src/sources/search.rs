@@ -13,6 +13,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::json;
+use crate::runner::Runner;
 use crate::settings::language::Language;
 use crate::sys::command::Command;
 use crate::sys::paths;
@@ -76,28 +77,28 @@ impl Search {
 
     /// `parse` reads what the compiler prints under `-v`.
     pub fn ask(
-        context: &Context,
+        runner: &Runner,
         command: Command,
         flags: &[String],
         key: Digest,
         parse: impl FnOnce(&str) -> Option<Self>,
     ) -> Result<Self> {
-        let step = context.step(Task::AskForIncludePath, &[]).shared().input("a flag", key);
-        let mut search = match context.store.lookup(&step)? {
-            Some(blob) => context.store.read_json(blob)?,
+        let step = runner.step(Task::AskForIncludePath, &[]).shared().input("a flag", key);
+        let mut search = match runner.store.lookup(&step)? {
+            Some(blob) => runner.store.read_json(blob)?,
             None => {
                 // If the compiler refuses the flags, the real compile will say so.
                 let printed = command.args(["-v", "-E", "/dev/null"]).try_run()?.ok();
                 let mut search = printed.and_then(|it| parse(&it.stderr)).unwrap_or_default();
                 search.user_folders.extend(assembler_folders(flags));
-                search.rewrite_folders(|folder| context.roots.portable(folder));
+                search.rewrite_folders(|folder| runner.roots.portable(folder));
                 if search.is_known {
-                    context.store.record(&step, &context.store.put(json(&search))?)?;
+                    runner.store.record(&step, &runner.store.put(json(&search))?)?;
                 }
                 search
             }
         };
-        search.rewrite_folders(|folder| absolute(context, &context.roots.local(folder)));
+        search.rewrite_folders(|folder| absolute(runner, &runner.roots.local(folder)));
         Ok(Self { key, ..search })
     }
 
@@ -199,8 +200,8 @@ fn name_under<'a>(folder: &str, header: &'a str) -> Option<&'a str> {
 }
 
 /// A folder as it appears in the paths of headers, from which clang drops a leading `./`.
-fn absolute(context: &Context, folder: &str) -> String {
+fn absolute(runner: &Runner, folder: &str) -> String {
     let relative = format!("{folder}/");
-    let path = context.package.root.join(Path::new(relative.trim_start_matches("./")));
+    let path = runner.package.root.join(Path::new(relative.trim_start_matches("./")));
     paths::text(&path).trim_end_matches('/').to_owned()
 }

@@ -4,13 +4,15 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::cargo::manifest::Identity;
-use crate::context::Context;
+use crate::context::Call;
 use crate::error::{CompileCause, Error, IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::host_symbols;
 use crate::formats::target::Target;
+use crate::runner::Runner;
 use crate::settings::language::Language;
-use crate::settings::request::{FileFlag, SourceFile};
+use crate::settings::options::FileFlag;
+use crate::settings::request::SourceFile;
 use crate::sys::paths;
 
 /// The side of the passes that make host code.
@@ -67,11 +69,11 @@ impl Source {
     }
 
     /// A hash of its text, and the user's file that holds that, if one does.
-    pub fn text(&self, context: &Context) -> Result<(Digest, Option<PathBuf>)> {
+    pub fn text(&self, runner: &Runner) -> Result<(Digest, Option<PathBuf>)> {
         Ok(match &self.origin {
             Origin::Unity { text, .. } => (*text, None),
             Origin::Described { text, file, .. } => (*text, file.clone()),
-            _ => (context.input(&self.path)?, Some(self.path.clone())),
+            _ => (runner.input(&self.path)?, Some(self.path.clone())),
         })
     }
 
@@ -105,24 +107,24 @@ impl Source {
 /// the method's name, for errors.
 pub(crate) type Wording<'a> = &'a dyn Fn(&[String], &str) -> Result<Vec<String>>;
 
-pub(crate) fn list(context: &Context, word: Wording) -> Result<Vec<Source>> {
-    let request = context.request;
+pub(crate) fn list(call: Call, word: Wording) -> Result<Vec<Source>> {
+    let request = call.request;
     let (mut sources, mut positions) = (Vec::<Source>::new(), HashMap::new());
-    let mut files = request.sources.clone();
-    for folder in &request.source_dirs {
+    let mut files = request.sources.files.clone();
+    for folder in &request.sources.folders {
         files.extend(
-            in_folder(context, folder)?.into_iter().map(|path| SourceFile { path, rdc: false }),
+            in_folder(call, folder)?.into_iter().map(|path| SourceFile { path, rdc: false }),
         );
     }
     for file in &files {
-        let path = existing_file(context, &file.path, "source")?;
+        let path = existing_file(call, &file.path, "source")?;
         let position =
             *positions.entry(path.canonicalize().cannot("read", &path)?).or_insert(sources.len());
         if position == sources.len() {
             let size = path.metadata().cannot("read", &path)?.len();
-            let shown = context.package.show(&path);
+            let shown = call.package.show(&path);
             if Language::of(&path) == Some(Language::C) {
-                context.report.warn(format!(
+                call.report.warn(format!(
                     "hip-build: {shown} is compiled as HIP, which is C++, so its names are mangled. \
                      To compile it as C, use `host_source`"
                 ));
@@ -130,16 +132,16 @@ pub(crate) fn list(context: &Context, word: Wording) -> Result<Vec<Source>> {
             sources.push(Source {
                 relocatable: false,
                 size,
-                ..Source::new(context.library, path, shown, Origin::File)
+                ..Source::new(call.library, path, shown, Origin::File)
             });
         }
         sources[position].relocatable |= request.is_relocatable(file);
     }
-    for FileFlag { source, flag } in &request.file_flags {
+    for FileFlag { source, flag } in &request.flags.by_file {
         let position = source.canonicalize().ok().and_then(|path| positions.get(&path));
         match position {
             Some(&position) => sources[position].flags.push(flag.clone()),
-            None if request.is_host_source(source) => {}
+            None if request.sources.is_host(source) => {}
             None => return Err(Error::of(CompileCause::FlagForNoSource(source.clone()))),
         }
     }
@@ -150,10 +152,10 @@ pub(crate) fn list(context: &Context, word: Wording) -> Result<Vec<Source>> {
 }
 
 /// The HIP files that lie directly in a folder, by name. Cargo watches the folder for new ones.
-fn in_folder(context: &Context, given: &Path) -> Result<Vec<PathBuf>> {
+fn in_folder(call: Call, given: &Path) -> Result<Vec<PathBuf>> {
     const ENDINGS: [&str; 3] = [".hip", ".cu", ".hip.cpp"];
-    let folder = paths::absolute(&context.package.root.join(given))?;
-    context.watch(&folder);
+    let folder = paths::absolute(&call.package.root.join(given))?;
+    call.watch(&folder);
     let mut files = paths::entries(&folder);
     files.retain(|file| {
         let name = file.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
@@ -166,13 +168,9 @@ fn in_folder(context: &Context, given: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-pub(crate) fn existing_file(
-    context: &Context,
-    given: &Path,
-    what: &'static str,
-) -> Result<PathBuf> {
+pub(crate) fn existing_file(call: Call, given: &Path, what: &'static str) -> Result<PathBuf> {
     let path = if given.as_os_str().is_empty() {
-        context.package.root.clone()
+        call.package.root.clone()
     } else {
         paths::absolute(given)?
     };

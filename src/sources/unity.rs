@@ -3,43 +3,53 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::source::{Origin, Source};
-use crate::context::Context;
+use crate::cargo::manifest::Identity;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::digest::Digest;
 use crate::formats::symbol_name::demangle;
+use crate::runner::Runner;
 use crate::sys::paths;
 
 /// Replaces the relocatable sources that have no flags of their own with one that includes them.
-pub(crate) fn combine(context: &Context, sources: Vec<Source>) -> Result<Vec<Source>> {
+pub(crate) fn combine(
+    runner: &Runner,
+    library: &Identity,
+    sources: Vec<Source>,
+) -> Result<Vec<Source>> {
     let combinable = |source: &Source| source.relocatable && source.flags.is_empty();
-    if !context.settings.unity || sources.iter().filter(|source| combinable(source)).count() < 2 {
+    if sources.iter().filter(|source| combinable(source)).count() < 2 {
         return Ok(sources);
     }
     let (members, mut others): (Vec<_>, Vec<_>) = sources.into_iter().partition(combinable);
-    others.insert(0, of(context, members, "unity")?);
+    others.insert(0, of(runner, library, members, "unity")?);
     Ok(others)
 }
 
 /// A source that includes all of `members`. `purpose` tells it from others in names and messages.
-pub(crate) fn of(context: &Context, members: Vec<Source>, purpose: &str) -> Result<Source> {
+pub(crate) fn of(
+    runner: &Runner,
+    library: &Identity,
+    members: Vec<Source>,
+    purpose: &str,
+) -> Result<Source> {
     let text = members.iter().map(include_line).collect::<Result<String>>()?;
-    let path = context.package.work_dir().join(format!("{}-{purpose}.hip", context.library.name));
-    context.store.publish(context.store.put(&text)?, &path)?;
+    let path = runner.package.work_dir().join(format!("{}-{purpose}.hip", library.name));
+    runner.store.publish(runner.store.put(&text)?, &path)?;
     let shown = format!("{} and {} more ({purpose})", members[0].shown, members.len() - 1);
     let size = members.iter().map(|member| member.size).sum();
-    let origin = Origin::Unity { members, text: Digest::of(context.roots.portable(&text)) };
-    Ok(Source { size, ..Source::new(context.library, path, shown, origin) })
+    let origin = Origin::Unity { members, text: Digest::of(runner.roots.portable(&text)) };
+    Ok(Source { size, ..Source::new(library, path, shown, origin) })
 }
 
 /// Each source that includes a header gets its own copy of the header's static variables. Compiled
 /// as one file, they would share one. `statics` gives the names of those of one member.
 pub(crate) fn check_statics(
-    context: &Context,
+    runner: &Runner,
     members: &[Source],
     statics: impl Fn(&Source) -> Result<BTreeSet<String>> + Sync,
 ) -> Result<()> {
     let mut owners = BTreeMap::new();
-    for (member, names) in members.iter().zip(context.jobs.map(members, statics)?) {
+    for (member, names) in members.iter().zip(runner.jobs.map(members, statics)?) {
         for name in names {
             if let Some(first) = owners.insert(name.clone(), &member.shown) {
                 return Err(Error::of(CompileCause::UnityMergesStatic {

@@ -88,7 +88,7 @@ fn read(
 ) -> Result<Vec<String>> {
     let own_folder = file.parent().unwrap_or(file);
     let mut words = Vec::new();
-    for word in arguments::split_configuration(&flag_files::enter(context, file, open)?) {
+    for word in arguments::split_configuration(&flag_files::enter(context.call(), file, open)?) {
         let word = word.replace(OWN_FOLDER, &paths::text(own_folder));
         let included = match (word.strip_prefix('@'), word.strip_prefix("--config=")) {
             (Some(name), _) => Some(own_folder.join(name)),

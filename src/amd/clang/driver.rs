@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 
+use super::arguments::Arguments;
 use super::dry_run;
 use super::flags;
 use crate::amd::context::Context;
@@ -19,17 +20,17 @@ pub(crate) struct DriverPlan {
 
 /// Gives `lld`'s arguments for any target, also one that only a dependency was built for.
 pub(crate) struct LinkFlags {
-    device_flags: Vec<String>,
+    device_flags: Arguments,
     known: Mutex<Vec<(Target, Vec<String>)>>,
 }
 
 impl LinkFlags {
-    pub(crate) fn new(device_flags: &[String]) -> Self {
-        Self { device_flags: device_flags.to_vec(), known: Mutex::default() }
+    pub(crate) fn new(device_flags: Arguments) -> Self {
+        Self { device_flags, known: Mutex::default() }
     }
 
     pub fn saves_temporaries(&self) -> bool {
-        self.device_flags.iter().any(|flag| flags::is_save_temps(flag))
+        self.device_flags.saves_temporaries
     }
 
     pub fn for_target(&self, context: &Context, target: &Target) -> Result<Vec<String>> {
@@ -54,7 +55,7 @@ pub(crate) fn optimising_flag(link_flags: &[String]) -> String {
 /// Also the place where clang refuses a target or a flag, before any source is compiled.
 pub(crate) fn ask(
     context: &Context,
-    device_flags: &[String],
+    device_flags: &Arguments,
     target: &Target,
 ) -> Result<DriverPlan> {
     let step = context.step(Task::AskAboutTarget, &[&target]);
@@ -98,12 +99,12 @@ pub(crate) fn ask(
 /// asked for device code alone.
 pub(crate) fn like_a_plain_call(
     context: &Context,
-    flags: &[String],
+    flags: &Arguments,
 ) -> Result<&'static [&'static str]> {
     const WITH_HOST: [&str; 5] = ["--cuda-compile-host-device", "-c", "-x", "hip", "/dev/null"];
-    let flags = Vec::from_iter(flags::without_save_temps(flags).into_iter().cloned());
+    let flags = flags.to_run();
     let step = context.step(Task::AskAboutPlainCall, &[]);
-    let step = step.input("a flag", flags::digest(context, &flags)?);
+    let step = step.input("a flag", flags::digest(context, &Arguments::of(&flags))?);
     let printed =
         context.store.text(&step, || dry_run::run(&context.toolchain, &flags, &WITH_HOST))?;
     let optimises_in_link = |job: Vec<String>| {
@@ -116,9 +117,9 @@ pub(crate) fn like_a_plain_call(
     })
 }
 
-fn plan_for(toolchain: &Toolchain, device_flags: &[String], target: &Target) -> Result<String> {
+fn plan_for(toolchain: &Toolchain, device_flags: &Arguments, target: &Target) -> Result<String> {
     let command = (toolchain.command(toolchain.clang()))
-        .args(flags::without_save_temps(device_flags))
+        .args(device_flags.to_run())
         .args([&format!("--offload-arch={target}"), "--cuda-device-only", "--no-gpu-bundle-output"])
         .args(["-###", "-c", "-x", "hip", "/dev/null"]);
     let (outcome, target) = (command.try_run()?, target.to_string());

@@ -1,8 +1,8 @@
 //! The one way in for a user's flags, whether from the builder, a variable or a file.
 
-use crate::amd::context::Context;
 use crate::amd::cuda::nvcc_flags;
 use crate::amd::toolchain::syntax::{CLANG, architectures};
+use crate::context::Call;
 use crate::error::{Instead, Result};
 use crate::settings::flag::Flag;
 use crate::sources::flag_files::without_response_files;
@@ -56,10 +56,10 @@ const RESERVED_PREFIXES: [&str; 7] = ["-o", "-MF", "-MT", "-MQ", "-MJ", "-Wp,-MD
 const FORWARDING: [&str; 2] = ["-Xclang", "-Xpreprocessor"];
 
 /// The flags in `words`. `origin` names the method or variable that they came from.
-pub(crate) fn read(context: &Context, words: &[String], origin: &str) -> Result<Vec<Flag>> {
-    let words = without_response_files(context, words)?;
+pub(crate) fn read(call: Call, words: &[String], origin: &str) -> Result<Vec<Flag>> {
+    let words = without_response_files(call, words)?;
     let flags =
-        CLANG.parse(&if context.request.cuda { nvcc_flags::for_clang(&words) } else { words });
+        CLANG.parse(&if call.request.options.cuda { nvcc_flags::for_clang(&words) } else { words });
     check(&flags, origin)?;
     Ok(flags)
 }
@@ -67,12 +67,12 @@ pub(crate) fn read(context: &Context, words: &[String], origin: &str) -> Result<
 /// Like [`read`], for a variable in which the choice of targets has looked for architectures already.
 /// That choice opens no response file, so an architecture in one is still refused.
 pub(crate) fn read_but_architectures(
-    context: &Context,
+    call: Call,
     words: &[String],
     origin: &str,
 ) -> Result<Vec<Flag>> {
     let seen = CLANG.parse(words);
-    let mut flags = CLANG.parse(&without_response_files(context, words)?);
+    let mut flags = CLANG.parse(&without_response_files(call, words)?);
     flags.retain(|flag| architectures(flag).is_none() || !seen.contains(flag));
     check(&flags, origin)?;
     Ok(flags)

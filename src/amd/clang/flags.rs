@@ -1,8 +1,9 @@
 //! The compiler's arguments: our defaults, then the user's flags.
 
+use super::arguments::Arguments;
 use super::configuration;
 use super::flag_reader;
-use super::source_paths::{self, CORRECTABLE_DEBUG, Naming};
+use super::source_paths::{CORRECTABLE_DEBUG, Naming};
 use crate::amd::context::Context;
 use crate::amd::cuda;
 use crate::error::{CompileCause, Error, Result};
@@ -14,25 +15,25 @@ use crate::sources::options::{self, definitions, host_debug, host_opt_level, inc
 
 /// The arguments of the host pass and of the device passes, without target or files.
 pub(crate) struct Flags {
-    pub host: Vec<String>,
-    pub device: Vec<String>,
+    pub host: Arguments,
+    pub device: Arguments,
 }
 
 impl Flags {
     pub fn new(context: &Context) -> Result<Self> {
         let (request, user) = (context.request, context.user_flags()?);
-        let mut common = cuda::clang_flags(context)?;
+        let mut common = cuda::clang_flags(context.call())?;
         common.extend_from_slice(context.toolchain.clang_flags());
-        common.push(format!("-std={}", options::standard(context.request)));
+        common.push(format!("-std={}", context.request.options.standard()));
         // Each pass gets flags that only the other has a use for.
         common.extend(["-fPIC", "-Wno-unused-command-line-argument"].map(String::from));
-        common.extend(include_dirs(context.call)?.iter().map(|it| format!("-I{}", it.display())));
+        common.extend(include_dirs(context.call())?.iter().map(|it| format!("-I{}", it.display())));
         common.extend(definitions(context)?.iter().map(|definition| format!("-D{definition}")));
-        common.extend(options::warning_flags(request).map(String::from));
+        common.extend(request.warnings.flags().map(String::from));
 
         let mut host = common.clone();
         host.extend([format!("-O{}", host_opt_level(context)), "-ffunction-sections".into()]);
-        match (host_debug(context), source_paths::is_debug_build(context)) {
+        match (host_debug(context), context.settings.is_debug_build) {
             (true, true) => host.extend(CORRECTABLE_DEBUG.map(String::from)),
             (true, false) => host.push("-g".into()),
             (false, _) => {}
@@ -40,12 +41,12 @@ impl Flags {
         host.extend(with_configuration(context, user.for_host())?);
 
         let mut device = common;
-        device.push(format!("-O{}", options::device_opt_level(context.request)));
-        device.extend((request.debug == Some(true)).then(|| "-g".to_owned()));
-        device.extend(request.no_default_device_libs.then(|| "-nogpulib".to_owned()));
-        device.extend(request.code_object_version.map(code_object_flag).transpose()?);
+        device.push(format!("-O{}", context.request.options.level()));
+        device.extend((request.options.debug == Some(true)).then(|| "-g".to_owned()));
+        device.extend(request.options.no_default_device_libs.then(|| "-nogpulib".to_owned()));
+        device.extend(request.options.code_object_version.map(code_object_flag).transpose()?);
         device.extend(with_configuration(context, user.for_device())?);
-        Ok(Self { host, device })
+        Ok(Self { host: Arguments::of(host), device: Arguments::of(device) })
     }
 }
 
@@ -62,11 +63,11 @@ fn with_configuration<'f>(
 /// The flags of all device passes, and then those that `arch_flag` gives to `target`.
 pub(crate) fn for_target(
     context: &Context,
-    device: &[String],
+    device: &Arguments,
     target: &Target,
-) -> Result<Vec<String>> {
-    let given = ForArch::matching(&context.request.arch_flags, target)?.into_iter().cloned();
-    Ok([device, &own_to_source(context, &Vec::from_iter(given), "`arch_flag`")?].concat())
+) -> Result<Arguments> {
+    let given = ForArch::matching(&context.request.flags.by_arch, target)?.into_iter().cloned();
+    Ok(device.with(own_to_source(context, &Vec::from_iter(given), "`arch_flag`")?))
 }
 
 /// The arguments for flags that one source alone has. `origin` names the method that gave them.
@@ -75,7 +76,7 @@ pub(crate) fn own_to_source(
     given: &[String],
     origin: &str,
 ) -> Result<Vec<String>> {
-    for_source(context, &flag_reader::read(context, given, origin)?)
+    for_source(context, &flag_reader::read(context.call(), given, origin)?)
 }
 
 fn for_source(context: &Context, own: &[Flag]) -> Result<Vec<String>> {
@@ -93,35 +94,15 @@ fn configuration_mark<'f>(
     flags: impl Iterator<Item = &'f Flag>,
 ) -> Result<Option<String>> {
     let configured = configuration::words(context, flags)?;
-    (!configured.is_empty()).then(|| digest(context, &configured).map(mark)).transpose()
+    (!configured.is_empty())
+        .then(|| digest(context, &Arguments::of(configured)).map(mark))
+        .transpose()
 }
 
 /// A flag that clang ignores, but that makes `hidden_input` part of every cache's key: ours, and
 /// that of a wrapper such as ccache.
 pub(crate) fn mark(hidden_input: Digest) -> String {
     format!("-frandom-seed={hidden_input}")
-}
-
-/// `-save-temps` changes how clang splits its work, so only the runs that are made for it get it.
-pub(crate) fn without_save_temps(flags: &[String]) -> Vec<&String> {
-    without(flags, is_save_temps)
-}
-
-/// `flags` less the unwanted ones, each with any `-Xarch_` that stands before it.
-pub(crate) fn without(flags: &[String], is_unwanted: impl Fn(&str) -> bool) -> Vec<&String> {
-    let mut kept = Vec::<&String>::new();
-    for flag in flags {
-        if !is_unwanted(flag) {
-            kept.push(flag);
-        } else if kept.last().is_some_and(|before| before.starts_with("-Xarch_")) {
-            kept.pop();
-        }
-    }
-    kept
-}
-
-pub(crate) fn is_save_temps(flag: &str) -> bool {
-    flag.starts_with("-save-temps")
 }
 
 fn code_object_flag(version: u32) -> Result<String> {
@@ -131,8 +112,9 @@ fn code_object_flag(version: u32) -> Result<String> {
     Err(Error::of(CompileCause::OldCodeObjectVersion(version)))
 }
 
-/// A hash of `flags` and all that lies behind them, the same in every checkout unless clang's
+/// A hash of `arguments` and all that lies behind them, the same in every checkout unless clang's
 /// output names this one.
-pub(crate) fn digest(context: &Context, flags: &[String]) -> Result<Digest> {
-    options::digest(context, flags, Naming::of(context, flags) == Naming::Real)
+pub(crate) fn digest(context: &Context, arguments: &Arguments) -> Result<Digest> {
+    let naming = arguments.naming(context.settings.is_debug_build);
+    options::digest(context, &arguments.words(), naming == Naming::Real)
 }

@@ -1,9 +1,10 @@
 //! Speaks clang's language: words its flags, runs it, and asks what it would do.
 
+pub(crate) mod arguments;
 pub(crate) mod configuration;
 pub(crate) mod driver;
 pub(crate) mod dry_run;
-pub(crate) mod effects;
+
 pub(crate) mod flag_reader;
 pub(crate) mod flags;
 pub(crate) mod ptx;

@@ -18,12 +18,12 @@ pub(crate) fn with_lines(
     failure: ToolFailure,
 ) -> ToolFailure {
     let is_about_assembly = |failure: &ToolFailure| failure.mentions(&["<inline asm>"]);
-    if !context.request.cuda || !is_about_assembly(&failure) {
+    if !context.request.options.cuda || !is_about_assembly(&failure) {
         return failure;
     }
     let compile = |source: PathBuf| {
         let clang = context.toolchain.command(context.toolchain.clang());
-        let command = (clang.args(Flags::new(context).ok()?.device))
+        let command = (clang.args(Flags::new(context).ok()?.device.to_run()))
             .args([&format!("--offload-arch={target}"), "--cuda-device-only"])
             .args(["-c", "-o", "/dev/null", "-x", "hip"]);
         command.path(&source).try_run().ok()?.err().filter(is_about_assembly)

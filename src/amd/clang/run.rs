@@ -5,9 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::effects::Effects;
+use super::arguments::Arguments;
 use super::flags;
-use super::source_paths::Naming;
 use crate::amd::context::Context;
 use crate::cache::Step;
 use crate::error::{CompileCause, IoContext, Result};
@@ -22,19 +21,17 @@ use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
 /// The arguments that all sources share for one side and one kind of device code.
-#[derive(Clone)]
 pub(crate) struct Recipe {
     /// `host` or a target id.
     pub side: String,
-    pub flags: Vec<String>,
+    pub arguments: Arguments,
     pub digest: Digest,
-    effects: Effects,
 }
 
 impl Recipe {
-    /// Those of its flags and of the source's own.
-    pub fn effects_for(&self, source: &Source) -> Effects {
-        self.effects.clone().with(&source.flags)
+    /// Its arguments, and then the source's own.
+    pub fn arguments_for(&self, source: &Source) -> Arguments {
+        self.arguments.with(&source.flags)
     }
 }
 
@@ -45,14 +42,13 @@ pub(crate) struct Recipes {
 }
 
 impl Recipes {
-    pub fn new(context: &Context, side: &str, flags: &[String]) -> Result<Self> {
-        let recipe = |flags: Vec<String>| -> Result<_> {
-            let (digest, effects) =
-                (flags::digest(context, &flags)?, Effects::default().with(&flags));
-            Ok(Recipe { side: side.to_owned(), flags, digest, effects })
+    pub fn new(context: &Context, side: &str, arguments: Arguments) -> Result<Self> {
+        let recipe = |arguments: Arguments| -> Result<_> {
+            let digest = flags::digest(context, &arguments)?;
+            Ok(Recipe { side: side.to_owned(), arguments, digest })
         };
-        let relocatable = recipe([flags, &["-fgpu-rdc".into()]].concat())?;
-        Ok(Self { ordinary: recipe(flags.to_vec())?, relocatable })
+        let relocatable = recipe(arguments.with(["-fgpu-rdc"]))?;
+        Ok(Self { ordinary: recipe(arguments)?, relocatable })
     }
 
     pub fn for_source(&self, source: &Source) -> &Recipe {
@@ -101,8 +97,8 @@ impl<'a> Clang<'a> {
         !self.context.settings.wrapper.is_empty()
     }
 
-    /// clang with the flags of `recipe`, and then those of one source.
-    pub fn command_with(&self, recipe: &Recipe, own_flags: &[String]) -> Command {
+    /// clang with `arguments`, which are those of `recipe` for one source.
+    pub fn command_with(&self, recipe: &Recipe, arguments: &Arguments) -> Command {
         let (context, toolchain) = (self.context, &self.context.toolchain);
         let command = match context.settings.wrapper.split_first() {
             // A wrapper does not know that some flags name files, such as bitcode libraries.
@@ -111,20 +107,23 @@ impl<'a> Clang<'a> {
                 .arg(flags::mark(recipe.digest)),
             None => toolchain.command(toolchain.clang()),
         };
-        let flags = [&recipe.flags, own_flags].concat();
-        command
-            .args(Naming::of(context, &flags).flags(context))
-            .args(flags::without_save_temps(&flags))
+        let naming = arguments.naming(context.settings.is_debug_build);
+        command.args(naming.flags(&context.roots)).args(arguments.to_run())
     }
 
     /// Where clang looks for headers under `recipe` and a source's `own_flags`.
     pub fn search(&self, recipe: &Recipe, own_flags: &[String]) -> Result<Arc<Search>> {
         let key = match own_flags {
             [] => recipe.digest,
-            _ => Digest::of_all([recipe.digest, flags::digest(self.context, own_flags)?]),
+            _ => Digest::of_all([
+                recipe.digest,
+                flags::digest(self.context, &Arguments::of(own_flags))?,
+            ]),
         };
-        let flags = || [&recipe.flags, own_flags].concat();
-        self.tracker.search_once(key, || super::search::of_clang(self.context, &flags(), key))
+        let (context, arguments) = (self.context, || recipe.arguments.with(own_flags));
+        self.tracker.search_once(key, || {
+            super::search::of_clang(context, &context.toolchain, &arguments(), key)
+        })
     }
 
     /// Gives the headers that were read, and any warnings.

@@ -1,25 +1,30 @@
 //! Asks clang where it looks for headers.
 
-use super::flags;
-use crate::amd::context::Context;
+use super::arguments::Arguments;
 use crate::amd::cuda;
-use crate::amd::toolchain::driver_jobs;
+use crate::amd::toolchain::{Toolchain, driver_jobs};
 use crate::error::Result;
 use crate::formats::digest::Digest;
+use crate::runner::Runner;
 use crate::sources::search::Search;
 use crate::sys::paths;
 
 /// The header that clang itself puts before every HIP source.
 const WRAPPER_HEADER: &str = "__clang_hip_runtime_wrapper.h";
 
-/// Where clang looks under `flags`, whose hash is `key`.
-pub(super) fn of_clang(context: &Context, flags: &[String], key: Digest) -> Result<Search> {
-    let toolchain = &context.toolchain;
-    let command = (toolchain.command(toolchain.clang()).args(flags::without_save_temps(flags)))
+/// Where clang looks under `arguments`, whose hash is `key`.
+pub(super) fn of_clang(
+    runner: &Runner,
+    toolchain: &Toolchain,
+    arguments: &Arguments,
+    key: Digest,
+) -> Result<Search> {
+    let flags = &arguments.to_run();
+    let command = (toolchain.command(toolchain.clang()).args(flags))
         // `-print-preamble` is an action that opens no header.
         .args(["-Xclang", "-print-preamble", "-Wno-everything", "-x", "hip"]);
     let hip_folder = paths::text(toolchain.include_dir());
-    Search::ask(context, command, flags, key, |printed| parse_clang(printed, &hip_folder))
+    Search::ask(runner, command, flags, key, |printed| parse_clang(printed, &hip_folder))
 }
 
 /// clang also shows the arguments of its front end, and marks its own folders among them.

@@ -6,28 +6,16 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::amd::context::Context;
 use crate::cache::{Step, Task};
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::elf::Editor;
-use crate::sys::paths::Root;
-use crate::sys::paths::Roots;
+use crate::runner::Runner;
+use crate::sys::paths::{Root, Roots};
 
 /// Asks for debug information that [`localize`] can correct: from DWARF 5 on, all paths are in tables
 /// of strings. `--debug` means `-g`. No flag of a user's reaches clang in this spelling.
 pub(crate) const CORRECTABLE_DEBUG: [&str; 2] = ["--debug", "-fdebug-default-version=5"];
-
-/// How the flags begin with which clang, or a later tool, goes back to the source file, or with which
-/// the user maps paths.
-const NEED_REAL_PATHS: [&str; 6] = [
-    "-Rpass",
-    "-coverage",
-    "-ftest-coverage",
-    "-fcoverage-mapping",
-    "-ffile-prefix-map",
-    "-fdebug-prefix-map",
-];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Naming {
@@ -39,29 +27,11 @@ pub(crate) enum Naming {
     Real,
 }
 
-/// Whether the program is meant for a debugger. Outside Cargo, only the flags can say.
-pub(crate) fn is_debug_build(context: &Context) -> bool {
-    !context.package.in_build_script() || context.env.unwatched("DEBUG") != Some("false")
-}
-
 impl Naming {
-    pub fn of<'f>(context: &Context, flags: impl IntoIterator<Item = &'f String>) -> Self {
-        let mut naming = Self::Portable;
-        for flag in flags {
-            let is_debug = flag.starts_with("-g") && flag != "-g0" && is_debug_build(context);
-            if is_debug || NEED_REAL_PATHS.iter().any(|start| flag.starts_with(start)) {
-                return Self::Real;
-            } else if flag == CORRECTABLE_DEBUG[0] {
-                naming = Self::Placeholders;
-            }
-        }
-        naming
-    }
-
     /// The flags that make clang name files this way. Of two maps that match, the later wins.
-    pub fn flags(self, context: &Context) -> Vec<String> {
+    pub fn flags(self, roots: &Roots) -> Vec<String> {
         let mut flags = Vec::new();
-        for root in context.roots.iter().rev() {
+        for root in roots.iter().rev() {
             let Root { folder, name } = root;
             let kind = if self == Self::Portable { "file" } else { "macro" };
             flags.push(format!("-f{kind}-prefix-map={folder}={name}"));
@@ -91,17 +61,17 @@ pub(crate) fn portable(roots: &Roots, path: &Path) -> PathBuf {
 }
 
 /// A host object in whose debug information the placeholders are this checkout's folders.
-pub(crate) fn localize(context: &Context, object: Digest) -> Result<Digest> {
-    let folders: Vec<_> = context.roots.iter().map(|it| (placeholder(it), &it.folder)).collect();
+pub(crate) fn localize(runner: &Runner, object: Digest) -> Result<Digest> {
+    let folders: Vec<_> = runner.roots.iter().map(|it| (placeholder(it), &it.folder)).collect();
     let step = Step::new(Task::CorrectDebugPaths, &[])
         .input("the object", object)
         .input("a folder", Digest::of_all(folders.iter().map(|(_, folder)| folder)));
-    context.store.remember(&step, || {
-        let bytes = context.store.read(object)?;
+    runner.store.remember(&step, || {
+        let bytes = runner.store.read(object)?;
         let Some(mut editor) = Editor::parse(&bytes) else { return Ok(object) };
         for (placeholder, folder) in &folders {
             editor.replace_debug_prefix(placeholder, folder);
         }
-        context.store.put(editor.finish())
+        runner.store.put(editor.finish())
     })
 }

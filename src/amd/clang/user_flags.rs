@@ -1,5 +1,6 @@
 //! Gathers the flags that the build script and the environment add to ours.
 
+use super::arguments::Arguments;
 use super::flag_reader;
 use crate::amd::context::Context;
 use crate::amd::toolchain::syntax::HIPCC_VARIABLES;
@@ -7,7 +8,7 @@ use crate::cache::Task;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::settings::flag::UserFlags;
-use crate::settings::request::CommonFlag;
+use crate::settings::options::CommonFlag;
 
 impl Context<'_> {
     pub fn user_flags(&self) -> Result<&UserFlags> {
@@ -18,7 +19,7 @@ impl Context<'_> {
 fn read(context: &Context) -> Result<UserFlags> {
     let request = context.request;
     let mut common = Vec::new();
-    for CommonFlag { text, if_supported } in &request.flags {
+    for CommonFlag { text, if_supported } in &request.flags.common {
         if !if_supported || is_supported(context, text)? {
             common.push(text.clone());
         }
@@ -26,24 +27,22 @@ fn read(context: &Context) -> Result<UserFlags> {
     let mut environment = Vec::new();
     for variable in HIPCC_VARIABLES {
         let words = context.env.words(variable)?;
-        environment.extend(flag_reader::read_but_architectures(context, &words, variable)?);
+        environment.extend(flag_reader::read_but_architectures(context.call(), &words, variable)?);
     }
     let own_variable = context.env.words("HIP_BUILD_FLAGS")?;
-    environment.extend(flag_reader::read(context, &own_variable, "HIP_BUILD_FLAGS")?);
+    environment.extend(flag_reader::read(context.call(), &own_variable, "HIP_BUILD_FLAGS")?);
     Ok(UserFlags {
-        common: flag_reader::read(context, &common, "`flag`")?,
-        host: flag_reader::read(context, &request.host_flags, "`host_flag`")?,
-        device: flag_reader::read(context, &request.device_flags, "`device_flag`")?,
+        common: flag_reader::read(context.call(), &common, "`flag`")?,
+        host: flag_reader::read(context.call(), &request.flags.host, "`host_flag`")?,
+        device: flag_reader::read(context.call(), &request.flags.device, "`device_flag`")?,
         environment,
     })
 }
 
 /// Whether clang compiles an empty source with `flag`, for every target, and has nothing to say.
 fn is_supported(context: &Context, flag: &str) -> Result<bool> {
-    let flags = flag_reader::read(context, &[flag.to_owned()], "`flag_if_supported`")?;
-    let mut arguments: Vec<_> = flags.into_iter().flat_map(|flag| flag.words).collect();
-    // It would write files, and every clang knows it.
-    arguments.retain(|word| !word.starts_with("-save-temps"));
+    let flags = flag_reader::read(context.call(), &[flag.to_owned()], "`flag_if_supported`")?;
+    let mut arguments = Arguments::of(flags.iter().flat_map(|flag| &flag.words)).to_run();
     arguments.extend(context.targets.iter().map(|target| format!("--offload-arch={target}")));
     arguments.extend(context.targets.is_empty().then(|| "--cuda-host-only".to_owned()));
     let step = context.step(Task::TryFlag, &[&flag]).input("a flag", Digest::of_all(&arguments));

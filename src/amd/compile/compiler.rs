@@ -58,12 +58,15 @@ struct DevicePass {
 impl<'a> Compiler<'a> {
     pub fn new(context: &'a Context<'a>) -> Result<Self> {
         let word = &|given: &[String], origin: &str| flags::own_to_source(context, given, origin);
-        let own = instances::add_to_all(context, source::list(context, word)?)?;
-        let own = unity::combine(context, own)?;
+        let mut own =
+            instances::add_to_all(context, context.request, source::list(context.call(), word)?)?;
+        if context.settings.unity {
+            own = unity::combine(context, context.library, own)?;
+        }
         let modules = modules::list(context, word)?;
         let all = own.iter().chain(modules.iter().map(|it| &it.source));
         let passes = Passes::new(context, &Vec::from_iter(all.cloned()))?;
-        let prebuilt = prebuilt::read_all(context, elf::embedded_bitcode)?;
+        let prebuilt = prebuilt::read_all(context.call(), elf::embedded_bitcode)?;
         let schedule = |(position, source)| Scheduled { source, position, host: OnceLock::new() };
         let sources: Vec<_> =
             own.into_iter().chain(prebuilt.sources).enumerate().map(schedule).collect();
@@ -125,7 +128,8 @@ impl<'a> Compiler<'a> {
     /// Each source gets its host pass, in which clang checks device code too.
     pub fn commands(&self) -> Vec<Entry> {
         let clang = [paths::text(self.context.toolchain.clang())];
-        let start = |recipe: &Recipe| Entry::start(&[&clang, &recipe.flags[..]].concat());
+        let start =
+            |recipe: &Recipe| Entry::start(&[&clang, &recipe.arguments.words()[..]].concat());
         let host = &self.passes.host;
         let (ordinary, relocatable) = (start(&host.ordinary), start(&host.relocatable));
         let entry = |source: &Source| {
@@ -230,7 +234,7 @@ impl<'a> Compiler<'a> {
             });
         }
         let object_of = |position| Ok(self.host(&self.sources[position], Priority::Critical)?.blob);
-        host_uses::add(self.context, &mut relocatable, object_of)?;
+        host_uses::add(self.context.call(), &mut relocatable, object_of)?;
         Ok(DeviceCode { units: relocatable, ordinary, for_outputs, modules })
     }
 

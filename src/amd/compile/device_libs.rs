@@ -25,7 +25,7 @@ pub(super) fn flags(
     defaults: &[String],
 ) -> Result<Vec<String>> {
     let mut files = Vec::new();
-    for library in &context.request.device_libs {
+    for library in &context.request.options.device_libs {
         if library.is_for(target)? {
             let path = find(&context.toolchain, &library.path)?;
             refuse_state(context, ir, target, &path)?;

@@ -7,6 +7,7 @@ use super::device_libs;
 use super::host;
 use super::prebuilt;
 use super::temporaries;
+use crate::amd::clang::arguments::Arguments;
 use crate::amd::clang::driver::{self, LinkFlags};
 use crate::amd::clang::flags::{self, Flags};
 use crate::amd::clang::run::{Clang, Job, Recipe, Recipes};
@@ -67,21 +68,19 @@ pub(super) struct Output<'a> {
 impl<'a> Passes<'a> {
     pub fn new(context: &'a Context<'a>, sources: &[Source]) -> Result<Self> {
         let (clang, flags) = (Clang::new(context)?, Flags::new(context)?);
-        let host =
-            Recipes::new(context, HOST, &[&flags.host[..], &["--cuda-host-only".into()]].concat())?;
-        let link_flags = Arc::new(LinkFlags::new(&flags.device));
+        let host = Recipes::new(context, HOST, flags.host.with(["--cuda-host-only"]))?;
+        let link_flags = Arc::new(LinkFlags::new(flags.device.clone()));
         let ir = IrStore::new(context, Arc::clone(&link_flags));
         let targets = &context.targets;
         let device = context.jobs.map(targets, |target| {
             let own = flags::for_target(context, &flags.device, target)?;
-            let mut all = own.clone();
-            all.push(format!("--offload-arch={target}"));
-            all.extend(["--cuda-device-only", "--no-gpu-bundle-output"].map(String::from));
             let defaults = driver::ask(context, &own, target)?.device_libs;
-            all.extend(device_libs::flags(context, &ir, target, &defaults)?);
+            let arch = &format!("--offload-arch={target}");
+            let all = (own.with([arch, "--cuda-device-only", "--no-gpu-bundle-output"]))
+                .with(device_libs::flags(context, &ir, target, &defaults)?);
             Ok(DeviceRecipes {
                 target: target.clone(),
-                recipes: Recipes::new(context, target.as_str(), &all)?,
+                recipes: Recipes::new(context, target.as_str(), all)?,
             })
         })?;
         let precompiled = Precompiled::new(sources);
@@ -105,7 +104,9 @@ impl<'a> Passes<'a> {
                 self.run(&Pass { source, recipe, priority, output_flags: &[], keep })?
             }
         };
-        if Naming::of(context, recipe.flags.iter().chain(&source.flags)) == Naming::Placeholders {
+        if recipe.arguments_for(source).naming(context.settings.is_debug_build)
+            == Naming::Placeholders
+        {
             adapted.blob = source_paths::localize(context, adapted.blob)?;
         }
         Ok(adapted)
@@ -116,15 +117,14 @@ impl<'a> Passes<'a> {
         let context = self.clang.context;
         let keep = &|output: &Output| context.store.put_file(output.file);
         let (recipe, priority) = (&device.recipes.ordinary, Priority::Critical);
-        let output_flags =
-            driver::like_a_plain_call(context, &[&recipe.flags[..], &source.flags].concat())?;
+        let output_flags = driver::like_a_plain_call(context, &recipe.arguments_for(source))?;
         self.run(&Pass { source, recipe, priority, output_flags, keep })
     }
 
     /// Whether clang leaves the optimisation of this source to its slices.
     pub fn is_incremental(&self, source: &Source) -> bool {
         let suits = |device: &DeviceRecipes| {
-            device.recipes.for_source(source).effects_for(source).can_optimise_later()
+            device.recipes.for_source(source).arguments_for(source).can_optimise_later()
         };
         self.clang.context.settings.incremental && self.device.iter().all(suits)
     }
@@ -179,14 +179,9 @@ impl<'a> Passes<'a> {
         output: &Output,
         unoptimised: bool,
     ) -> Result<Kept> {
-        // `-D`, `-U`, `-W` and paths are left out of the dialect. If a macro or a header makes two
-        // copies of a function differ, that is a real difference, which we want to find.
-        let steers = |flag: &&String| {
-            !flag.contains('/') && !["-D", "-U", "-W"].iter().any(|it| flag.starts_with(it))
-        };
-        let flags = device.recipes.for_source(source).flags.iter().chain(&source.flags);
+        let arguments = device.recipes.for_source(source).arguments_for(source);
         self.ir.keep(NewIr {
-            dialect: Digest::of_all(flags.filter(steers).chain([&self.clang.context.tools.name])),
+            dialect: Digest::of_all(arguments.dialect().chain([&self.clang.context.tools.name])),
             unit_id: &source.id,
             shown: &source.shown,
             target: &device.target,
@@ -200,7 +195,8 @@ impl<'a> Passes<'a> {
     pub fn run<T: Blobs>(&self, pass: &Pass<T>) -> Result<T> {
         let (context, tracker, source) = (self.clang.context, &self.clang.tracker, pass.source);
         let (text, file) = source.text(context)?;
-        let own_flags = (!source.flags.is_empty()).then(|| flags::digest(context, &source.flags));
+        let own_flags = (!source.flags.is_empty())
+            .then(|| flags::digest(context, &Arguments::of(&source.flags)));
         let own_flags = own_flags.transpose()?.unwrap_or_default();
         let output = Digest::of_all(pass.output_flags.iter().chain([&&*source.id]));
         let flags = Digest::of_all([pass.recipe.digest, own_flags, output]);
@@ -222,7 +218,8 @@ impl<'a> Passes<'a> {
         search: &Search,
     ) -> Result<(Read, Warned<T>)> {
         let (context, &Pass { source, recipe, priority, .. }) = (self.clang.context, pass);
-        let mut command = self.clang.command_with(recipe, &source.flags);
+        let arguments = &recipe.arguments_for(source);
+        let mut command = self.clang.command_with(recipe, arguments);
         let preprocess = command.clone().args(["-x", "hip"]);
         // Older drivers drop `-cuid` from a host pass. sccache would not cache it after `-Xclang`.
         let cuid = &format!("-cuid={}", source.id);
@@ -235,8 +232,7 @@ impl<'a> Passes<'a> {
         let (input, output) = (&source.path, &scratch.join("output.o"));
         let (shown, side, is_unity) = (&source.shown, &recipe.side, source.members().len() > 1);
         let job = Job { step, priority, command, input, output, shown, side, is_unity };
-        let effects = &recipe.effects_for(source);
-        let compile = Compile { clang: &self.clang, source, recipe, effects, search };
+        let compile = Compile { clang: &self.clang, source, recipe, arguments, search };
         let (mut read, warnings) = self.precompiled.run(&compile, job)?;
         let assembler_files =
             AssemblerFiles::of_preprocessed(context, search, input, &read.headers, preprocess)?;

@@ -2,19 +2,19 @@
 
 use std::path::Path;
 
-use crate::amd::context::Context;
 use crate::amd::ir_store::Kept;
 use crate::cache::Task;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::digest::Digest;
 use crate::formats::target::Target;
 use crate::host::code::Adapted;
+use crate::runner::Runner;
 use crate::sources::source::HOST;
 use crate::sources::source::Source;
 
 /// Gives what `keep` makes of the bitcode for `target`.
 pub(super) fn device_code(
-    context: &Context,
+    runner: &Runner,
     source: &Source,
     bitcode: &[(Target, Digest)],
     target: &Target,
@@ -27,24 +27,24 @@ pub(super) fn device_code(
             has: bitcode.iter().map(|(target, _)| target.to_string()).collect(),
         }));
     };
-    let step = context.step(Task::ReadObject, &[&source.shown, &target]).input("the object", blob);
-    context.store.remember(&step, || {
-        let file = context.store.path(blob);
-        context.explain(|| format!("{} in its object: {}", step.label(), context.store.why(&step)));
+    let step = runner.step(Task::ReadObject, &[&source.shown, &target]).input("the object", blob);
+    runner.store.remember(&step, || {
+        let file = runner.store.path(blob);
+        runner.explain(|| format!("{} in its object: {}", step.label(), runner.store.why(&step)));
         keep(&file)
     })
 }
 
 /// Gives what `keep` makes of the object.
 pub(super) fn host_object(
-    context: &Context,
+    runner: &Runner,
     source: &Source,
     object: Digest,
     keep: impl FnOnce(&Path) -> Result<Adapted>,
 ) -> Result<Adapted> {
-    let step = context
+    let step = runner
         .step(Task::ReadObject, &[&source.shown, &HOST])
         .input("the object", object)
         .input("its name", Digest::of(&source.symbol));
-    context.store.remember(&step, || keep(&context.store.path(object)))
+    runner.store.remember(&step, || keep(&runner.store.path(object)))
 }

@@ -31,7 +31,8 @@ pub(super) fn save(
     pass: &Step,
     headers: &[PathBuf],
 ) -> Result<()> {
-    if !recipe.effects_for(source).saves_temporaries {
+    let arguments = recipe.arguments_for(source);
+    if !arguments.saves_temporaries {
         return Ok(());
     }
     let (context, store) = (clang.context, clang.context.store);
@@ -44,7 +45,7 @@ pub(super) fn save(
         let scratch = store.scratch()?;
         let cuid = format!("-cuid={}", source.id);
         let command =
-            clang.command_with(recipe, &source.flags).args([&cuid, "-save-temps=obj", "-w", "-c"]);
+            clang.command_with(recipe, &arguments).args([&cuid, "-save-temps=obj", "-w", "-c"]);
         clang.run(Job {
             step: &step,
             priority: Priority::Spare,

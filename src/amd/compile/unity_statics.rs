@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::pass::Passes;
-use crate::amd::context::Context;
 use crate::error::Result;
 use crate::formats::ir::{Binding, Kind, Symbol};
+use crate::runner::Runner;
 use crate::sources::source::{Origin, Source};
 use crate::sources::unity;
 
-pub(super) fn check(context: &Context, passes: &Passes, whole: &Source) -> Result<()> {
+pub(super) fn check(runner: &Runner, passes: &Passes, whole: &Source) -> Result<()> {
     let Origin::Unity { members, .. } = &whole.origin else { return Ok(()) };
     let statics = |source: &Source| -> Result<BTreeSet<String>> {
         // Optimisation can remove the very variable whose sharing changed the result.
@@ -24,7 +24,7 @@ pub(super) fn check(context: &Context, passes: &Passes, whole: &Source) -> Resul
     if statics(whole)?.is_empty() {
         return Ok(());
     }
-    unity::check_statics(context, members, statics)
+    unity::check_statics(runner, members, statics)
 }
 
 /// clang gives a static that host code uses an external name with a suffix.

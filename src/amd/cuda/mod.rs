@@ -2,18 +2,18 @@
 
 pub(crate) mod nvcc_flags;
 
-use crate::context::Context;
+use crate::context::Call;
 use crate::error::Result;
 use crate::sources::shipped;
 use crate::sys::paths;
 
 /// What makes clang read a source as nvcc would. It must come before the flags that name HIP's
 /// folder, since some of our headers stand in for HIP's.
-pub(crate) fn clang_flags(context: &Context) -> Result<Vec<String>> {
-    if !context.request.cuda {
+pub(crate) fn clang_flags(call: Call) -> Result<Vec<String>> {
+    if !call.request.options.cuda {
         return Ok(Vec::new());
     }
-    let folder = shipped::headers(context.package)?.join("amd");
+    let folder = shipped::headers(call.package)?.join("amd");
     Ok(vec![
         format!("-isystem{}", folder.display()),
         "-include".to_owned(),

@@ -8,7 +8,7 @@ use crate::formats::bundle::{self, ALIGNMENT, HOST_ID, id};
 use crate::sys::paths;
 
 pub(crate) fn bundle(context: &Context, code_objects: &[CodeObject]) -> Result<Vec<u8>> {
-    if context.request.compress {
+    if context.request.link.compress {
         return compressed(context, code_objects);
     }
     let read = |it: &CodeObject| context.store.read(it.blob);

@@ -163,7 +163,7 @@ impl<'a> Codegen<'a> {
             let source =
                 |part: &Part| Path::new(&part.unit.library.root).join(&part.unit.record.source);
             let blame = |failure: ToolFailure| match refusal::undefined(
-                context,
+                context.call(),
                 uncut,
                 &undefined_names(&failure),
             ) {

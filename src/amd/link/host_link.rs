@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::amd::clang::arguments::Arguments;
 use crate::amd::clang::configuration;
 use crate::amd::clang::dry_run;
 use crate::amd::clang::flag_reader;
@@ -48,17 +49,17 @@ pub(crate) fn runtime(context: &Context) -> Result<Runtime> {
 fn host_link(context: &Context) -> Result<HostLink> {
     let user = context.user_flags()?;
     let mut by_source = BTreeMap::<_, Vec<_>>::new();
-    for given in &context.request.file_flags {
+    for given in &context.request.flags.by_file {
         by_source.entry(&given.source).or_default().push(given.flag.clone());
     }
     // A host source's flags are for another compiler.
-    by_source.retain(|source, _| !context.request.is_host_source(source));
+    by_source.retain(|source, _| !context.request.sources.is_host(source));
     let mut of_sources = Vec::new();
     for words in by_source.values() {
-        of_sources.extend(flag_reader::read(context, words, "`file_flag`")?);
+        of_sources.extend(flag_reader::read(context.call(), words, "`file_flag`")?);
     }
     let all = of_sources.iter().chain(user.for_host());
-    let configured = flags::digest(context, &configuration::words(context, all.clone())?)?;
+    let configured = Arguments::of(configuration::words(context, all.clone())?);
     let mut arguments = context.toolchain.clang_flags().to_vec();
     // As hipcc and AMD's own clang do. The user's flags come later, and may choose otherwise.
     arguments.push("--rtlib=compiler-rt".into());
@@ -76,8 +77,8 @@ fn host_link(context: &Context) -> Result<HostLink> {
     }
 
     let step = (context.step(Task::AskClangAboutLink, &[]))
-        .input("a flag", flags::digest(context, &arguments)?)
-        .input("its configuration", configured);
+        .input("a flag", flags::digest(context, &Arguments::of(&arguments))?)
+        .input("its configuration", flags::digest(context, &configured)?);
     let printed = context
         .store
         .text(&step, || dry_run::run(&context.toolchain, &arguments, &LINK_A_PROGRAM))?;

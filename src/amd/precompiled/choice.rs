@@ -90,7 +90,7 @@ impl Precompiled {
         let mut choice = Choice::default();
         // A wrapper such as sccache would not find a compile again that names our header's file.
         let is_wrapped = compile.clang.is_wrapped();
-        if is_wrapped || compile.search.has_forced_header || compile.effects.describes_macros {
+        if is_wrapped || compile.search.has_forced_header || compile.arguments.describes_macros {
             return Ok(choice);
         }
         // Whoever edits a file once will edit it again, so then any header is worth making.

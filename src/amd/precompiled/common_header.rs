@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::pch::{Compile, Pch};
 use super::preamble::quotable;
 use super::prelude::{self, FirstInclude, RUNTIME_HEADER};
-use crate::amd::context::Context;
+
 use crate::sources::headers::Read;
 use crate::sys::os;
 
@@ -60,8 +60,8 @@ fn directive(include: &FirstInclude, path: &Path) -> Option<String> {
 /// Whether precompiling a header saves time, when `uses` passes for the host and as many for each
 /// target would use it. If every pass has a core to itself, waiting for the header only delays
 /// them.
-pub(crate) fn is_worthwhile(context: &Context, uses: usize) -> bool {
-    uses >= LEAST_USES && uses * (context.targets.len() + 1) > context.jobs.limit()
+pub(crate) fn is_worthwhile(uses: usize, targets: usize, jobs: usize) -> bool {
+    uses >= LEAST_USES && uses * (targets + 1) > jobs
 }
 
 /// What speaks against a common header but not against a preamble, given all that it includes.

@@ -9,7 +9,7 @@
 
 use super::pch::{Compile, HAS_INITIALISER, INITIALISER_WARNING, Wanted};
 use super::preprocessed::{Piece, pieces};
-use crate::amd::clang::flags;
+
 use crate::amd::clang::run::Job;
 use crate::cache::Task;
 use crate::error::Result;
@@ -60,14 +60,8 @@ pub(crate) fn hidden_obstacle(
 
 /// The warnings about the variables in all headers, followed by [`CONTROL`]. None if clang fails.
 fn probe(compile: &Compile, wanted: &Wanted, priority: Priority) -> Result<String> {
-    let (context, recipe) = (compile.clang.context, compile.recipe);
-    let audible = |all: &[String]| -> Vec<String> {
-        let kept = flags::without(all, |flag| flag == "-w" || flag == "--no-warnings");
-        kept.into_iter().cloned().collect()
-    };
-    let mut recipe = recipe.clone();
-    recipe.flags = audible(&recipe.flags);
-    let command = (compile.clang.command_with(&recipe, &audible(&compile.source.flags)))
+    let context = compile.clang.context;
+    let command = (compile.clang.command_with(compile.recipe, &compile.arguments.with_warnings()))
         .args(["-fsyntax-only", "-Wno-everything", "-Wsystem-headers"])
         .args(WARNING_FLAGS);
     let scratch = context.store.scratch()?;

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::amd::clang::effects::Effects;
+use crate::amd::clang::arguments::Arguments;
 use crate::amd::clang::run::{Clang, Job, Recipe};
 use crate::cache::Store;
 use crate::cache::{Step, Task, blob};
@@ -79,13 +79,14 @@ pub(crate) struct Compile<'a> {
     pub clang: &'a Clang<'a>,
     pub source: &'a Source,
     pub recipe: &'a Recipe,
-    pub effects: &'a Effects,
+    /// Those of the recipe, and the source's own.
+    pub arguments: &'a Arguments,
     pub search: &'a Search,
 }
 
 impl Compile<'_> {
     pub fn command(&self) -> Command {
-        self.clang.command_with(self.recipe, &self.source.flags)
+        self.clang.command_with(self.recipe, self.arguments)
     }
 
     /// In a precompiled header, a relative path would become absolute, also in `__FILE__`.
@@ -97,8 +98,7 @@ impl Compile<'_> {
         let context = self.clang.context;
         // Crates differ in their include folders, which matter only if a header is found in one.
         // The tracker sees to that.
-        let flags = self.recipe.flags.iter().chain(&self.source.flags);
-        let flags: Vec<_> = flags.filter(|it| !it.starts_with("-I/")).cloned().collect();
+        let flags = self.arguments.without_absolute_folders();
         let place = paths::text(context.store.in_place_folder());
         let what = format!("{what} for {}", self.recipe.side);
         let step = (context.step(Task::Precompile, &[&what]))

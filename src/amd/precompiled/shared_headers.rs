@@ -24,10 +24,10 @@ pub(crate) enum Shared {
 impl Shared {
     /// The shared headers that the source can use, the best first.
     pub fn all_for(compile: &Compile) -> Vec<Self> {
-        if compile.effects.lacks_hip_headers {
+        if compile.arguments.lacks_hip_headers {
             return Vec::new();
         }
-        let (source, folders) = (&compile.source.path, compile.effects.first_folders());
+        let (source, folders) = (&compile.source.path, compile.arguments.first_folders());
         let mut all = match Prelude::of(source, folders) {
             Prelude::Wrapper if compile.allows_users_headers() => {
                 CommonHeader::candidates(source, folders).into_iter().map(Self::Common).collect()
@@ -104,7 +104,7 @@ impl SharedHeaders {
                 |it: &&Source| it.flags == source.flags && it.relocatable == source.relocatable;
             // Bindings take a second pass over each source.
             let passes = 1 + usize::from(context.request.bindings.wanted);
-            let (folders, mut best) = (compile.effects.first_folders(), Vec::new());
+            let (folders, mut best) = (compile.arguments.first_folders(), Vec::new());
             let mut uses = HashMap::<String, usize>::new();
             for Source { path, .. } in self.sources.iter().filter(is_alike) {
                 let prelude = Prelude::of(path, folders);
@@ -115,7 +115,8 @@ impl SharedHeaders {
                     }
                 }
             }
-            uses.retain(|_, uses| common_header::is_worthwhile(context, *uses));
+            let (targets, jobs) = (context.targets.len(), context.jobs.limit());
+            uses.retain(|_, uses| common_header::is_worthwhile(*uses, targets, jobs));
             let preludes = Prelude::worthwhile(best.into_iter());
             preludes.into_iter().map(Prelude::text).chain(uses.into_keys()).collect()
         });

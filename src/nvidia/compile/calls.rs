@@ -19,7 +19,7 @@ pub(crate) struct Call {
 /// The flags of `source`, beside those of single targets.
 pub(crate) fn flags_of(context: &Context, source: &Source) -> Result<Meanings> {
     let mut flags = context.flags.clone();
-    flags.read(context, &source.flags, Side::Both, "`file_flag`").map(|()| flags)
+    flags.read(context.call(), &source.flags, Side::Both, "`file_flag`").map(|()| flags)
 }
 
 /// If the source's host code is wanted, the first call gives it.

@@ -76,11 +76,16 @@ impl<'a> Compiler<'a> {
     pub fn new(context: &'a Context<'a>) -> Result<Self> {
         // A source's flags are read with all others, so this only has to report a bad one.
         let check = &|given: &[String], origin: &str| {
-            Meanings::default().read(context, given, Side::Both, origin).map(|()| given.to_vec())
+            Meanings::default()
+                .read(context.call(), given, Side::Both, origin)
+                .map(|()| given.to_vec())
         };
-        let sources = instances::add_to_all(context, source::list(context, check)?)?;
-        let mut sources = unity::combine(context, sources)?;
-        let prebuilt = prebuilt::read_all(context, object::embedded_code)?;
+        let mut sources =
+            instances::add_to_all(context, context.request, source::list(context.call(), check)?)?;
+        if context.settings.unity {
+            sources = unity::combine(context, context.library, sources)?;
+        }
+        let prebuilt = prebuilt::read_all(context.call(), object::embedded_code)?;
         sources.extend(prebuilt.sources);
         Ok(Self {
             nvcc: Nvcc::new(context)?,
@@ -171,10 +176,12 @@ impl<'a> Compiler<'a> {
             objects.extend(host.map(object));
         }
         if !context.request.device_only {
-            host_uses::add(context, &mut device.units, |position| Ok(objects[position].blob))?;
+            host_uses::add(context.call(), &mut device.units, |position| {
+                Ok(objects[position].blob)
+            })?;
             objects.extend(self.plain_objects.iter().map(HostObject::of_plain));
             if self.sources.iter().any(|source| self.needs_link(source)) {
-                objects.push(registration::object(context)?);
+                objects.push(registration::object(context, &context.toolchain)?);
             }
         }
         Ok((device, HostCode { objects }))

@@ -20,7 +20,7 @@ const LTO_IR_MAGIC: [u8; 4] = 0x7f4e_43ed_u32.to_le_bytes();
 /// The blobs of the user's libraries for `target`.
 pub(super) fn for_target(context: &Context, target: &Target) -> Result<Vec<Digest>> {
     let mut blobs = Vec::new();
-    for library in &context.request.device_libs {
+    for library in &context.request.options.device_libs {
         if !library.is_for(target)? {
             continue;
         }
@@ -43,7 +43,14 @@ pub(super) fn for_target(context: &Context, target: &Target) -> Result<Vec<Diges
 fn as_fat_binary(context: &Context, target: &Target, ir: Digest) -> Result<Digest> {
     let step = context.step(Task::BundleLibrary, &[&target]).input("the library", ir);
     context.store.remember(&step, || {
-        context.store.put(fatbinary::create(context, "--device-c", &[("nvvm", target, ir)])?)
+        let (toolchain, compress) = (&context.toolchain, context.request.link.compress);
+        context.store.put(fatbinary::create(
+            context,
+            toolchain,
+            compress,
+            "--device-c",
+            &[("nvvm", target, ir)],
+        )?)
     })
 }
 
@@ -54,7 +61,8 @@ fn refuse_state(context: &Context, target: &Target, library: Digest, shown: Stri
     let variable = context.store.text(&step, || {
         let (scratch, input) =
             (context.store.scratch()?, Input::read(&context.store.path(library))?);
-        let file = nvlink::unpack(context, &step, &scratch, &input, target, &shown)?;
+        let file =
+            nvlink::unpack(context, &context.toolchain, &step, &scratch, &input, target, &shown)?;
         let summary = cubin::summarise(&fs::read(&file).cannot("read", &file)?, None)
             .map_err(|problem| unknown_output(context, &shown, problem))?;
         let mut symbols = summary.symbols.into_iter();

@@ -124,7 +124,15 @@ pub(super) fn variant(
             None => {
                 let scratch = store.scratch()?;
                 let input = Input::read(&store.path(code))?;
-                let file = nvlink::unpack(context, &step, &scratch, &input, target, &source.shown)?;
+                let file = nvlink::unpack(
+                    context,
+                    &context.toolchain,
+                    &step,
+                    &scratch,
+                    &input,
+                    target,
+                    &source.shown,
+                )?;
                 fs::read(&file).cannot("read", &file)?
             }
         };

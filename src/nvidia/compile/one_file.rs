@@ -21,7 +21,7 @@ impl Compiler<'_> {
             |it: &&Source| !it.flags.is_empty() || matches!(it.origin, Origin::Prebuilt { .. });
         let whole = match (&self.sources[..], self.sources.iter().find(is_odd)) {
             ([only], _) => Source { shown: format!("{} (LTO IR)", only.shown), ..only.clone() },
-            (all, None) => unity::of(self.context, all.to_vec(), "lto-ir")?,
+            (all, None) => unity::of(self.context, self.context.library, all.to_vec(), "lto-ir")?,
             (_, Some(odd)) => {
                 let option = format!(
                     "`Output::Bitcode` for {}, which is prebuilt or has flags of its own,",

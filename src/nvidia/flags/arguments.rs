@@ -19,25 +19,25 @@ const LANGUAGE: [&str; 2] = ["--expt-relaxed-constexpr", "--extended-lambda"];
 pub(crate) fn defaults(context: &Context, headers: &Path) -> Result<Meanings> {
     let request = context.request;
     let meaningless = [
-        (request.code_object_version.is_some(), "`code_object_version`"),
-        (request.no_default_device_libs, "`default_device_libs(false)`"),
+        (request.options.code_object_version.is_some(), "`code_object_version`"),
+        (request.options.no_default_device_libs, "`default_device_libs(false)`"),
     ];
     if let Some((_, option)) = meaningless.into_iter().find(|(is_set, _)| *is_set) {
         return Err(Error::of(NvidiaCause::NoMeaning { option: option.into() }));
     }
     let (nvcc, host) = (|it: &str| Meaning::Nvcc(it.into()), |it: &str| Meaning::Host(it.into()));
     let folder = |option: &str, folder: &Path| Meaning::Folder(option.into(), paths::text(folder));
-    let mut both = vec![Meaning::Standard(options::standard(context.request))];
+    let mut both = vec![Meaning::Standard(context.request.options.standard())];
     both.extend(LANGUAGE.map(nvcc));
-    both.extend(options::include_dirs(context.call)?.iter().map(|it| folder("-I", it)));
-    if !request.cuda {
+    both.extend(options::include_dirs(context.call())?.iter().map(|it| folder("-I", it)));
+    if !request.options.cuda {
         both.extend([
             folder("-isystem", headers),
             Meaning::Define("__HIP_PLATFORM_NVIDIA__".into()),
         ]);
     }
     both.extend(options::definitions(context)?.into_iter().map(Meaning::Define));
-    both.extend(options::warning_flags(request).map(|flag| match flag {
+    both.extend(request.warnings.flags().map(|flag| match flag {
         "-w" => nvcc(flag),
         "-Werror" => nvcc("--Werror=all-warnings"),
         _ => host(flag),
@@ -46,20 +46,22 @@ pub(crate) fn defaults(context: &Context, headers: &Path) -> Result<Meanings> {
     let level = format!("-O{}", options::host_opt_level(context));
     both.extend(["-fPIC", "-ffunction-sections", &level].map(host));
     both.extend(options::host_debug(context).then(|| host("-g")));
-    let level = options::device_opt_level(context.request);
-    both.extend(match request.debug == Some(true) {
+    let level = context.request.options.level();
+    both.extend(match request.options.debug == Some(true) {
         true if level == 0 => vec![nvcc("-G")],
         true => vec![nvcc("-G"), nvcc("--dopt=on")],
-        false => Vec::from_iter(request.opt_level.map(|_| nvcc(&format!("-Xptxas=-O{level}")))),
+        false => {
+            Vec::from_iter(request.options.opt_level.map(|_| nvcc(&format!("-Xptxas=-O{level}"))))
+        }
     });
     Ok(Meanings { both, ..Meanings::default() })
 }
 
 /// What `arch_flag` gives to `target`.
 pub(crate) fn of_target(context: &Context, target: &Target) -> Result<Vec<Meaning>> {
-    let given = ForArch::matching(&context.request.arch_flags, target)?.into_iter().cloned();
+    let given = ForArch::matching(&context.request.flags.by_arch, target)?.into_iter().cloned();
     let mut meanings = Meanings::default();
-    meanings.read(context, &Vec::from_iter(given), Side::Both, "`arch_flag`")?;
+    meanings.read(context.call(), &Vec::from_iter(given), Side::Both, "`arch_flag`")?;
     Ok([meanings.both, meanings.host, meanings.device].concat())
 }
 

@@ -1,6 +1,6 @@
 //! Reads a user's flags, which may be spelt for nvcc, for GCC or for clang, into values.
 
-use crate::context::Context;
+use crate::context::Call;
 use crate::error::{Error, Instead, NvidiaCause, Result};
 use crate::nvidia::toolchain::syntax::{ARCHITECTURE, NVCC};
 use crate::settings::flag::{Flag, Side};
@@ -144,19 +144,13 @@ pub(crate) struct Meanings {
 
 impl Meanings {
     /// Adds `words`, which are for `side`. `origin` names the method or variable that gave them.
-    pub fn read(
-        &mut self,
-        context: &Context,
-        words: &[String],
-        side: Side,
-        origin: &str,
-    ) -> Result<()> {
-        parse(context, words)?.iter().try_for_each(|flag| self.add(flag, side, origin))
+    pub fn read(&mut self, call: Call, words: &[String], side: Side, origin: &str) -> Result<()> {
+        parse(call, words)?.iter().try_for_each(|flag| self.add(flag, side, origin))
     }
 
     /// Like [`Self::read`], for a variable in which the toolchain has found its own flags already.
-    pub fn read_customary(&mut self, context: &Context, variable: &str) -> Result<()> {
-        let mut flags = parse(context, &context.env.words(variable)?)?;
+    pub fn read_customary(&mut self, call: Call, variable: &str) -> Result<()> {
+        let mut flags = parse(call, &call.env.words(variable)?)?;
         flags.retain(|flag| flag.name() != "-ccbin" && !ARCHITECTURE.contains(&flag.name()));
         flags.iter().try_for_each(|flag| self.add(flag, Side::Both, variable))
     }
@@ -180,8 +174,8 @@ impl Meanings {
     }
 }
 
-fn parse(context: &Context, words: &[String]) -> Result<Vec<Flag>> {
-    let mut words = flag_files::without_response_files(context, words)?;
+fn parse(call: Call, words: &[String]) -> Result<Vec<Flag>> {
+    let mut words = flag_files::without_response_files(call, words)?;
     let is_kinds = |value: &str| value.split(',').all(|kind| WARNING_KINDS.contains(&kind));
     for at in 0..words.len() {
         let next = words.get(at + 1).filter(|_| words[at] == "-Werror").map(String::as_str);

@@ -15,9 +15,9 @@ use crate::settings::flag::Side;
 pub(crate) fn runtime(context: &Context) -> Result<Runtime> {
     let (request, toolchain, mut flags) =
         (context.request, &context.toolchain, context.flags.clone());
-    let of_sources = request.file_flags.iter().filter(|it| !request.is_host_source(&it.source));
+    let of_sources = request.flags.by_file.iter().filter(|it| !request.sources.is_host(&it.source));
     let of_sources: Vec<_> = of_sources.map(|it| it.flag.clone()).collect();
-    flags.read(context, &of_sources, Side::Both, "`file_flag`")?;
+    flags.read(context.call(), &of_sources, Side::Both, "`file_flag`")?;
     let mut flags = [flags.both, flags.host].concat();
     flags.retain(|meaning| matches!(meaning, Meaning::Host(_)));
     let words = arguments::plain(&flags);

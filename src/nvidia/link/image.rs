@@ -173,7 +173,7 @@ impl<'a> Link<'a> {
     }
 
     fn undefined(&self, names: &[&str]) -> Option<LinkCause> {
-        refusal::undefined(self.context, self.slice.uncut.as_ref()?, names)
+        refusal::undefined(self.context.call(), self.slice.uncut.as_ref()?, names)
     }
 
     fn blame(&self, target: &Target, failure: ToolFailure) -> LinkCause {

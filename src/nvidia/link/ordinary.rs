@@ -24,7 +24,8 @@ pub(crate) fn code_objects(
     let units = visible::own_units(context, slice::from_ref(record), summary)?;
     let request = visible::request(context, &units);
     let linked = context.jobs.map(&context.targets, |target| {
-        let (slices, _) = plan::standalone(&request, target).map_err(|it| refusal(context, &it))?;
+        let (slices, _) = plan::standalone(&request, target)
+            .map_err(|it| refusal(context.library, &context.tools.name, &it))?;
         Ok(image::link(context, &Job { serves: &slices[0].serves, target, slices: &slices })?
             .code_objects)
     })?;

@@ -8,8 +8,8 @@ use crate::error::{IoContext, LinkCause, Result};
 use crate::formats::elf;
 use crate::formats::fatbin::{self, Kind};
 use crate::formats::target::Target;
-use crate::nvidia::context::Context;
 use crate::nvidia::toolchain::Toolchain;
+use crate::runner::Runner;
 use crate::sys::command::Command;
 use crate::sys::paths;
 
@@ -66,16 +66,17 @@ pub(crate) fn command(
 
 /// A relocatable cubin of code that is compressed, or is only LTO IR.
 pub(crate) fn unpack(
-    context: &Context,
+    runner: &Runner,
+    toolchain: &Toolchain,
     step: &Step,
     scratch: &Scratch,
     input: &Input,
     target: &Target,
     shown: &str,
 ) -> Result<PathBuf> {
-    let command = command(&context.toolchain, scratch, target, !input.has_machine_code);
+    let command = command(toolchain, scratch, target, !input.has_machine_code);
     let command = command.args(["-r", "-o", "unpacked.cubin", &input.place(scratch, 0, true)?]);
     let (what, target) = (shown.to_owned(), target.to_string());
-    context.run(step, &command, |failure| LinkCause::Codegen { what, target, failure })?;
+    runner.run(step, &command, |failure| LinkCause::Codegen { what, target, failure })?;
     Ok(scratch.join("unpacked.cubin"))
 }

@@ -4,20 +4,20 @@ use crate::cache::Task;
 use crate::error::{CompileCause, Result};
 use crate::formats::digest::Digest;
 use crate::host::code::HostObject;
-use crate::nvidia::context::Context;
+use crate::nvidia::toolchain::Toolchain;
+use crate::runner::Runner;
 
 const SOURCE: &str = include_str!("register.c");
 
-pub(crate) fn object(context: &Context) -> Result<HostObject> {
-    let step = context.step(Task::BuildRegistration, &[]).input("its source", Digest::of(SOURCE));
-    let blob = context.store.remember(&step.clone().shared(), || {
-        let scratch = context.store.scratch()?;
+pub(crate) fn object(runner: &Runner, toolchain: &Toolchain) -> Result<HostObject> {
+    let step = runner.step(Task::BuildRegistration, &[]).input("its source", Digest::of(SOURCE));
+    let blob = runner.store.remember(&step.clone().shared(), || {
+        let scratch = runner.store.scratch()?;
         scratch.write("register.c", SOURCE)?;
-        let command =
-            context.toolchain.command(&context.toolchain.host_compiler).in_folder(&scratch);
+        let command = toolchain.command(&toolchain.host_compiler).in_folder(&scratch);
         let command = command.args(["-x", "c", "-O2", "-fPIC", "-c", "register.c"]);
-        context.run(&step, &command, CompileCause::RegistrationCode)?;
-        context.store.put_file(&scratch.join("register.o"))
+        runner.run(&step, &command, CompileCause::RegistrationCode)?;
+        runner.store.put_file(&scratch.join("register.o"))
     })?;
     let (id, shown) = ("registration".to_owned(), "register.c".to_owned());
     Ok(HostObject { id, shown, relocatable: true, blob, registrations: None })
