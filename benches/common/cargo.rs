@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use super::crate_files::{CrateFiles, copy_lock_file, workspace_manifest};
-use super::{Finished, Result, command, run, write};
+use super::{Finished, Result, command, write};
 
 pub const HIP_BUILD: &str = concat!("hip-build = { path = '", env!("CARGO_MANIFEST_DIR"), "' }");
 
@@ -124,10 +124,6 @@ impl Workspace {
         let mut cargo = self.cargo("build");
         cargo.args(["--profile", profile, "--jobs", &self.jobs.to_string(), "--package", package]);
         cargo
-    }
-
-    pub fn build(&self, package: &str) -> Result<Finished> {
-        run(&mut self.build_command("release", package))
     }
 }
 

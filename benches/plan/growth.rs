@@ -7,7 +7,7 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::common::cargo::{KernelCrate, Workspace, reported};
-use crate::common::{Result, Spread, print_table_head, verdict, write};
+use crate::common::{Result, Spread, print_table_head, run, verdict, write};
 use crate::graph::PRELUDE;
 
 const PACKAGE: &str = "grown";
@@ -115,7 +115,7 @@ fn cpu_seconds(workspace: &Workspace, code: &str) -> Result<f64> {
         &workspace.folder(PACKAGE).join(SOURCE),
         &format!("{PRELUDE}#define SALT {salt}\n{code}"),
     )?;
-    let build = workspace.build(PACKAGE)?;
+    let build = run(&mut workspace.build_command("release", PACKAGE))?;
     if build.output.contains("hip-build: uncut ") {
         return Err(format!("the source was not cut:\n{}", build.output).into());
     }

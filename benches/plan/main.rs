@@ -17,7 +17,7 @@ use hip_build::Toolchain;
 use pico_args::Arguments;
 
 use common::cargo::{HIP_BUILD, Workspace, reported};
-use common::{Finished, Result, Spread, print_table_head, verdict};
+use common::{Finished, Result, Spread, print_table_head, run, verdict};
 use graph::{PROGRAM, crate_name};
 
 const HELP: &str = "\
@@ -82,7 +82,7 @@ fn benchmark(mut arguments: Arguments) -> Result {
 fn measure_graph(workspace: &Workspace, crates: usize, units: usize, runs: usize) -> Result {
     graph::generate(workspace, crates, units)?;
     eprintln!("building {crates} crates in {}", workspace.root.display());
-    let first = workspace.build(PROGRAM)?;
+    let first = run(&mut workspace.build_command("release", PROGRAM))?;
 
     let top = crate_name(crates);
     let reruns = (0..runs).map(|_| rerun(workspace, &top)).collect::<Result<Vec<_>>>()?;
@@ -94,7 +94,7 @@ fn measure_graph(workspace: &Workspace, crates: usize, units: usize, runs: usize
 fn rerun(workspace: &Workspace, top: &str) -> Result<Finished> {
     let source = File::options().write(true).open(workspace.folder(top).join("hip/unit_0.hip"))?;
     source.set_modified(SystemTime::now())?;
-    let build = workspace.build(PROGRAM)?;
+    let build = run(&mut workspace.build_command("release", PROGRAM))?;
     if !build.output.contains(&format!("Compiling {top} ")) {
         return Err(format!("Cargo did not rerun the script of {top}:\n{}", build.output).into());
     }
