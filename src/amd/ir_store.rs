@@ -106,8 +106,9 @@ impl<'a> IrStore<'a> {
         Ok(kept)
     }
 
-    /// Lets a later [`Self::keep`] recognise `variant`. The store forgets all that a build does not
-    /// ask for, and a build does not ask for this while the source's pass is fresh.
+    /// Keeps the record by which a later [`Self::keep`] recognises `variant`. The store forgets
+    /// whatever a build does not ask for, and a build in which the source is unchanged would not
+    /// ask for this.
     pub(super) fn keep_known(&self, unit_id: &str, variant: &Variant) -> Result<()> {
         let code = variant.bitcode.unwrap_or(variant.ir);
         let step = self.reading(unit_id, &variant.target, code, variant.unoptimised, "");
@@ -129,8 +130,8 @@ impl<'a> IrStore<'a> {
             .input("a file that assembly reads", Digest::of(assembler_comments))
     }
 
-    /// Lines for the end of the text. A link runs again when the text changes, so the text must
-    /// change with these files.
+    /// Comments to add to the IR, with a hash of each file that its assembly reads. A link runs
+    /// again only when the IR changes, so the IR must change with these files.
     fn assembler_comments(&self, files: &AssemblerFiles) -> Result<String> {
         let mut comments = String::new();
         for file in &files.paths {

@@ -52,7 +52,8 @@ impl<'a> Comparison<'a> {
         let items =
             own.filter_map(|own| Some([own, others.clone().find(|it| is_same_item(own, it))?]));
         let items: Vec<_> = items.collect();
-        // The smallest comes first, since a type that contains it is likely to differ only by that.
+        // The smallest type comes first, because a larger type that contains it probably differs
+        // only through it.
         let mut types = Vec::from_iter(self.counterparts(&items));
         types.sort_by_key(|&keys| self.definitions(keys)[0].size);
         let of_types = types.into_iter().find_map(|keys| self.in_definition(keys));
@@ -63,7 +64,8 @@ impl<'a> Comparison<'a> {
         [0, 1].map(|side| &self.sides[side].types[keys[side]])
     }
 
-    /// The keys of the types that have one name, or that stand in one place.
+    /// Pairs of keys, one from each side, of types that must agree: those with the same name, and
+    /// those in the same place of the same item.
     fn counterparts(&self, items: &[[&'a Item; 2]]) -> BTreeSet<[&'a str; 2]> {
         let keys_of = |[one, other]: [&'a Type; 2]| {
             let keys = [one.keys(), other.keys()];
@@ -119,7 +121,8 @@ impl<'a> Comparison<'a> {
         (!is_same).then(|| (pair[0].name.qualified(), pair.map(describe)))
     }
 
-    /// Without looking into definitions.
+    /// Whether two types are the same, taking defined types by name and not looking at their
+    /// members.
     fn agree(&self, one: &Type, other: &Type) -> bool {
         let is_enum_of = |side: usize, key: &str, number: &Type| {
             let body = &self.sides[side].types[key].body;

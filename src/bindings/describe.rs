@@ -107,7 +107,8 @@ fn passes(examiner: &Examiner, exports: Option<Exports>) -> Result<Vec<Found>> {
         false => targets.chain(exports.is_some().then_some(None)).collect(),
     };
     let (first, interface) = match examiner.examine(sides[0], None) {
-        // A module's host code need not compile. Then the device's view must do.
+        // A module's host code is never built, so it need not compile. If it does not, the device
+        // passes alone describe the source.
         Err(error) if is_nvcc && exports.is_none() && error.kind() == ErrorKind::Compile => {
             (None, Interface::default())
         }

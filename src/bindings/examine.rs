@@ -20,14 +20,16 @@ use crate::sources::described::{DebugOutput, DebugPass, Subject};
 use crate::sources::instances;
 use crate::vendor::Vendor;
 
-/// A template's members may point to a new instance of it, and so on without end.
+/// Limits the rounds of questions. A template's members may point to a new instance of it, and so
+/// on without end.
 const MOST_ROUNDS: usize = 6;
 
 pub(super) struct Examiner<'a> {
     pub context: &'a Context<'a>,
     pub vendor: Vendor<'a>,
     pub subject: &'a Subject<'a>,
-    /// A hash of the names of its kernels and variables. A kernel's body can instantiate more.
+    /// A hash of the names of the source's kernels and variables. An edit in a kernel's body can
+    /// change them, by instantiating a template.
     pub symbols: Digest,
 }
 
@@ -44,7 +46,8 @@ struct Passes<'a> {
     examiner: &'a Examiner<'a>,
     target: Option<&'a Target>,
     text: &'a str,
-    /// Whether `text` is not the source's own.
+    /// `text` is not the source's own, but a copy in which the lines after the kernels' bodies have
+    /// moved.
     is_moved: bool,
 }
 
@@ -94,7 +97,8 @@ impl Examiner<'_> {
 
     fn text(&self) -> Result<String> {
         let source = self.subject.source;
-        // Hashed first, so that an edit from here on is noticed when the pass has ended.
+        // The source is hashed before it is read, so that an edit from here on is noticed when the
+        // pass has ended.
         if source.members().is_empty() {
             self.context.input(&source.path)?;
         }
@@ -114,7 +118,8 @@ impl Passes<'_> {
         }
     }
 
-    /// All the passes that it takes are remembered as one, so none that failed is tried again.
+    /// Runs all the passes for one interface as one cached step, so that a pass that failed is not
+    /// tried again in the next build.
     fn cached(&self, purpose: &str, key: Digest, questions: &[Question]) -> Result<Examined> {
         let Examiner { context, subject, .. } = self.examiner;
         let attempt = |asked: &[Question]| {

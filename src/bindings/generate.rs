@@ -164,7 +164,7 @@ fn units(context: &Context, sources: &[Described]) -> Result<Vec<Unit>> {
         let own = units.iter_mut().filter(|(_, unit)| unit.module == *module);
         user_files::forget_instantiated(own.map(|(_, unit)| &mut unit.interface).collect());
     }
-    // So the order of the build script's calls does not show in the file.
+    // Sorted, so that the order of the build script's calls does not show in the file.
     units.sort_by_key(|(source, _)| &source.shown);
     Ok(units.into_iter().map(|(_, unit)| unit).collect())
 }

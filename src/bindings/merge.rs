@@ -52,7 +52,8 @@ fn narrow_launch_bounds(own: &mut Item, other: &Item) {
     }
 }
 
-/// Under nvcc the host knows the types, and the device the rest.
+/// Adds what nvcc's device pass found. Types come from its host pass, which has them as C++ does,
+/// and the rest from here.
 fn add_lowered(merged: &mut Interface, mut item: Item) {
     const DEVICE_ALONE: &str = "the host compiler does not see it, and nvcc describes too little of \
         classes, enums and namespaces: declare it outside any `#if __CUDA_ARCH__`, in a source that \

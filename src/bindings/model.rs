@@ -11,11 +11,13 @@ pub(super) struct Interface {
     pub items: Vec<Item>,
     /// By a key that is the same in every pass, which is the mangled name where there is one.
     pub types: BTreeMap<String, Definition>,
-    /// The keys of the types whose alignment the compiler stated. The others' is deduced from
-    /// their members, and is too large if packing has moved none of them.
+    /// The keys of the types whose alignment the compiler stated. For any other type we deduce it
+    /// from the members, which gives too much if the type is packed and packing has moved no
+    /// member.
     pub exact_aligns: BTreeSet<String>,
     /// The doc comments of types by their key, and of members and enumerators by [`member_key`].
-    /// They stand apart so that a comment never makes two types of one.
+    /// They are kept apart from the types, so that two types that differ only in comments are
+    /// equal.
     pub comments: BTreeMap<String, String>,
     /// It is nvcc's view of device code, which has been translated to C by then. Layouts hold, but
     /// types have lost their namespaces and enums their signs.
@@ -39,7 +41,8 @@ pub(super) struct Item {
     pub symbol: String,
     /// As C++ would write it.
     pub declaration: String,
-    /// Its file. With a line too, most edits would change the bindings.
+    /// The file that declares it. The line is left out, because most edits would move it and so
+    /// change the bindings.
     pub place: String,
     /// Its doc comment, without the markers.
     pub comment: String,
@@ -65,7 +68,7 @@ pub(super) enum Kind {
         of: Type,
         bits: u64,
     },
-    /// With the reason.
+    /// An item that Rust does not get, with the reason.
     LeftOut(String),
     /// A template of kernels that its own source does not instantiate.
     Template,
@@ -83,7 +86,7 @@ pub(super) struct Signature {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Parameter {
-    /// Empty if it has none.
+    /// Empty if the parameter has no name.
     pub name: String,
     pub of: Type,
 }
@@ -150,7 +153,8 @@ pub(super) struct Record {
     pub is_union: bool,
     /// Copying its bytes is not how C++ copies it.
     pub is_non_trivial: bool,
-    /// We chose its fields, so a C function may expect it in other registers than Rust uses.
+    /// We chose the fields of this struct ourselves, as for `float4`. C++ may therefore pass it in
+    /// other registers than Rust would.
     pub is_imitation: bool,
     /// Why Rust gets only its bytes. Its fields' types are then not read.
     pub opaque: Option<String>,
@@ -232,7 +236,8 @@ impl Definition {
         if let Body::Record(record) = &self.body { &record.fields } else { &[] }
     }
 
-    /// How much it tells: of two passes' views of one type, the bindings follow the higher.
+    /// How much this definition tells. Where two passes have seen one type, the bindings follow the
+    /// one that knows more.
     pub fn knowledge(&self) -> u8 {
         match &self.body {
             Body::Incomplete => 0,

@@ -6,10 +6,11 @@
 use super::model::{Body, Form, Interface, Item, Kind, Name, Type};
 use super::question::{Question, number};
 
-/// No array could have a length of 64 bits, so a value is told in parts of this many.
+/// A value is told as the lengths of arrays. No array could have a length of 64 bits, so each tells
+/// this many of them.
 const PART: usize = 16;
 
-/// What starts the symbol of such an item, which has none in any object.
+/// An item from `bind` has no symbol in any object, so it gets a made-up one that begins with this.
 const SYMBOL: &str = "bind ";
 
 pub(super) fn questions(name: &str) -> Vec<Question> {

@@ -20,7 +20,7 @@ pub(super) const ABOUT_A_TYPE: &str = "hip_build_probe_type";
 /// way. One of another calling convention matches none of the patterns.
 const IS_PLAIN: &str = include_str!("is_plain.h");
 
-/// How much a pass tells without being asked.
+/// The kinds of pass, which differ in how much their output tells without being asked.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Teller {
     /// It shows calling conventions, and the alignments that a launch depends on.
@@ -39,7 +39,8 @@ impl Teller {
         }
     }
 
-    /// What has another pass describe the types of this interface, so that the two can be compared.
+    /// The questions that make this pass describe the types that another pass found, so that the
+    /// two can be compared.
     pub fn questions_from(self, interface: &Interface) -> BTreeSet<Question> {
         let questions = interface.types.values().filter_map(|definition| {
             let path = definition.path.as_ref()?;
@@ -54,7 +55,7 @@ impl Teller {
         questions.chain(interface.items.iter().filter_map(named::questions_for)).collect()
     }
 
-    /// What the same pass has left open.
+    /// The questions about what this pass's own output has left open.
     pub fn open_questions(self, interface: &Interface) -> BTreeSet<Question> {
         let about_types = interface.types.values().filter_map(|definition| {
             let path = definition.path.as_ref().filter(|_| self != Self::NvccForDevice)?;
@@ -158,7 +159,8 @@ fn file_of(number: usize) -> String {
     format!("{PREFIX}{number}.question")
 }
 
-/// The questions that a compiler's complaint does not mention. None, if it mentions none.
+/// After a failed compile, the questions that the errors do not mention, which are worth asking
+/// again. Empty if the errors mention no question, since the fault then lies elsewhere.
 pub(super) fn not_blamed(questions: &[Question], complaint: &str) -> Vec<Question> {
     let rest =
         questions.iter().enumerate().filter(|&(number, _)| !complaint.contains(&file_of(number)));

@@ -25,7 +25,7 @@ impl Outputs {
         Self { list: store.join("outputs"), out_dir: out_dir.to_owned(), added: String::new() }
     }
 
-    /// Comes before the file is written, so that a killed build leaves no file unlisted.
+    /// Lists a file. Call this before writing it, so that a killed build leaves no file unlisted.
     pub(super) fn add(&mut self, blob: Digest, path: &Path) -> Result<()> {
         let Ok(within) = path.strip_prefix(&self.out_dir) else { return Ok(()) };
         let line = format!("\n{blob} {}", paths::text(within));

@@ -24,7 +24,7 @@ impl Store {
         let path = folder.as_ref().join(blob.to_string());
         let is_own = folder.as_ref().as_os_str() == self.blobs.as_os_str();
         if !if is_own { self.is_intact(blob) } else { blob::is_intact(blob, &path) } {
-            // The tool then fails at once. Given damaged input, it might never end.
+            // Without the file, the tool fails at once. Given damaged input, it might never end.
             fs::remove_file(&path).ok();
             lock(&self.damaged).insert(path.clone());
         }

@@ -22,7 +22,7 @@ use crate::settings::env::Env;
 use crate::sys::{draft, os, paths};
 
 pub(crate) const DEFAULT_LIMIT: u64 = 5 << 30;
-/// Smaller, because every project and profile has one.
+/// The cache in the target folder gets a smaller limit, because every project and profile has one.
 const DEFAULT_LIMIT_IN_TARGET: u64 = 2 << 30;
 /// From this size on, a blob is hard-linked instead of copied.
 const LARGE_BLOB: u64 = 256 << 10;
@@ -206,7 +206,7 @@ impl SharedCache {
     }
 }
 
-/// Pruning goes by modification time.
+/// Sets the modification time, by which pruning finds the entries that were used longest ago.
 pub(super) fn mark_used(path: &Path) {
     File::open(path).and_then(|file| file.set_modified(SystemTime::now())).ok();
 }

@@ -143,7 +143,7 @@ impl Store {
         outputs.remove_old(|_| false).map(|()| outputs.current())
     }
 
-    /// It is removed when the build ends.
+    /// A folder for tools' temporary files, which is removed when the build ends.
     pub fn temporary_folder(&self) -> &Path {
         self.scratch.path()
     }

@@ -47,7 +47,8 @@ fn is_installation(link: &Path) -> bool {
     is_in("/") || is_toolkit && ["/opt", "/usr/local", "/etc/alternatives"].into_iter().any(is_in)
 }
 
-/// Not if it is large, nor if it holds a build's output, which would run the script every time.
+/// Whether Cargo can watch `folder`. A large one would slow every build, and one that holds a
+/// build's output would run the script every time.
 fn can_be_watched(package: &Package, folder: &Path) -> bool {
     let (mut pending, mut entries) = (vec![folder.to_owned()], 0);
     while let Some(folder) = pending.pop() {

@@ -164,13 +164,14 @@ pub struct Host {
     /// The registered variables that look read-only in IR but that the host can write, such as a
     /// `__constant__` array from clang 20 on.
     pub writes: BTreeSet<String>,
-    /// The public constants that it registers but that its code never names.
+    /// The public constants that the host object registers, but that its own code never names.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub unused: BTreeSet<String>,
-    /// Those of other sources' `unused` constants that its code does name.
+    /// The constants of other sources that this host object names, among those that their own
+    /// sources list as `unused`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub uses: BTreeSet<String>,
-    /// A blob with all that it registers. Version 0.1.0 wrote none.
+    /// A blob with all that the host object registers. Version 0.1.0 wrote none.
     pub registrations: Option<Digest>,
 }
 
@@ -180,12 +181,13 @@ pub struct Variant {
     pub target: Target,
     /// Its text, which is what gets cut. Under nvcc, a fat binary.
     pub ir: Digest,
-    /// Format 1 has none, and its summaries are of an older kind.
+    /// Manifest format 1 kept no bitcode, and its summaries are of an older kind.
     pub bitcode: Option<Digest>,
     /// Only clang's front end has run.
     #[serde(default)]
     pub unoptimised: bool,
-    /// It comes from an ordinary source. No manifest has such a variant.
+    /// The code comes from an ordinary source. Such a variant is used within one build, and never
+    /// written to a manifest.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub self_contained: bool,
     pub summary: Digest,
@@ -208,8 +210,9 @@ pub struct Image {
     /// Its units went to the linker whole.
     #[serde(default)]
     pub uncut: bool,
-    /// Library ids and image names, transitively. A name alone would not do: a sibling can make
-    /// an equal image, and only a dependent is sure to come first on the link line.
+    /// The images that this one replaces, directly or through others, each as its library's id and
+    /// its name. The name alone would not do: a sibling crate can make an equal image, and only a
+    /// dependent is sure to come first on the link line.
     pub replaces: Vec<(String, Digest)>,
     pub reasons: Vec<String>,
 }
@@ -225,7 +228,8 @@ impl Identity {
         if self.package.is_empty() { &self.name } else { &self.package }
     }
 
-    /// The manifest of its script, which Cargo runs again if that file is touched.
+    /// The path of the manifest that this library's script wrote. Touching that file has Cargo run
+    /// the script again.
     pub(crate) fn manifest(&self) -> Option<PathBuf> {
         // The blobs lie in `store/<name>/blobs`.
         Some(Path::new(&self.blobs).ancestors().nth(3)?.join(FILE_NAME))

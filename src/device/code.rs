@@ -12,12 +12,14 @@ pub(crate) struct DeviceCode {
     /// The relocatable sources, which still need a device link.
     pub units: Vec<Unit>,
     pub ordinary: Vec<OrdinaryCode>,
-    /// The ordinary sources again, as units, if an emitted file has to hold them.
+    /// The ordinary sources once more, as relocatable units. Empty unless `emit` asks for a file
+    /// that holds all of the library's device code.
     pub for_outputs: Vec<Unit>,
     pub modules: Vec<ModuleCode>,
 }
 
-/// A module's units, each of which has variants only for the targets that use it.
+/// The units of one module. A source may be for some targets only, and then has code only for
+/// those.
 pub(crate) struct ModuleCode {
     pub name: String,
     pub units: Vec<Unit>,
@@ -33,7 +35,7 @@ pub(crate) struct OrdinaryCode {
 }
 
 pub(crate) enum OrdinaryForm {
-    /// As the compiler linked them.
+    /// The compiler has linked the source itself, into one code object for each target.
     CodeObjects(Vec<CodeObject>),
     /// Code that still needs a device link of its own.
     Unlinked(Box<Unit>),
@@ -55,7 +57,7 @@ impl DeviceCode {
 }
 
 impl ModuleCode {
-    /// Groups `sources` by their modules. Each has its entry in `variants`.
+    /// Groups `sources` by their modules. `variants[i]` is the compiled code of `sources[i]`.
     pub fn group(sources: &[ModuleSource], variants: Vec<Vec<Variant>>) -> Vec<Self> {
         let mut modules = Vec::<ModuleCode>::new();
         for (position, (ModuleSource { module, source, .. }, variants)) in

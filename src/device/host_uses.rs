@@ -1,7 +1,7 @@
-//! Which public constants the host code of other sources names.
+//! Finds the public constants that one source defines and the host code of another source names.
 //!
-//! `const` does not keep `hipMemcpyToSymbol` from writing, so such a constant must exist once. One
-//! that no host code names is copied into each image that reads it.
+//! `const` does not keep `hipMemcpyToSymbol` from writing, so such a constant must exist once. A
+//! constant that no host code names is copied into each image that reads it.
 
 use crate::cargo::manifest::Unit;
 use crate::context::Call;
@@ -10,7 +10,7 @@ use crate::formats::digest::Digest;
 use crate::formats::elf::Editor;
 
 /// Fills in the `uses` of each unit's host record. `object_of` may have to wait for a host pass, so
-/// it is called only if there is such a constant.
+/// it is called only if the program has a public constant.
 pub(crate) fn add(
     call: Call,
     units: &mut [Unit],

@@ -9,13 +9,14 @@ use crate::plan::{Slice, Unit};
 pub(crate) struct Job<'a> {
     pub serves: &'a [&'a Unit<'a>],
     pub target: &'a Target,
-    /// At least one.
+    /// The slices to compile and join. There is always at least one.
     pub slices: &'a [Slice<'a>],
 }
 
 /// The result of a [`Job`].
 pub(crate) struct Joined {
-    /// The first is for the job's target. Any other is for later GPUs.
+    /// The first code object is for the job's target. nvcc may add PTX, from which the driver
+    /// compiles code for later GPUs.
     pub code_objects: Vec<CodeObject>,
     /// A hash of what was linked, which does not depend on the linking crate's flags.
     pub ir: Digest,

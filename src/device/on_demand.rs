@@ -24,7 +24,8 @@ pub(crate) fn select<'a>(
     let mut joins = joins.into_iter();
     units.retain(|_| joins.next() == Some(true));
 
-    // Nobody launches a foreign unit's kernels from here, so others may have their names.
+    // This program never launches a foreign unit's kernels, so its own kernels may have the same
+    // names.
     for unit in units.iter_mut().filter(|unit| is_foreign(unit)) {
         for symbol in unit.summaries.iter_mut().flat_map(|it| &mut Arc::make_mut(it).symbols) {
             if symbol.kind == Kind::Kernel && symbol.binding == Binding::Strong {

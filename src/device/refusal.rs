@@ -1,5 +1,5 @@
-//! Turns the planner's refusals into errors. Some advice takes a look at files, which the planner
-//! may not do.
+//! Turns the planner's refusals into errors. This is not in the planner, because some of the advice
+//! needs a look at the source files, and the planner reads none.
 
 use std::fs;
 use std::path::Path;
@@ -96,7 +96,7 @@ pub(crate) fn undefined(call: Call, uncut: &Uncut, names: &[&str]) -> Option<Lin
     };
     let &Undefined { symbol, user } = uncut.undefined.iter().find(is_named)?;
     let name = demangle(&symbol.name);
-    // `lerp`, from `float geo::lerp<float>(float)`.
+    // Advice looks for the bare name in sources: `lerp`, from `float geo::lerp<float>(float)`.
     let qualified = name.split(['(', '<']).next().unwrap_or(&name);
     let identifier = qualified.rsplit([':', ' ']).next().unwrap_or(qualified);
     let mentions = |source: &&String| {

@@ -11,7 +11,8 @@ pub(crate) enum Kind {
     /// One character of punctuation.
     Sign,
     Comment,
-    /// One that ends a directive: no backslash stands before it, and it is in no comment.
+    /// A line break that would end a directive: no backslash stands before it, and it is in no
+    /// comment.
     LineBreak,
     /// Something that we may misread, or that spans lines in a way of its own: a raw string, a
     /// trigraph, an unclosed quote, or a word that a backslash continues on the next line.

@@ -28,10 +28,11 @@ const ADDRESSES_TAKEN: u32 = u32::MAX - 1;
 const INDIRECT_CALLERS: u32 = u32::MAX - 2;
 const ADDRESSES_LOADED: u32 = u32::MAX - 3;
 
-/// How the names of the compiler's own constant data begin: strings, the tables of its maths,
-/// initialisers and virtual tables. Nothing in a cubin says whether any other data is written.
+/// The starts of the names of the compiler's own constant data: strings, the tables of its maths,
+/// initialisers and virtual tables. For any other data, nothing in a cubin says whether it is
+/// written.
 const CONSTANT_DATA: [&str; 5] = ["$str", "__unnamed_", "__cudart_", "__const", "_ZT"];
-/// How the names begin by which the linker lays out its own tables.
+/// The starts of the names by which the linker lays out its own tables.
 const LINKERS_OWN: [&str; 3] = ["__UFT", "__UDT", ".nv."];
 
 type Result<T> = std::result::Result<T, object::Error>;
@@ -127,7 +128,8 @@ fn describe(entry: &Sym64<LE>, name: String, registered: Option<&Registrations>)
 /// The lists of the section [`CALL_GRAPH`], as triples of a list's name and a pair.
 struct CallGraph {
     lists: BTreeSet<(u32, u32, u32)>,
-    /// If not, every function is assumed to do the worst.
+    /// Whether we knew every list in the section. If not, every function is assumed to do the
+    /// worst.
     is_understood: bool,
 }
 

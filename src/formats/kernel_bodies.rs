@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 use super::cpp::{self, Kind};
 use super::digest::Digest;
 
-/// These reach beyond the body, or show that a macro has ended it before the brace that we found.
+/// A body with one of these words is not left out. Each either has an effect beyond the body, or
+/// shows that a macro has ended the body before the brace that we found.
 const TELLING_WORDS: &str = "__COUNTER__ _Pragma __global__ __device__ __constant__ __managed__ \
     struct class union enum namespace requires";
 
@@ -24,11 +25,12 @@ pub(crate) struct Bodies<'a> {
     bodies: Vec<Range<usize>>,
 }
 
-/// What the text after the bodies could notice of them. It stays the same when a number is edited.
+/// All that code after the kernels' bodies could notice of them. Editing a number in a body leaves
+/// it the same.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(crate) struct Shape {
     lines: Vec<usize>,
-    /// A hash of the names in them, any of which may be a macro that counts.
+    /// A hash of the names in the bodies, since any of them may be a macro that uses `__COUNTER__`.
     names: Digest,
 }
 
@@ -109,8 +111,9 @@ impl<'a> Bodies<'a> {
         Shape { lines: lines.collect(), names: Digest::of_all(self.names_in_bodies()) }
     }
 
-    /// The text with bodies that have more lines than in `earlier`, and that count further.
-    /// Everything after the first moves by a large prime, so that a remainder changes too.
+    /// The text with extra lines and uses of `__COUNTER__` in each body, beyond those of `earlier`.
+    /// If its bindings stay the same, nothing in them depends on either. The shift is a large
+    /// prime, so that even `__LINE__ % 8` changes.
     pub fn moved(&self, earlier: &Shape) -> String {
         self.replace(|index, body| {
             let (lines, counts) = if index == 0 { (10_007, 101) } else { (210, 30) };
@@ -120,7 +123,8 @@ impl<'a> Bodies<'a> {
         })
     }
 
-    /// A guess, which is fit only for comments.
+    /// The kernels that the text seems to declare. This is a guess, so it may decide only comments
+    /// in the bindings.
     pub fn declared(&self) -> Vec<Declared<'a>> {
         let ends =
             |at: &usize| matches!(self.word(*at).as_bytes(), [] | b";" | b"{" | b"}" | [b'#', ..]);

@@ -24,7 +24,7 @@ struct Limits {
     wavefronts: u64,
     /// Vector registers for each lane, in wavefronts of 64. Wavefronts of 32 have twice as many.
     vgprs: u64,
-    /// They are given out in multiples of this, which also doubles.
+    /// Vector registers are given out in multiples of this, or of twice this in wavefronts of 32.
     vgpr_step: u64,
     /// Shared memory for each group of [`SIMD_UNITS`].
     shared_kib: u64,

@@ -143,11 +143,12 @@ impl<'t> Instruction<'t> {
 /// What a function does with the address that we follow.
 #[derive(Default)]
 struct Fate {
-    /// It is stored, compared, or goes where we cannot follow it.
+    /// The address is stored or compared, or goes where we cannot follow it.
     is_lost: bool,
-    /// It is returned, or given to another function.
+    /// The address is returned, or given to another function.
     is_passed: bool,
-    /// What is read or written through it could be an address.
+    /// Something that is read or written through the address is wide enough to be an address
+    /// itself.
     moves_wide: bool,
 }
 
@@ -166,7 +167,7 @@ fn follow(code: &[Instruction], is_start: impl Fn(&str) -> bool) -> Fate {
                 "ld" if instruction.has("param") => derives = instruction.is_wide(),
                 "st" if instruction.has("param") => fate.is_passed = true,
                 _ if !is_value => fate.moves_wide |= instruction.is_wide(),
-                // A call names the place of its result, and anything else of ours is its callee.
+                // Arguments are stored before the call, so an address here is the callee.
                 "call" => fate.is_lost |= values.iter().any(|it| registers.contains(it)),
                 "setp" if instruction.has("eq") || instruction.has("ne") => {
                     fate.is_lost |= !values.iter().all(|it| is_followed(it) || *it == "0")

@@ -69,8 +69,8 @@ impl Archives {
     }
 }
 
-/// Images come first. A linker that takes only the members it needs, as from a `staticlib`, then
-/// meets a replacing image before the one that it replaces.
+/// The members of one archive, with images first. A linker that takes only the members it needs, as
+/// from a `staticlib`, then meets a replacing image before the one that it replaces.
 fn members(call: Call, kind: Kind, carriers: &Carriers, host: &HostCode) -> Vec<Member> {
     let (mut ordinary_hosts, mut relocatable_hosts) = (Vec::new(), Vec::new());
     for object in &host.objects {

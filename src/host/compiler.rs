@@ -10,7 +10,8 @@ use crate::sys::paths;
 /// The only Rust target that we build for.
 const TARGET: &str = "x86_64-unknown-linux-gnu";
 
-/// What `cc` reads from the environment. We keep it from printing, so we have Cargo watch them.
+/// The variables that `cc` reads. It would tell Cargo to watch them, but we keep it from printing,
+/// so we must do that.
 const VARIABLES_BY_TARGET: [&str; 5] = ["CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS"];
 const VARIABLES: [&str; 3] =
     ["CRATE_CC_NO_DEFAULTS", "CC_SHELL_ESCAPED_FLAGS", "CC_KNOWN_WRAPPER_CUSTOM"];

@@ -18,14 +18,14 @@ const COMPILER_SUPPORT: &str = "libclang_rt.builtins";
 const WITH_VALUE: [&str; 7] =
     ["-o", "-m", "-z", "-rpath", "-rpath-link", "-dynamic-linker", "-plugin"];
 
-/// Those whose value we need. It is either attached, as in `-lm`, or the next word.
+/// The linker's options whose value we need. It is either attached, as in `-lm`, or the next word.
 const WITH_WANTED_VALUE: [&str; 3] = ["-l", "-L", "-u"];
 
 #[derive(Default)]
 pub(crate) struct HostLink {
     /// In the order of that link.
     pub libraries: Vec<HostLibrary>,
-    /// Where that link looks for those that are named.
+    /// The folders in which that link looks for libraries that are given by name.
     pub folders: Vec<PathBuf>,
     /// Symbols that must be linked though no code uses them, such as the one that writes a profile.
     pub required_symbols: Vec<String>,

@@ -26,7 +26,8 @@ pub(super) struct Carrier {
 }
 
 pub(super) enum Outcome {
-    /// The manifest's record of each planned image, and the carriers of those that have code.
+    /// The link succeeded. This has the manifest's record of each planned image, and the carriers
+    /// of those that have code.
     Linked { records: Vec<manifest::Image>, carriers: Vec<Carrier> },
     /// The ids of the units whose cut code did not link, each with what LLVM said.
     Rejected(Vec<(String, String)>),
@@ -137,8 +138,9 @@ fn describe(context: &Context, reason: &Reason) -> String {
     text
 }
 
-/// Two siblings may link the same deferred units with different flags, and the host linker must
-/// still keep just one of their images. So the name covers the image's IR, not its machine code.
+/// Names an image by its IR, and not by its machine code. Two sibling crates may link the same
+/// deferred units with different flags, and the host linker must still see one name and keep one
+/// image.
 fn name(image: &Image, targets: &[(&Target, Joined)]) -> Digest {
     let mut parts: Vec<_> = image.serves.iter().map(|unit| unit.record.id.as_bytes()).collect();
     parts.extend(
@@ -176,7 +178,8 @@ fn object(
     Ok(Member::new(&first.source, &format!("{}-image", first.id), blob))
 }
 
-/// `contents` is a hash of all that goes into `wrapper`, which is made only if it is new.
+/// Gives the host object that `wrapper` makes. `contents` is a hash of all that goes into it, and
+/// `wrapper` is called only if the cache lacks that hash.
 fn wrap(
     context: &Context,
     vendor: Vendor,

@@ -13,7 +13,7 @@ pub(crate) struct Linked {
 }
 
 pub(super) struct MachineCode {
-    /// The ids of the sources whose host objects register it.
+    /// The ids of the sources whose host objects register this image.
     pub serves: Vec<String>,
     pub code_objects: Vec<CodeObject>,
 }

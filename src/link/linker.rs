@@ -44,8 +44,9 @@ pub(crate) fn plan_and_link(
     })
 }
 
-/// Plans again whenever LLVM rejects cut code, with its units uncut. That ends, because uncut
-/// code links or gives an error, and all that did link is found in the cache the next time.
+/// Links the relocatable units. If LLVM rejects code that we cut, this plans again with those units
+/// uncut. The loop ends because uncut code either links or gives an error, and it is cheap because
+/// all that did link is in the cache.
 fn link_relocatable(
     context: &Context,
     vendor: Vendor,

@@ -24,11 +24,13 @@ struct Registrant<'a> {
     library: &'a Identity,
     /// A blob of `library` that holds [`Registrations`].
     registrations: Digest,
-    /// An image that replaces others has their targets too, for which this source has no code.
+    /// The targets that this source was built for. Its image may have more, if it replaced images
+    /// that had others.
     targets: &'a [Target],
 }
 
-/// By the ids of their sources. Libraries that hip-build 0.1.0 built do not tell what they register.
+/// The sources that register something, by their ids. Libraries that hip-build 0.1.0 built are
+/// missing, because they do not tell what they register.
 fn registrants<'a>(context: &'a Context, host: &'a HostCode) -> HashMap<&'a str, Registrant<'a>> {
     let own = host.objects.iter().filter_map(|object| {
         let (source, registrations) = (&object.shown, object.registrations?);

@@ -21,7 +21,8 @@ pub(super) fn has_targets<'a>(
     Ok(())
 }
 
-/// `library` is blamed for a target that no unit was built for.
+/// Refuses targets that cannot be in one fat binary. If no unit was built for such a target, the
+/// error blames `library`.
 pub(super) fn targets_fit_one_bundle<'a>(
     serves: &[&'a Unit<'a>],
     targets: &[Target],

@@ -10,16 +10,18 @@ use crate::formats::target::Target;
 pub(super) enum Tie<'a> {
     Variable(&'a str),
     Section(&'a str),
-    /// Names the symbol that takes the address.
+    /// Function pointers may pass between the units. This names a symbol that takes a function's
+    /// address.
     FunctionPointer(&'a str),
     FunctionAddresses,
-    /// Names a constant.
+    /// The host may see the address of this constant from both units.
     Address(&'a str),
     SameImage,
     WholeProgram,
     Unregistered,
     Constructors,
-    /// This and the next only make the program smaller or quicker to start.
+    /// This reason and the next do not change behaviour. They only make the program smaller or
+    /// quicker to start.
     Bulky(&'a str),
     FewerImages,
 }

@@ -13,7 +13,7 @@ use crate::formats::target::Target;
 pub(crate) struct Part<'a> {
     pub unit: &'a Unit<'a>,
     pub variant: &'a Variant,
-    /// None are listed if the slice is uncut.
+    /// The symbols to cut out of the unit. Empty if the slice takes the unit whole.
     pub symbols: Vec<(&'a str, Role)>,
 }
 
@@ -21,17 +21,19 @@ pub(crate) struct Part<'a> {
 pub(crate) struct Slice<'a> {
     /// The units whose kernels it holds.
     pub serves: Vec<&'a Unit<'a>>,
-    /// One of its kernels, if it has only some of a unit's.
+    /// Set if the slice has only some of a unit's kernels: one of them, by which messages name the
+    /// slice.
     pub kernel: Option<&'a str>,
     pub parts: Vec<Part<'a>>,
     /// Predicts how long it takes to compile, in comparison with others.
     pub weight: u64,
-    /// Present if its units go to the linker whole. It is then its image's only slice.
+    /// Set if the slice's units go to the linker whole. Its image then has no other slice.
     pub uncut: Option<Uncut<'a>>,
 }
 
 pub(crate) struct Uncut<'a> {
-    /// The unit that keeps it from being cut, and why. There is none if the user asked for that.
+    /// The unit that keeps the image from being cut, and why. `None` if the user asked for a
+    /// whole-program link.
     pub cause: Option<(&'a Unit<'a>, String)>,
     pub undefined: Vec<Undefined<'a>>,
     /// All the units in which those symbols were looked for.
@@ -41,9 +43,11 @@ pub(crate) struct Uncut<'a> {
 /// A variable in code that is loaded at run time.
 pub(crate) struct HeldVariable<'a> {
     pub name: &'a str,
-    /// The source that defines it is linked into the program.
+    /// The source that defines the variable is also linked into the program, which so has a copy of
+    /// its own.
     pub is_linked: bool,
-    /// Any source that includes its header may define it too.
+    /// The variable is `inline` or a template, so any source that includes its header may define it
+    /// too.
     pub is_inline: bool,
 }
 
@@ -62,7 +66,7 @@ pub(crate) type Claims = BTreeMap<String, Claim>;
 /// An image's code for one target.
 pub(crate) struct Code<'a> {
     pub target: Target,
-    /// None, if its units have nothing that must be in an image.
+    /// Empty if the image's units have nothing that must be in an image.
     pub slices: Vec<Slice<'a>>,
     pub claims: Claims,
 }
@@ -71,14 +75,15 @@ pub(crate) struct Image<'a> {
     pub serves: Vec<&'a Unit<'a>>,
     /// For each target.
     pub code: Vec<Code<'a>>,
-    /// A hash of the claims, which shows a later planner whether the image still holds.
+    /// A hash of the claims. A dependent's planner compares it with its own, to see whether the
+    /// image can stay.
     pub assumptions: Digest,
     pub replaces: Vec<LiveImage<'a>>,
     pub reasons: Vec<Reason<'a>>,
 }
 
 impl Image<'_> {
-    /// What later planners need to know of it.
+    /// What the planners of dependents need to know of this image.
     pub fn record(&self, name: Digest, reasons: Vec<String>) -> manifest::Image {
         let mut replaces = BTreeSet::new();
         for LiveImage { library, record } in &self.replaces {

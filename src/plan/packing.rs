@@ -24,7 +24,8 @@ const TRIVIAL_UNITS_IN_A_SLICE: usize = 8;
 
 #[derive(Clone, Copy)]
 pub(super) struct Root {
-    /// The unit whose host object registers it. Another unit's definition may have won.
+    /// The unit whose host object registers this root. The definition may be another unit's, if
+    /// several define the name.
     pub owner: UnitId,
     pub node: Node,
 }
@@ -52,7 +53,8 @@ pub(super) fn clusters(program: &Program, roots: &[Root]) -> Vec<Vec<Root>> {
     let pointers: Vec<_> =
         all.clone().filter(|&at| symbol(at).takes_address || symbol(at).calls_indirectly).collect();
     pointers.windows(2).for_each(|pair| _ = sets.join(pair[0], pair[1]));
-    // And so a bulky function can exist once only if all its callers are in one slice.
+    // Since a function is compiled with its callers, a bulky one can exist once only if all its
+    // callers are in one slice.
     let bulky = all.filter(|&at| symbol(at).is_bulky && symbol(at).kind == Kind::Function);
     graph.join_with_users(pointers.iter().copied().chain(bulky).collect(), &mut sets);
 
@@ -72,7 +74,8 @@ pub(super) fn clusters(program: &Program, roots: &[Root]) -> Vec<Vec<Root>> {
     clusters.into_values().collect()
 }
 
-/// Groups many trivial units by a hash of their names. Incremental builds put edits before size.
+/// Puts many trivial units into a few slices, by a hash of their names, to save padding.
+/// Incremental builds do not, since an edit would then cost several units.
 fn join_trivial_units<'a>(
     program: &Program<'a, '_>,
     roots: &[Root],
@@ -81,14 +84,16 @@ fn join_trivial_units<'a>(
 ) {
     let is_trivial = |of_unit: &&[Root]| {
         let weights = of_unit.iter().map(|root| u64::from(program.symbol(root.node).weight));
-        // A weight leaves out the functions of other units.
+        // A unit's weight does not count the functions that it calls in other units, so those are
+        // looked at too.
         let mut used = of_unit.iter().flat_map(|root| program.mentions(root.node));
         !is_unoptimised(program, of_unit[0].owner)
             && weights.sum::<u64>() < TRIVIAL
             && used.all(|node| program.symbol(node).kind != Kind::Function)
     };
     let trivial: Vec<_> = roots.chunk_by(|a, b| a.owner == b.owner).filter(is_trivial).collect();
-    // A power of two changes rarely as units are added.
+    // The number of slices is a power of two, so that adding a unit seldom moves the others to
+    // other slices.
     let Some(exponent) = (trivial.len() / TRIVIAL_UNITS_IN_A_SLICE).checked_ilog2() else { return };
     let mut first_members = vec![None; 1 << exponent];
     for root in trivial.iter().map(|of_unit| of_unit[0]) {
@@ -113,7 +118,8 @@ fn packs<'a>(program: &Program<'a, '_>, roots: &[Root]) -> Vec<Pack<'a>> {
     let large_ones = weights().filter(|&weight| weight >= OWN_SLICE).count();
     let stands_alone = |weight| weight >= OWN_SLICE && large_ones <= MOST_SLICES_OF_A_UNIT;
     let rest: u64 = weights().filter(|&weight| !stands_alone(weight)).sum();
-    // A power of two changes rarely as the source grows.
+    // The number of slices is a power of two, so that adding a kernel seldom moves the others to
+    // other slices.
     let buckets = (rest / OWN_SLICE).next_power_of_two().min(MOST_SLICES_OF_A_UNIT as u64);
     let pack = |symbol: &'a Symbol| match symbol.kind {
         Kind::Kernel if stands_alone(u64::from(symbol.weight)) => Pack::Kernel(&symbol.name),

@@ -25,7 +25,7 @@ pub(crate) struct Request<'a> {
     pub whole_program: bool,
     /// The vendor's linker takes only whole units, so every image is uncut.
     pub links_whole_units: bool,
-    /// No dependent will see this library.
+    /// No dependent will see this library, so nothing can replace its images later.
     pub is_final: bool,
     /// The ids of units whose cut code could not be linked, each with what LLVM said.
     pub rejected: BTreeMap<String, String>,
@@ -97,7 +97,8 @@ fn groups<'a>(
     }
 }
 
-/// The new image for a group, unless a live one serves it as well as a new one would.
+/// The new image for a group of units, or `None` if an earlier library's image serves the group
+/// just as well.
 fn image<'a>(
     request: &Request<'a>,
     units: &LinkOrder<'a>,
@@ -121,7 +122,9 @@ fn image<'a>(
     if !replaces.is_empty() && replaces.iter().all(still_holds) {
         return Ok(None);
     }
-    // Cargo has the earlier archive of a script first on the link line, where nothing can replace it.
+    // An image replaces another by coming first on the link line. Cargo keeps the archives of one
+    // script in the order of their calls, so an image from an earlier call of this script cannot be
+    // replaced.
     let is_fixed = |it: &&LiveImage| it.library.same_script(request.library) && it.record.has_code;
     if let Some(image) = replaces.iter().find(is_fixed) {
         return Err(Problem::EarlierCall {

@@ -1,5 +1,6 @@
-//! What an image does with addresses that are valid in it alone, as far as the host can carry them
-//! to another image.
+//! Finds the addresses on the GPU that an image may give to the host or take from it. Each image
+//! has its own copy of a function or a constant, so the host must not carry such an address to
+//! another image.
 
 use std::collections::BTreeMap;
 
@@ -28,13 +29,14 @@ impl Part {
     }
 }
 
-/// Gathered over all that a unit's roots reach.
+/// What happens to addresses in all the code that a unit's roots reach.
 #[derive(Default)]
 pub(super) struct Pointers<'a> {
     part: Option<Part>,
-    /// Through the parameters of kernels, through variables, and as numbers.
+    /// What can pass to and from the host through kernels' parameters, through variables, and as
+    /// numbers.
     direct: Option<Traffic>,
-    /// Through the functions to which another source may hand a kernel's parameter.
+    /// What can pass through functions to which another source may hand a kernel's parameter.
     in_functions: Option<Traffic>,
     is_handed_on: bool,
     /// The constants that are copied into each image, with the most that happens to each one's address.
@@ -43,7 +45,7 @@ pub(super) struct Pointers<'a> {
 }
 
 impl<'a> Pointers<'a> {
-    /// `is_variable` means that the host may read or write it.
+    /// Takes one more symbol into account. `is_variable` means that the host may read or write it.
     pub fn note(&mut self, symbol: &Symbol, is_variable: bool) {
         self.part = self.part.max(match symbol {
             Symbol { is_guess: true, .. } => None,

@@ -153,8 +153,8 @@ impl<'a, 'p> Program<'a, 'p> {
         self.winners.get(name).copied()
     }
 
-    /// The definition that a mention means. A unit's own copy is taken if it equals the winner,
-    /// so that the unit does not come to depend on others.
+    /// The definition that a mention means. If the unit's own copy equals the one that the linker
+    /// would choose, the own copy is taken, so that the unit does not come to depend on others.
     pub fn resolve(&self, mention: Node) -> Option<Node> {
         let symbol = self.symbol(mention);
         if matches!(symbol.binding, Binding::Local | Binding::Strong) {
@@ -184,7 +184,8 @@ impl<'a, 'p> Program<'a, 'p> {
                     it.reads.contains(&symbol.name) || it.writes.contains(&symbol.name)
                 })
             };
-            // HIP's headers give every unit inline constants that nobody will miss.
+            // HIP's headers give every unit inline constants that no host code uses. They need no
+            // place in an image.
             let is_dispensable = symbol.needs_host()
                 && symbol.section.is_none()
                 && symbol.binding != Binding::Strong;

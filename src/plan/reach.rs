@@ -39,7 +39,8 @@ pub(super) struct Reach<'a> {
     pub address_taker: Option<&'a str>,
     pub calls_indirectly: bool,
     pub pointers: Pointers<'a>,
-    /// Its template kernels. The host launches one instance of each name, whichever crate asks.
+    /// The template kernels among the roots. The host launches one instance of each name in the
+    /// whole program, whichever crate asks.
     pub kernels: Vec<(&'a str, Option<Wording>)>,
     /// The names for which another crate could supply another definition, with the one seen here.
     pub choices: BTreeMap<String, Digest>,
@@ -103,7 +104,8 @@ impl<'a, 'p> Reaches<'a, 'p> {
     }
 }
 
-/// The library that defines a constant has claimed its plain name, as for a function.
+/// The name under which an image claims a constant's one copy. It differs from the constant's own
+/// name, which the defining library has claimed already.
 fn constant_claim(name: &str) -> String {
     format!("{name}.copy")
 }
@@ -149,7 +151,8 @@ impl<'a> Reach<'a> {
             self.pointers
                 .note_constant(program.global_name(definition), program.symbol(user).constants);
         }
-        // An inline function is followed only from callers in its own source. This one is an `extern template`.
+        // We follow addresses into an inline function only from callers in its own source. This
+        // call is to an `extern template` of another source, so it was not followed.
         self.pointers.shows_received |= !mentioned.binding.is_defined()
             && defined.binding == Binding::Inline
             && defined.kind == Kind::Function;
@@ -208,7 +211,8 @@ impl<'a> Reach<'a> {
                 // Assembly can do anything with a function.
                 self.address_taker.get_or_insert(&symbol.name);
             }
-            // A code object has room for each kernel once.
+            // A kernel that other code uses would be copied into that code's slice, but a code
+            // object can hold each kernel only once.
             Some(node) => self.indivisible |= program.symbol(node).kind == Kind::Kernel,
             None => match symbol.bounded_section() {
                 Some(section) => self.note_walk(mention.unit, section),

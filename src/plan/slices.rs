@@ -16,7 +16,7 @@ struct SliceId(usize);
 struct Home {
     slice: SliceId,
     is_root: bool,
-    /// Another slice uses it.
+    /// Another slice uses the symbol, so it must stay visible.
     is_lent: bool,
 }
 
@@ -78,7 +78,8 @@ fn owners(roots: &[Root]) -> Vec<UnitId> {
     owners
 }
 
-/// Whether one slice defines it for all. Anything else is copied into each slice that uses it.
+/// Whether one slice defines this symbol for all the others. Anything else is copied into each
+/// slice that uses it.
 fn is_shared(program: &Program, node: Node) -> bool {
     let symbol = program.symbol(node);
     let is_worth_it = symbol.entry || symbol.is_bulky || symbol.address_matters;

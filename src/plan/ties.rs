@@ -50,7 +50,7 @@ impl<'a, 'p> Ties<'a, 'p> {
         }
     }
 
-    /// Gives whether the two were apart.
+    /// Puts two units into one image. Gives `true` unless they were in one already.
     pub fn tie(&mut self, a: UnitId, b: UnitId, tie: Tie<'a>) -> bool {
         let were_apart = self.sets.join(a.0, b.0);
         if were_apart {
@@ -74,7 +74,8 @@ impl<'a, 'p> Ties<'a, 'p> {
             }
         }
         self.by_function_pointers(reaches);
-        // Even if nobody calls through them, the host may compare the addresses that it is given.
+        // Units that give out addresses of functions share an image even if nothing calls through
+        // them, because the host may compare the addresses.
         let gives = |unit: &UnitId| reaches.of(*unit).pointers.part() == Some(Part::Gives);
         for pair in Vec::from_iter(self.linked.iter().copied().filter(gives)).windows(2) {
             self.tie(pair[0], pair[1], Tie::FunctionAddresses);
@@ -138,8 +139,9 @@ impl<'a, 'p> Ties<'a, 'p> {
     /// Ties units that need not share an image, where that makes the program smaller or quicker to
     /// start. `is_final` means that no crate will see them.
     pub fn for_economy(&mut self, all_reaches: &[&Reaches<'a, '_>], is_final: bool) {
-        // Two crates that cannot see each other may each take over a different unit's image, for
-        // its variables or its functions. They could not if the units were in one.
+        // Leave apart the units whose variables or functions a dependent may use. Two dependents
+        // that cannot see each other may each need to replace the image of one such unit, and could
+        // not both replace a shared image.
         let stays_here = |unit: &UnitId| {
             let mut reaches = all_reaches.iter().map(|reaches| reaches.of(*unit));
             is_final

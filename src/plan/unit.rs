@@ -35,7 +35,7 @@ impl<'a> Unit<'a> {
         Place { file: self.record.source.clone(), library: self.library.label().to_owned() }
     }
 
-    /// Its code that can go into an image for `target`.
+    /// The unit's code that can go into an image for `target`.
     pub fn variant(&self, target: &Target) -> Option<&'a Variant> {
         self.record.variants.iter().find(|variant| variant.target.fits(target))
     }
@@ -57,7 +57,7 @@ impl<'a> LinkOrder<'a> {
         (0..self.0.len()).map(UnitId)
     }
 
-    /// Those that have a host object, and so are part of the program.
+    /// The units that have a host object, and so are part of the program.
     pub fn linked(&self) -> Vec<UnitId> {
         self.ids().filter(|&id| self[id].record.host.is_some()).collect()
     }

@@ -40,7 +40,8 @@ impl Settings {
         // The variable is meant for programs. In a library it would only add to the work.
         let whole_programs = env.switch("HIP_BUILD_WHOLE_PROGRAM")?.unwrap_or(false);
         let whole_program = request.link.whole_program || whole_programs && !package.has_links;
-        // Like Cargo's own setting. Outside a build script there is no profile, and it is off.
+        // Incremental builds are the default in debug profiles, as Cargo's own are. Outside a build
+        // script there is no profile, and they are off.
         let by_profile =
             env.unwatched("HOST").and(env.unwatched("PROFILE")).is_some_and(|it| it != "release");
         // sccache can only share whole compiles, and an incremental build has none for the device.
@@ -48,7 +49,8 @@ impl Settings {
         let by_default = by_profile && !wrapper.first().is_some_and(|it| is_sccache(it));
         let incremental =
             env.switch("HIP_BUILD_INCREMENTAL")?.or(request.link.incremental).unwrap_or(by_default);
-        // These two promise the code that clang itself would have made.
+        // A whole-program link and `Output::Bitcode` both promise the code that clang itself would
+        // have made.
         let wants_clangs_own =
             whole_program || whole_programs || request.outputs.contains(&Output::Bitcode);
         Ok(Self {

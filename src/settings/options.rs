@@ -24,7 +24,8 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    /// The level of optimisation where Cargo's profile has no say, as it has none for device code.
+    /// The script's level of optimisation, or else the highest. Device code gets this in every
+    /// profile.
     pub fn level(&self) -> u32 {
         self.opt_level.unwrap_or(HIGHEST_LEVEL).min(HIGHEST_LEVEL)
     }
@@ -41,12 +42,12 @@ pub(crate) struct Warnings {
     pub all: Option<bool>,
     pub extra: Option<bool>,
     pub into_errors: bool,
-    /// They are not passed on to Cargo.
+    /// The compiler's warnings are not passed on to Cargo.
     pub hidden: bool,
 }
 
 impl Warnings {
-    /// In the words of gcc, which clang shares.
+    /// The flags for these choices, which gcc and clang spell alike.
     pub fn flags(&self) -> impl Iterator<Item = &'static str> + use<> {
         let all = self.all.map(|enabled| if enabled { "-Wall" } else { "-w" });
         let extra = (self.extra == Some(true)).then_some("-Wextra");

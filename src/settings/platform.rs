@@ -22,7 +22,7 @@ pub(crate) enum Presence {
 pub(crate) struct Surroundings<'a> {
     /// The vendor of the compiler that the script names.
     pub compiler: Option<Platform>,
-    /// That of the dependencies' linked code.
+    /// The vendor of the dependencies' linked code.
     pub dependencies: Option<Platform>,
     pub presence: &'a dyn Fn(Platform) -> Presence,
 }

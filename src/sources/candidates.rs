@@ -41,7 +41,7 @@ impl OfSource {
 /// A file of the user's. `#include "…"` looks in its folder first.
 #[derive(Serialize, Deserialize)]
 struct Includer {
-    /// In portable form.
+    /// The file's folder, named by its package so that it is the same in every checkout.
     folder: String,
     may_miss: bool,
 }
@@ -84,13 +84,14 @@ fn may_miss_beside(code: &str, folder: &Path) -> bool {
 /// The candidates of one compile.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Candidates {
-    /// The folders of each [`Includer`] that may look there in vain, in portable form.
+    /// The folders in which an [`Includer`] may look for a header and not find it, named as there.
     includers: BTreeSet<String>,
     groups: Vec<Group>,
     has_computed_name: bool,
 }
 
-/// Names such as `sys/time.h` and `sys/types.h`. Most folders have no `sys`, and one look tells.
+/// The candidates in one subfolder, such as `sys/time.h` and `sys/types.h`. Most search folders
+/// have no `sys`, so one look rules out the whole group.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Group {
     /// Empty, or ending in a slash.
@@ -216,7 +217,8 @@ impl Existing {
     }
 }
 
-/// Cargo watches all that lies below a folder, and every build would change such a one.
+/// Whether every build changes something below `folder`. Cargo would then always run the script if
+/// it watched the folder.
 fn holds_build_output(runner: &Runner, folder: &Path) -> bool {
     runner.package.writes_below(folder)
         || paths::entries(folder).iter().any(|entry| entry.join(TARGET_FOLDER_MARK).exists())

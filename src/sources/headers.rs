@@ -29,7 +29,7 @@ pub(crate) struct Read {
 }
 
 impl Read {
-    /// Nothing yet, by a run that began at `start`.
+    /// The record of a run that began at `start`, before anything is added.
     pub fn since(start: SystemTime) -> Self {
         Self { start, source: None, headers: Vec::new(), has_unknown: false }
     }

@@ -34,7 +34,7 @@ pub(crate) struct Search {
     /// Those of the user's folders that are marked as the system's, by `-isystem` or the like.
     #[serde(default)]
     pub system_folders: Vec<String>,
-    /// Whether the compiler was given one of those as a relative path.
+    /// Whether the compiler was given any of the user's folders as a relative path.
     pub has_relative_folder: bool,
     /// Whether a flag puts a file of the user's before the source.
     pub has_forced_header: bool,

@@ -27,8 +27,8 @@ const OF_THE_OPTIMISER: [&str; 16] = [
     "-disable-llvm",
 ];
 
-/// How the flags begin with which clang, or a later tool, goes back to the source file, or with which
-/// the user maps paths.
+/// The starts of flags under which the output must name sources by their real paths: clang or a
+/// later tool opens the source again, or the user maps paths.
 const NEED_REAL_PATHS: [&str; 6] = [
     "-Rpass",
     "-coverage",
@@ -58,7 +58,7 @@ pub(crate) struct Arguments {
 struct Word {
     text: String,
     kind: Kind,
-    /// It is neither about macros or warnings, nor a path.
+    /// The word is not about macros or warnings, and holds no path. See [`Arguments::dialect`].
     is_of_dialect: bool,
 }
 

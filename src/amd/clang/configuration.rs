@@ -18,7 +18,7 @@ use crate::settings::flag::Flag;
 use crate::sources::flag_files;
 use crate::sys::paths;
 
-/// How the flags that decide which files are read begin.
+/// The starts of the flags that decide which configuration files clang reads.
 const CHOOSING: [&str; 5] =
     ["--config", "--no-default-config", "--target", "--driver-mode", "-m32"];
 

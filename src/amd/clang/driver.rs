@@ -48,11 +48,13 @@ impl LinkFlags {
 /// The flag that has `lld` run the passes which clang left out, in place of its own.
 pub(crate) fn optimising_flag(link_flags: &[String]) -> String {
     let level = link_flags.iter().rev().find_map(|flag| flag.strip_prefix("-plugin-opt=O"));
-    // A crate at -O0 may link a dependency's code. Its own functions are marked to be left alone.
+    // A crate at -O0 may link a dependency's unoptimised code, which still needs its passes. The
+    // crate's own functions are marked `optnone`, so the passes leave them alone.
     format!("--lto-newpm-passes=default<O{}>", level.filter(|level| *level != "0").unwrap_or("2"))
 }
 
-/// Also the place where clang refuses a target or a flag, before any source is compiled.
+/// Asks clang how it would compile and link for `target`. This is also where clang refuses a target
+/// or a flag, before any source is compiled.
 pub(crate) fn ask(
     context: &Context,
     device_flags: &Arguments,
@@ -68,10 +70,10 @@ pub(crate) fn ask(
         return Err(Error::of(CompileCause::UnknownDeviceLink { toolchain, printed }));
     };
 
-    // Every word stays but the files of clang's own jobs, since any may be the value of an option.
+    // Drop only the files that clang's own jobs make. Any other word may be the value of an option.
     let output_of = |job: Vec<String>| job.into_iter().skip_while(|arg| arg != "-o").nth(1);
     let files = Vec::from_iter(driver_jobs(&printed).filter_map(output_of));
-    // Partitions are clang's way to use more cores. Ours is more links.
+    // `--lto-partitions` spreads one link over several cores. We run several links at once instead.
     let ours = |arg: &String| {
         arg == "-o" || arg.ends_with("-whole-archive") || arg.starts_with("--lto-partitions")
     };
@@ -80,7 +82,8 @@ pub(crate) fn ask(
     if !link_flags.starts_with(&["-flavor".to_owned()]) {
         link_flags.splice(0..0, ["-flavor", "gnu"].map(String::from));
     }
-    // clang 15 tells the version to the compiler alone, which under RDC generates no code.
+    // clang 15 gives the code object version only to the compiler. With `-fgpu-rdc` the linker
+    // generates the code, so it must be told too.
     let version = compile.iter().find(|arg| arg.starts_with("--amdhsa-code-object-version="));
     link_flags.extend(
         version.map(|option| format!("-plugin-opt={option}")).filter(|flag| !link.contains(flag)),

@@ -15,7 +15,8 @@ pub(crate) fn run(toolchain: &Toolchain, flags: &[String], task: &[&str]) -> Res
     }
 }
 
-/// Older versions succeed under `-###` even after an error, so only their words show it.
+/// The errors that clang printed. Older versions exit with success under `-###` even after an
+/// error.
 pub(crate) fn errors_in(printed: &str) -> Vec<String> {
     let is_error = |line: &&str| !line.starts_with(" \"") && line.contains(": error: ");
     printed.lines().filter(is_error).map(str::to_owned).collect()

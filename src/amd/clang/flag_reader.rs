@@ -49,7 +49,7 @@ const RESERVED: [(&[&str], Instead); 9] = [
     ),
 ];
 
-/// Reserved too, and may have their value in the same word.
+/// More reserved flags. These may have their value in the same word, as in `-ofile`.
 const RESERVED_PREFIXES: [&str; 7] = ["-o", "-MF", "-MT", "-MQ", "-MJ", "-Wp,-MD", "-Wp,-MMD"];
 
 /// These hand their value to a part of clang that knows the same flags as the driver.
@@ -64,8 +64,9 @@ pub(crate) fn read(call: Call, words: &[String], origin: &str) -> Result<Vec<Fla
     Ok(flags)
 }
 
-/// Like [`read`], for a variable in which the choice of targets has looked for architectures already.
-/// That choice opens no response file, so an architecture in one is still refused.
+/// Like [`read`], for a variable such as `HIPFLAGS`, whose `--offload-arch` flags have already
+/// chosen the targets and are dropped here. The choice of targets opens no response file, so an
+/// architecture in such a file is still refused.
 pub(crate) fn read_but_architectures(
     call: Call,
     words: &[String],

@@ -25,7 +25,8 @@ impl Flags {
         let mut common = cuda::clang_flags(context.call())?;
         common.extend_from_slice(context.toolchain.clang_flags());
         common.push(format!("-std={}", context.request.options.standard()));
-        // Each pass gets flags that only the other has a use for.
+        // The host and device passes share these flags, and each would warn of those that only the
+        // other uses.
         common.extend(["-fPIC", "-Wno-unused-command-line-argument"].map(String::from));
         common.extend(include_dirs(context.call())?.iter().map(|it| format!("-I{}", it.display())));
         common.extend(definitions(context)?.iter().map(|definition| format!("-D{definition}")));

@@ -20,7 +20,8 @@ use crate::sys::command::Command;
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
-/// The arguments that all sources share for one side and one kind of device code.
+/// The arguments that all sources share for one *side*, which is the host or one GPU target, and
+/// for one kind of device code, which is ordinary or relocatable.
 pub(crate) struct Recipe {
     /// `host` or a target id.
     pub side: String,

@@ -27,10 +27,12 @@ pub(super) fn of_clang(
     Search::ask(runner, command, flags, key, |printed| parse_clang(printed, &hip_folder))
 }
 
-/// clang also shows the arguments of its front end, and marks its own folders among them.
+/// Reads what clang prints under `-v`. That includes its front end's arguments, in which
+/// `-internal-…` marks clang's own folders.
 fn parse_clang(printed: &str, hip_folder: &str) -> Option<Search> {
     let mut job = driver_jobs(printed).find(|job| job.iter().any(|arg| arg == "-cc1"))?;
-    // Every precompiled header begins with these, so they do not stand in its way.
+    // A header that a flag forces on every source rules out precompiled headers. These two do not,
+    // because every precompiled header begins with them.
     let is_ours = |name: &str| name == WRAPPER_HEADER || name.ends_with(cuda::FIRST_HEADER);
     while let Some(at) = job.windows(2).position(|it| it[0] == "-include" && is_ours(&it[1])) {
         job.drain(at..at + 2);

@@ -19,7 +19,7 @@ pub(crate) const CORRECTABLE_DEBUG: [&str; 2] = ["--debug", "-fdebug-default-ver
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Naming {
-    /// Like `__FILE__`.
+    /// By their package's name and their path in it, as in `__FILE__`.
     Portable,
     /// By a placeholder for each folder, which [`localize`] replaces after the cache.
     Placeholders,
@@ -45,7 +45,8 @@ impl Naming {
     }
 }
 
-/// An absolute path of one component. clang would split two paths after any components they share.
+/// What stands for a folder in debug information. It is an absolute path of one component, because
+/// clang splits a file's path after any components that it shares with the current folder.
 fn placeholder(root: &Root) -> String {
     format!("/hip-build@{}@", root.name.replace('/', ":"))
 }

@@ -50,7 +50,7 @@ struct Scheduled {
 struct DevicePass {
     /// Relocatable code, which an ordinary source has only for emitted files.
     variant: Option<Variant>,
-    /// An ordinary source has one of these two.
+    /// An ordinary source has either a code object or, in an incremental build, unoptimised IR.
     code_object: Option<CodeObject>,
     unoptimised: Option<Variant>,
 }
@@ -88,8 +88,9 @@ impl<'a> Compiler<'a> {
         &self.passes.ir
     }
 
-    /// Each source's code objects. `from_slices` has an entry for each source that is not linked
-    /// yet and each target. Where that is a rejection, clang compiles the whole source after all.
+    /// Gives each ordinary source's code objects. `from_slices` has the result of linking slices,
+    /// for each source that clang left unlinked and each target. Where LLVM rejected the slices,
+    /// clang compiles the whole source after all.
     pub fn complete(
         &self,
         sources: &[OrdinaryCode],
@@ -125,7 +126,8 @@ impl<'a> Compiler<'a> {
         compiled.map(|scheduled| Ok(self.host(scheduled, Priority::Spare)?.blob)).transpose()
     }
 
-    /// Each source gets its host pass, in which clang checks device code too.
+    /// The entries of `compile_commands.json`. Each is a source's host pass, in which clang checks
+    /// device code too.
     pub fn commands(&self) -> Vec<Entry> {
         let clang = [paths::text(self.context.toolchain.clang())];
         let start =
@@ -260,7 +262,8 @@ impl<'a> Compiler<'a> {
         let mut result = DevicePass::default();
         if source.relocatable || !self.context.request.outputs.is_empty() {
             let variant = result.variant.insert(self.passes.relocatable(source, recipes)?);
-            // This way, the summaries of unchanged sources are read while an edited one compiles.
+            // Reading the summary here lets those of unchanged sources be read while an edited
+            // source still compiles.
             self.ir().own_summary(variant)?;
         }
         if !source.relocatable && self.passes.is_incremental(source) {

@@ -1,4 +1,5 @@
-//! Has clang describe a source. Its passes stop before any optimisation.
+//! Has clang describe a source's types and functions, as debug information in IR. These passes stop
+//! before any optimisation.
 
 use std::fs;
 use std::path::PathBuf;

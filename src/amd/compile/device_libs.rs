@@ -32,7 +32,8 @@ pub(super) fn flags(
             files.push(paths::text(&path));
         }
     }
-    // clang takes from each library only what is needed by then, and ours may call ROCm's.
+    // clang takes from each library only what is undefined by then. The user's may call ROCm's, so
+    // ROCm's are linked once more after them.
     if !files.is_empty() {
         files.extend_from_slice(defaults);
     }

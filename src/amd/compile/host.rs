@@ -66,7 +66,9 @@ pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<A
     };
     object.add(&host_symbols::host(&source.symbol), Place::Absolute);
     if source.relocatable {
-        // From a `staticlib`, the claims would otherwise be linked only with an image.
+        // From a `staticlib`, a linker takes only the members that something refers to. Without
+        // this reference, the object with the library's claims would be linked only along with an
+        // image.
         object.add(&source.definitions, Place::Undefined);
     }
     let registrations = registers.then(|| context.store.put(json(&object.registrations())));

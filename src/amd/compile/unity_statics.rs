@@ -27,7 +27,8 @@ pub(super) fn check(runner: &Runner, passes: &Passes, whole: &Source) -> Result<
     unity::check_statics(runner, members, statics)
 }
 
-/// clang gives a static that host code uses an external name with a suffix.
+/// Whether this is a `static` variable. If host code uses one, clang gives it an external name with
+/// `.static.` in it.
 fn is_static_variable(symbol: &Symbol) -> bool {
     let local = symbol.binding == Binding::Local
         && symbol.kind == Kind::Variable

@@ -76,7 +76,8 @@ impl<'a> Codegen<'a> {
             let extracts: &Result<Vec<_>> = extracts.get_or_init(extract);
             extracts.as_ref().map_err(Clone::clone)
         };
-        // If a unit changed but not in what this slice takes from it, the work ends here.
+        // An edit elsewhere in a unit leaves this slice's extract as it was, and the cache then has
+        // its machine code.
         let choice = Digest::of_all(slice.parts.iter().map(digest_of));
         let extraction =
             context.step(Task::Extract, &[&name, &target]).shared().input("a unit", choice);
@@ -133,7 +134,8 @@ impl<'a> Codegen<'a> {
             self.commands_for_text(scratch, &modules.collect::<Result<Vec<_>>>()?, lld)
         })?;
         match (listed, &slice.uncut) {
-            // Uncut code has no other way to go, and compiling it words the error.
+            // There is nothing to fall back on for uncut code. Compiling it again gives the error
+            // its proper words.
             (Err(Rejection(problem)), Some(uncut)) => {
                 self.compile_uncut(slice, uncut, target)?;
                 let (toolchain, target) = (self.context.tools.name.clone(), target.to_string());

@@ -20,7 +20,7 @@ use crate::settings::flag::{Flag, Side};
 const FOR_THE_LINKER: [&str; 8] =
     ["-T", "-e", "-u", "-z", "-rpath", "-rdynamic", "-fuse-ld", "--ld-path"];
 
-/// How the linker's options begin that choose libraries.
+/// The starts of the linker's options that choose libraries.
 const ABOUT_LIBRARIES: [&str; 6] =
     ["-l", "-L", "-Bstatic", "-Bdynamic", "--whole-archive", "--no-whole-archive"];
 
@@ -87,8 +87,8 @@ fn host_link(context: &Context) -> Result<HostLink> {
         .map_or_else(|| Ok(HostLink::default()), |job| link_command::read(&job))
 }
 
-/// Whether it tells the linker more than which libraries to link, which is all that Cargo lets a
-/// library pass on.
+/// Whether a flag tells the linker more than which libraries to link. Cargo lets a library pass on
+/// nothing else.
 fn steers_the_linker(flag: &Flag) -> bool {
     let names_libraries = |word: &str| {
         !word.starts_with('-') || ABOUT_LIBRARIES.iter().any(|start| word.starts_with(start))

@@ -25,8 +25,9 @@ pub(crate) fn check(code_object: &[u8]) -> Result<Check<'_>, String> {
     }))
 }
 
-/// clang registers a `static` variable that is marked `used`, but shows it to the runtime only if
-/// host code uses it. It is then a local symbol, whose name a link may have made longer.
+/// Whether the code object has `name` as a local symbol, perhaps with an ending that a link added.
+/// That is no fault: clang registers a `static` variable that is marked `used`, but shows it to the
+/// runtime only if host code uses it.
 fn keeps_to_itself(file: &ElfFile64<LE>, name: &str) -> bool {
     let locals = file.symbols().filter(|symbol| symbol.is_local());
     locals.filter_map(|symbol| symbol.name_bytes().ok()).any(|local| {

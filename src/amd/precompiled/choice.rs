@@ -31,7 +31,8 @@ const INCLUDED_FROM: &str = "In file included from ";
 
 pub(crate) struct Precompiled {
     shared: SharedHeaders,
-    /// The names of the headers with which a good source failed in this build.
+    /// The precompiled headers with which a source failed in this build, although it compiles
+    /// without them.
     given_up: Mutex<BTreeSet<Digest>>,
 }
 
@@ -50,7 +51,7 @@ impl Precompiled {
         Self { shared: SharedHeaders::new(sources), given_up: Mutex::default() }
     }
 
-    /// Like `Clang::run`, only faster.
+    /// Gives the same result as `Clang::run`, but uses a precompiled header where it can.
     pub fn run(&self, compile: &Compile, job: Job) -> Result<(Read, String)> {
         let (clang, context) = (compile.clang, compile.clang.context);
         let choice = self.choose(compile, &job)?;
@@ -155,10 +156,11 @@ impl Precompiled {
     }
 }
 
-/// The warnings as a compile without a precompiled header gives them, if that can be told.
+/// Rewrites warnings to what a compile without a precompiled header gives, or gives `None` if that
+/// cannot be known.
 ///
-/// When clang lists the includes that lead into such a header, it starts with the source's line 1.
-/// For a preamble the true line follows. For a prelude, clang does not know the true line.
+/// When clang lists the includes that lead into a precompiled header, it starts with the source's
+/// line 1. For a preamble the true line follows. For a prelude, clang does not know the true line.
 fn as_without_header(warnings: &str, store: &Store) -> Option<String> {
     let generated = [paths::text(store.in_place_folder()), format!("{INCLUDED_FROM}<")];
     if generated.iter().any(|text| warnings.contains(text)) {

@@ -19,7 +19,8 @@ const ABOUT_THE_SOURCE: [&str; 2] = ["__BASE_FILE__", "__INCLUDE_LEVEL__"];
 
 pub(crate) struct CommonHeader {
     pub name: String,
-    /// Includes it from any folder. The source includes it again, which its guard makes do nothing.
+    /// The code to precompile: an include of the header by its full path. The source includes the
+    /// header again, and the header's guard makes that do nothing.
     pub text: String,
     /// The source, and the headers through which that reaches this one.
     includers: Vec<PathBuf>,
@@ -64,7 +65,8 @@ pub(crate) fn is_worthwhile(uses: usize, targets: usize, jobs: usize) -> bool {
     uses >= LEAST_USES && uses * (targets + 1) > jobs
 }
 
-/// What speaks against a common header but not against a preamble, given all that it includes.
+/// Why a header cannot serve several sources, given all that it includes. These reasons do not
+/// apply to one source's own preamble.
 pub(crate) fn obstacle(compile: &Compile, read: &Read) -> Option<&'static str> {
     if !read.headers.iter().any(|header| header.ends_with(RUNTIME_HEADER)) {
         return Some("it does not include HIP's runtime header");

@@ -22,14 +22,16 @@ const SYSTEM_HEADER: &str = "# 1 \"probe\" 3\n";
 /// Words whose brackets are not a function's parameters.
 const WORDS_WITH_BRACKETS: [&str; 5] =
     ["__attribute__", "alignas", "decltype", "__typeof__", "typeof"];
-/// No expression begins with one of these and goes on with a word, `*`, `&`, `,` or `)`.
+/// Words that show a bracket to hold parameters and not a value: no expression begins with one of
+/// these and goes on with a word, `*`, `&`, `,` or `)`.
 const TYPE_WORDS: [&str; 12] = [
     "const", "volatile", "void", "bool", "char", "short", "int", "long", "float", "double",
     "signed", "unsigned",
 ];
 const QUALIFIERS: [&str; 4] = ["const", "noexcept", "override", "final"];
 
-/// What speaks against the header. `preprocessed` is its code, from `-E`.
+/// Why the header must not be precompiled, if it defines a device variable. `preprocessed` is its
+/// code, from `-E`.
 pub(super) fn obstacle(
     compile: &Compile,
     wanted: &Wanted,

@@ -10,7 +10,7 @@ pub(crate) struct Directive<'a> {
     /// Its tokens after the `#`.
     pub words: Vec<&'a str>,
     pub line_start: usize,
-    /// Just after its line break.
+    /// The position just after the directive's line break.
     pub end: usize,
     /// How many `#if`s are open after it.
     pub depth_after: usize,
@@ -55,7 +55,8 @@ pub(crate) fn leading(code: &str) -> impl Iterator<Item = Directive<'_>> {
         };
         let line = line.get(1..)?;
         let words = Vec::from_iter(line.iter().map(|token| token.text));
-        // The answer to these depends on the folder of the file that asks.
+        // What `__has_include` finds depends on the folder of the file that asks, and we compile
+        // these lines in another folder.
         if words.iter().any(|word| word.contains("__has_include") || word.contains("__has_embed")) {
             return None;
         }

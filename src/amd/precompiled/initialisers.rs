@@ -28,11 +28,12 @@ const CONTROL_FILE: &str = "hip-build-control";
 /// The headers of the C library that HIP code commonly includes. C has no such variables.
 const C_HEADERS: &str = "assert.h complex.h ctype.h errno.h float.h inttypes.h limits.h math.h \
     stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h unistd.h";
-/// A part of the path of every header of libstdc++ and libc++. Their few variables need no other.
+/// A part of the path of every header of libstdc++ and libc++. Their few global variables do not
+/// depend on any other, so the order cannot matter.
 const IN_STANDARD_LIBRARY: &str = "/include/c++/";
 
-/// What speaks against the header although making it might give no warning. `preprocessed` is its
-/// code, from `-E`.
+/// Why the header must not be precompiled, in the cases where making it would give no warning.
+/// `preprocessed` is its code, from `-E`.
 pub(crate) fn hidden_obstacle(
     compile: &Compile,
     wanted: &Wanted,
@@ -58,7 +59,7 @@ pub(crate) fn hidden_obstacle(
     })
 }
 
-/// The warnings about the variables in all headers, followed by [`CONTROL`]. None if clang fails.
+/// clang's warnings about the variables in all headers and in [`CONTROL`]. Empty if clang fails.
 fn probe(compile: &Compile, wanted: &Wanted, priority: Priority) -> Result<String> {
     let context = compile.clang.context;
     let command = (compile.clang.command_with(compile.recipe, &compile.arguments.with_warnings()))

@@ -23,12 +23,13 @@ use crate::sys::paths;
 
 const EXTENSION: &str = "pch";
 const TEXT_EXTENSION: &str = "h";
-/// The cause may have been a passing one, such as a lack of memory.
+/// How long to wait before making a useless header again. The cause may have passed, as a lack of
+/// memory does.
 const RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// Without this, every compile instantiates again the templates that the headers use themselves,
-/// which can be half of its time. With it, they do not see what the source declares. The toolchain's
-/// headers do not mind, but a user's may count on an overload that comes later.
+/// Instantiates, once in the precompiled header, the templates that the headers use themselves.
+/// That can be half of a compile's time. The instances then cannot see what the source declares
+/// later. The toolchain's headers never need that, but a user's may count on a later overload.
 pub(crate) const INSTANTIATE_TEMPLATES: &str = "-fpch-instantiate-templates";
 
 /// A part of clang's warning about a variable that is initialised before `main`: "… requires a
@@ -46,10 +47,10 @@ enum Record {
 
 #[derive(Clone)]
 pub(crate) struct Pch {
-    /// Differs each time that the header is made.
+    /// A hash that names the header's file, and that differs each time the header is made.
     pub name: Digest,
     path: PathBuf,
-    /// It made the blob of a [`Record`].
+    /// The headers that went into it, and the blob of its [`Record`].
     pub tracked: Tracked<Digest>,
 }
 
@@ -57,7 +58,7 @@ pub(crate) struct Pch {
 pub(crate) enum Status {
     Ready(Pch),
     Useless,
-    /// With the step, to explain why it runs.
+    /// It has not been made. The step lets the log say why it is made now.
     Missing(Step),
     /// clang refused it just now, perhaps for a mistake that the source's own compile will show.
     Failed(Step),
@@ -89,15 +90,16 @@ impl Compile<'_> {
         self.clang.command_with(self.recipe, self.arguments)
     }
 
-    /// In a precompiled header, a relative path would become absolute, also in `__FILE__`.
+    /// Whether the user's own headers may be precompiled. They may not if a folder is given by a
+    /// relative path, which would become absolute in the header, also in `__FILE__`.
     pub fn allows_users_headers(&self) -> bool {
         self.source.is_users_file() && !self.search.has_relative_folder
     }
 
     pub fn wanted<'s>(&'s self, what: &str, texts: &'s [String]) -> Result<Wanted<'s>> {
         let context = self.clang.context;
-        // Crates differ in their include folders, which matter only if a header is found in one.
-        // The tracker sees to that.
+        // Include folders are left out of the key, so that crates with different ones can share the
+        // header. A folder matters only if a header is found in it, and the tracker checks that.
         let flags = self.arguments.without_absolute_folders();
         let place = paths::text(context.store.in_place_folder());
         let what = format!("{what} for {}", self.recipe.side);
@@ -120,7 +122,7 @@ impl Wanted<'_> {
         let status = match store.read_json(tracked.made)? {
             Record::Made { name } => (store.kept_in_place(name, EXTENSION))
                 .filter(|path| blob::is_intact(name, path))
-                // clang opens these again, to check the header.
+                // clang opens these files again, to check the precompiled header against them.
                 .filter(|_| self.write_texts().is_some())
                 .map(|path| Status::Ready(Pch { name, path, tracked })),
             Record::Useless { since } => {
@@ -155,7 +157,9 @@ impl Wanted<'_> {
         if let Some(reason) = obstacle {
             return self.reject(reason, read);
         }
-        // A compile that used the header would not show its warnings. Those about flags it would.
+        // A compile that uses a precompiled header does not repeat the header's warnings, so a
+        // header that has any is rejected. Warnings about flags do no harm, since every compile
+        // gives them.
         let is_about_flags = |line: &str| line.starts_with("clang") || line.starts_with("warning:");
         if !warnings.lines().all(is_about_flags) {
             let has_initialiser = warnings.contains(INITIALISER_WARNING);
@@ -203,7 +207,8 @@ impl Pch {
 
     /// Remembers that a compile failed with this header and succeeded without.
     pub fn give_up(&self, store: &Store) -> Result<()> {
-        // One that was pruned under our feet is not to blame.
+        // If another build has pruned the header meanwhile, that explains the failure, and the
+        // header may be made again.
         match self.tracked.recorded_as.as_ref().filter(|_| self.path.is_file()) {
             Some(step) => store.record(step, &put(store, &useless())?),
             None => Ok(()),

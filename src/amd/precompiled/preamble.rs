@@ -10,11 +10,12 @@ use crate::formats::cpp;
 use crate::sys::paths;
 
 pub(crate) struct Preamble {
-    /// Means the same as the source's first bytes, whatever folder it is compiled in.
+    /// Code that means the same as the source's first bytes, whatever folder it is compiled in.
     pub text: String,
-    /// How many bytes of the source that is.
+    /// How many bytes of the source `text` stands for.
     pub length: usize,
-    /// For a source that has no code of its own, and ends by including the header that has.
+    /// Set for a source that has no code of its own, and ends by including the header that holds
+    /// its code.
     pub inner: Option<Inner>,
 }
 

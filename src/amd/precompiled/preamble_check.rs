@@ -70,7 +70,8 @@ pub(crate) fn make_if_safe(
     wanted.make(explained, command.args(initialisers::WARNING_FLAGS), priority, find_obstacle)
 }
 
-/// What speaks against a preamble. `rival` is the header that the source has already.
+/// Why a preamble is not worth making. `rival` is the shared header that the source would use
+/// otherwise.
 pub(crate) fn of_preamble(
     compile: &Compile,
     preamble: &Preamble,

@@ -79,7 +79,7 @@ pub(crate) fn first_includes(
     iter::successors(read(source), move |last| read(last.path.as_ref()?)).take(DEEPEST_INCLUDE)
 }
 
-/// The header is not looked for.
+/// Reads only the text, and leaves it to the caller to find the header's path.
 fn first_include(text: &str) -> Option<FirstInclude> {
     let mut guard = None;
     for directive in directives::leading(text) {

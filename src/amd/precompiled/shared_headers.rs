@@ -53,7 +53,7 @@ impl Shared {
         }
     }
 
-    /// Its `status` as far as this source is concerned.
+    /// Turns the header's `status` into its status for one source, which may be unable to use it.
     fn for_source(&self, status: Status, compile: &Compile) -> Status {
         match (self, &status) {
             (Self::Common(header), Status::Ready(it)) if !header.is_stood_for_by(it, compile) => {

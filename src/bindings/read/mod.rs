@@ -90,7 +90,7 @@ struct Reader<'a> {
     restores_hip_names: bool,
     /// The keys and node numbers of the types whose bodies are yet to be read.
     unread: Vec<(String, usize)>,
-    // The rest is by node number.
+    // This map and those below are by node number.
     files: HashMap<usize, Option<Rc<UserFile>>>,
     stated_aligns: HashMap<usize, u64>,
     deduced_aligns: HashMap<usize, u64>,

@@ -64,7 +64,7 @@ impl<'a> Catalog<'a> {
         complete.unwrap_or_else(|| Defined { unit, definition: &unit.interface.types[key] })
     }
 
-    /// Only for a type that was added.
+    /// The id of a type. It must have been given to [`Self::add`].
     pub fn id(&self, unit: &'a Unit, key: &str) -> TypeId {
         self.ids[&std::ptr::from_ref(self.find(unit, key).definition)]
     }
@@ -176,7 +176,7 @@ impl<'a> Catalog<'a> {
         defined.definition.fields().iter().filter(move |_| is_visible).map(|field| &field.of)
     }
 
-    /// Nothing, unless it is a record.
+    /// How Rust lays the type out, if it is a struct or union whose fields Rust can have.
     pub fn layout(&self, defined: Defined<'a>) -> Option<(&'a Record, Result<Layout, &'a str>)> {
         let Body::Record(record) = &defined.definition.body else { return None };
         let is_raised = |_: &Type, inner: Option<Defined<'a>>| {

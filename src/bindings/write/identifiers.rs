@@ -83,7 +83,8 @@ pub(super) enum Space {
 pub(super) struct Claim {
     pub scope: Vec<String>,
     pub spaces: &'static [Space],
-    /// From the plainest to one that is sure to be its own. With just one, it never gives way.
+    /// The names that it could have, from the plainest to one that nothing else can want. A claim
+    /// with only one choice always gets it.
     pub choices: Vec<String>,
 }
 

@@ -191,7 +191,8 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The parameters' names, then `extra`, which gives way to them. None is one of `generics`.
+    /// Rust names for the parameters, and then one for our own parameter `extra`, which is changed
+    /// if a parameter has that name. None of them is among `generics`.
     pub(super) fn parameter_names(
         &self,
         signature: &Signature,

@@ -10,7 +10,7 @@ pub(super) struct Layout {
     pub is_raised: bool,
 }
 
-/// Otherwise gives the reason why Rust gets only the record's bytes.
+/// The layout, or the reason why Rust cannot have it and gets only the record's bytes.
 pub(super) fn of<'a>(definition: &Definition, record: &'a Record) -> Result<Layout, &'a str> {
     const UNUSUAL: &str = "Rust cannot place its members as C++ does";
     if let Some(reason) = &record.opaque {

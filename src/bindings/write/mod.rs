@@ -190,7 +190,8 @@ impl<'a> Library<'a> {
         self.embedded.iter().position(|embedded| embedded.module == unit.module)
     }
 
-    /// An embedded item as each vendor's compiler saw it. They mangle a `float4` differently.
+    /// An embedded item once for each vendor, since their symbols can differ: the two compilers
+    /// mangle `float4` differently.
     fn twins(&self, unit: &'a Unit, item: &'a Item) -> impl Iterator<Item = &'a Item> {
         let is_embedded = self.embedded_number(unit).is_some();
         let units = self.units.iter().filter(move |it| is_embedded && it.module == unit.module);

@@ -76,7 +76,8 @@ impl Names {
             }
             if let Thing::Type(id) = thing {
                 let entry = &catalog.entries[&id];
-                // So a module's types can be found under its name, whether or not others share them.
+                // Each module re-exports the types that it uses, so that a user finds them under
+                // its name even if other modules share them.
                 for &module in entry.users.iter().filter(|module| module.is_some()) {
                     let scope = scope(module, &entry.defined.definition.name.namespaces);
                     if names.taken.insert((scope.clone(), name.clone())) {
@@ -103,7 +104,8 @@ impl Names {
         self.taken.contains(&(scope.to_vec(), name.to_owned()))
     }
 
-    /// A name for something of ours, which gives way to all that C++ has named.
+    /// An unused name for an item of our own. Names from C++ come first, so ours is changed if it
+    /// is taken.
     pub fn free(&self, scope: &[String], name: &str) -> String {
         identifiers::in_order([name].into_iter(), &|name| self.is_taken(scope, name)).concat()
     }
@@ -147,8 +149,8 @@ fn claim(thing: &Thing, catalog: &Catalog, namesakes: &HashMap<String, usize>) -
         Thing::Type(id) | Thing::Reexport(id) => {
             let entry = &catalog.entries[&id];
             let (name, stem) = (&entry.defined.definition.name, &entry.defined.unit.stem);
-            // A type stands outside the modules, which can then share buffers of it, unless they
-            // disagree on what it is.
+            // A type stands outside the modules that use it, so that they can share buffers of it.
+            // It goes into a module only if modules disagree on what the type is.
             let module =
                 entry.users.first().copied().flatten().filter(|_| namesakes[&name.qualified()] > 1);
             let is_enum = matches!(entry.defined.definition.body, Body::Enum { .. });

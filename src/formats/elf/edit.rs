@@ -60,7 +60,7 @@ pub struct Editor<'a> {
 }
 
 impl Section<'_> {
-    /// None, unless it is a section of relocations.
+    /// The relocations in this section. Empty for any other kind of section.
     pub fn relocations(&self) -> &[Rela64<LE>] {
         let is_relocations = self.header.sh_type(LE) == elf::SHT_RELA;
         pod::slice_from_all_bytes(&self.contents).ok().filter(|_| is_relocations).unwrap_or(&[])

@@ -32,7 +32,7 @@ pub(crate) struct Export {
     pub is_static: bool,
 }
 
-/// How twins begin.
+/// The prefixes that make twins' names unique: the library's, and for local symbols the source's.
 pub(crate) struct Prefixes<'a> {
     pub library: &'a str,
     pub source: &'a str,
@@ -90,8 +90,9 @@ impl Editor<'_> {
             let (before, name) = (self.symbols[index].clone(), text(&self.symbols[index]));
             // A template's instance lies in a group, which takes the new name from the symbol.
             self.rename(index, &format!("{}{name}", prefixes.library));
-            // Other crates' host code may launch the kernel by its old name. A template's is not
-            // kept, since another crate's instance of that name would be registered in its place.
+            // Other crates' host code may launch the kernel by its old name, so that name stays
+            // too. A template's instance loses it, because another crate's instance of the same
+            // name would be registered in its place.
             if before.entry.st_bind() == elf::STB_GLOBAL {
                 self.alias(&before, name.clone(), elf::STB_WEAK);
                 self.symbols.last_mut().expect("the alias").entry.st_other = before.entry.st_other;

@@ -176,8 +176,9 @@ impl Editor<'_> {
         addresses
     }
 
-    /// Whether the relocation at `from` is of an instruction that reads or writes memory, and does
-    /// not take its address. An operand may follow it, and then it seems to point to the bytes before.
+    /// Whether the relocation at `from` belongs to an instruction that reads or writes a variable,
+    /// and does not take its address. Such an instruction can end in a constant, which makes the
+    /// relocation seem to point a few bytes before the variable.
     pub(super) fn is_access(&self, relocation: &Rela64<LE>, from: Address) -> bool {
         let opcode = || {
             let at = usize::try_from(from.offset).ok()?.checked_sub(2)?;

@@ -25,12 +25,12 @@ const DEEPEST_CALL: usize = 12;
 /// What code does with the pointer that we follow.
 #[derive(Clone, Copy, Default)]
 struct Fate {
-    /// It is stored, compared, or goes where we cannot follow it.
+    /// The pointer is stored or compared, or goes where we cannot follow it.
     is_lost: bool,
     is_returned: bool,
-    /// A function of another source receives it.
+    /// A function of another source receives the pointer.
     is_handed_on: bool,
-    /// What is read or written through it could be an address.
+    /// Something that is read or written through the pointer is wide enough to be an address.
     moves_wide: bool,
 }
 
@@ -46,7 +46,8 @@ impl Fate {
 
 pub(super) struct Follower<'m> {
     module: &'m Module,
-    /// By function, and the positions of the parameters that receive the pointer.
+    /// The answers so far, by function and by the positions of the parameters that receive the
+    /// pointer.
     known: HashMap<(GlobalId, Vec<usize>), Fate>,
 }
 
@@ -209,7 +210,7 @@ impl<'m> Follower<'m> {
 
     fn call(&mut self, callee: &str, positions: Vec<usize>, fate: &mut Fate, depth: usize) {
         let found = callee.strip_prefix('@').and_then(|it| self.module.find(&global_name(it)));
-        // Once it is lost, further work would seldom change the answer.
+        // Once the pointer is lost, following it into further calls would seldom change the answer.
         let Some(id) = found.filter(|_| depth < DEEPEST_CALL && !fate.is_lost) else {
             return fate.is_lost = true;
         };
@@ -234,7 +235,7 @@ impl<'m> Follower<'m> {
 }
 
 struct Instruction<'m> {
-    /// Empty if it has none.
+    /// The local value that the instruction defines, such as `%3`. Empty if it defines none.
     result: &'m str,
     opcode: &'m str,
     operands: &'m str,
@@ -272,7 +273,8 @@ fn is_wide_result(call: &str) -> bool {
     !words(call).take_while(|it| !it.starts_with('@')).any(is_narrow)
 }
 
-/// Also for an array or a vector, such as `[4 x float]`.
+/// Whether a type is too narrow to hold an address. An array or a vector, such as `[4 x float]`, is
+/// judged by its element.
 fn is_narrow(type_name: &str) -> bool {
     let element = type_name.trim_end_matches([']', '>']).rsplit(' ').next().unwrap_or_default();
     // The optimiser copies structs as vectors of integers.

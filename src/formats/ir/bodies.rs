@@ -1,7 +1,10 @@
-//! Tells apart two bodies of one inline function or template, which C++ forbids but no linker sees.
+//! Finds two different bodies of one inline function or template. C++ forbids them, but no linker
+//! notices.
 //!
-//! Equal source gives equal IR only before optimisation, and under the same flags. So a body is
-//! compared only with those of its *class*, and one about which there is any doubt with none.
+//! Equal source gives equal IR only before optimisation, and under the same flags. So each body
+//! gets two hashes, called its *wording*: one of its code, and one of the circumstances that may
+//! rightly change the code, called its *class*. Only bodies of one class are compared. A body gets
+//! no wording if we are unsure what may change it.
 
 use super::module::{GlobalId, Module, Reference, Referent};
 use super::summary::{Binding, Summary, Wording};
@@ -33,17 +36,19 @@ fn wording(module: &Module, id: GlobalId, flags: Digest) -> Option<Wording> {
         if span.start < copied || matches!(to, Referent::String | Referent::IndirectCall) {
             continue;
         }
-        // Numbers and the names of static things depend on the rest of the source.
+        // Numbered things, such as `!5`, and the names of static things depend on the rest of the
+        // source, so they must not count as a difference.
         code += &module.text[copied..span.start];
         copied = span.end;
         let &Referent::Global(other) = to else { continue };
         let other = module.global(other);
         match &*other.name {
-            // `NDEBUG` may differ between sources.
+            // An `assert` comes and goes with `NDEBUG`, which may rightly differ between sources.
             "__assert_fail" => return None,
             name if other.binding == Binding::Local || name.contains(".static.") => {}
             name if other.is_code() => code += name,
-            // A source that sees a constant's value puts that in place of its name.
+            // A source that sees a constant's value puts the value in place of the name. So bodies
+            // that name other symbols are of another class.
             name => class += name,
         }
     }

@@ -12,7 +12,8 @@ use super::module::{Entry, GlobalId, Module, Reference, Referent};
 use super::names::NUMBERED;
 use super::summary::Binding;
 
-/// A borrowed constant with at most this many bytes of IR keeps its value for the optimiser.
+/// A slice normally only declares a constant that another slice defines. Up to this many bytes of
+/// IR, it also gets the value, so that the optimiser can use it.
 const FOLDABLE: usize = 32 << 10;
 
 /// Precedes the position of an `asm` in its source, which changes with every edit above it.
@@ -68,7 +69,8 @@ pub(super) fn code_of(module: &Module, id: GlobalId) -> String {
 #[derive(Default)]
 struct Numbering {
     old_numbers: Vec<usize>,
-    /// By old number. A hash map would take most of the time of an unoptimised build script.
+    /// The index is the old number. A hash map would take most of the time of a build script, which
+    /// is not optimised.
     new_numbers: Vec<Option<usize>>,
     written: usize,
 }
@@ -128,7 +130,8 @@ impl<'a> Writer<'a> {
     /// The text of the chosen globals, and of all that they mention.
     fn globals(&mut self) -> String {
         let mut chosen = Vec::from_iter(self.roles.keys().copied());
-        // Their order in the module changes when the first use of a template moves.
+        // Sorted by name, because their order in the module changes when the first use of a
+        // template moves.
         chosen.sort_by_key(|&id| &self.module.global(id).name);
         chosen.into_iter().for_each(|id| _ = self.name(id));
         let (mut code, mut written) = (String::new(), 0);
@@ -269,7 +272,8 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Takes the place of a global that metadata names, after `out` has got the global's type.
+/// Writes what stands for a global that only metadata names, and that the extract therefore lacks.
+/// `out` already ends with the global's type.
 fn write_absent(out: &mut String) {
     // In a list such as `!inline_history`, LLVM accepts an empty place but not a null pointer.
     if out.ends_with("{ptr ") || out.ends_with(", ptr ") {

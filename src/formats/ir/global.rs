@@ -87,7 +87,8 @@ pub(super) struct Global {
     pub span: Range<usize>,
     /// Linkage, preemption and visibility, with the space after them.
     pub qualifiers: Range<usize>,
-    /// What a declaration repeats: from there to the end of the parameters, or of a variable's type.
+    /// The part that a declaration must repeat: from the end of the qualifiers to the end of a
+    /// function's parameters, or of a variable's type.
     pub signature: Range<usize>,
     /// Its membership of a COMDAT group, with the separator before it.
     pub comdat: Option<Range<usize>>,
@@ -116,7 +117,8 @@ impl Global {
             true => global.read_variable(text, line),
             false => global.read_function(text, line),
         };
-        // `\01` tells LLVM to leave a name as it is, so it would be a second spelling.
+        // A leading `\01` tells LLVM not to mangle a name. One symbol could then have two
+        // spellings, which we would take for two symbols.
         let read = read.and(if global.name.starts_with("\\01") { Err("\\01") } else { Ok(()) });
         match read {
             Ok(()) => Ok(global),
@@ -128,7 +130,8 @@ impl Global {
         matches!(self.form, Form::Function | Form::Kernel)
     }
 
-    /// Whether whoever uses it takes a copy of their own, without asking the planner.
+    /// Whether each slice that uses this global simply gets a copy, so that the planner need not
+    /// know of it.
     pub fn is_implied(&self) -> bool {
         self.binding == Binding::Local || self.is_copy
     }
@@ -200,7 +203,8 @@ impl Global {
         })
     }
 
-    /// `None` if the line ends with them.
+    /// Reads the linkage and the words around it. Gives `None` if the line ends before anything
+    /// else comes.
     fn read_qualifiers<'t>(
         &mut self,
         text: &str,

@@ -17,16 +17,16 @@ pub(crate) struct Listing<'a> {
 pub(crate) struct Definition<'a> {
     pub symbol: String,
     pub is_kernel: bool,
-    /// Whether the object file has it whoever calls it, and other files can too.
+    /// The object file defines the function even if nothing calls it, and other files can call it.
     pub is_exported: bool,
     pub parameters: Vec<Parameter<'a>>,
-    /// The node that describes it, such as `!20`.
+    /// The node of debug information that describes the function, such as `!20`.
     pub debug_node: &'a str,
-    /// Such as `#5`.
+    /// The function's group of attributes, such as `#5`.
     attributes: Option<&'a str>,
 }
 
-/// Such as `ptr addrspace(4) byref(%struct.Line) align 4 %0`.
+/// One parameter as IR writes it, such as `ptr addrspace(4) byref(%struct.Line) align 4 %0`.
 pub(crate) struct Parameter<'a>(&'a str);
 
 impl<'a> Listing<'a> {
@@ -76,7 +76,8 @@ impl<'a> Listing<'a> {
 }
 
 impl Parameter<'_> {
-    /// Whether a host function gets it, or gives its result, through memory and not in registers.
+    /// Whether a host function gets this parameter, or gives its result, through memory and not in
+    /// registers.
     pub fn is_in_memory(&self) -> bool {
         words(self.0).any(|word| word.starts_with("byval(") || word.starts_with("sret("))
     }

@@ -13,7 +13,7 @@ const HARMLESS_DIRECTIVES: [&str; 11] = [
 
 #[derive(Default)]
 pub(super) struct Mentions {
-    /// One for each mention, so there are repeats.
+    /// The globals that the definition names, once for each mention.
     pub globals: Vec<GlobalId>,
     pub takes_address: bool,
     pub calls_indirectly: bool,
@@ -24,7 +24,8 @@ pub(super) struct Mentions {
 impl Mentions {
     pub fn of(module: &Module, id: GlobalId) -> Result<Self, NotUnderstood> {
         let (mut mentions, global) = (Self::default(), module.global(id));
-        // These hold functions without handing their addresses to any code.
+        // An alias or a list such as `llvm.used` names functions, but hands their addresses to no
+        // code.
         let only_lists = global.form == Form::Alias || STRUCTOR_LISTS.contains(&&*global.name);
         let mut own_name = Some(id);
         for Reference { to, span } in module.references_of(id) {

@@ -14,13 +14,14 @@ use super::scan::list;
 
 /// No program nests its types or scopes this deeply, so a longer chain of references is a cycle.
 const LONGEST_CHAIN: u32 = 120;
-/// Far more than a program needs. Nodes that each refer twice to the next would take for ever.
+/// Bounds the work on damaged input, in which nodes that each refer twice to the next would take
+/// for ever to walk. A real program needs far fewer.
 const LOOKUPS_PER_NODE: usize = 2000;
 
 pub(crate) struct Metadata<'a> {
     /// Each node's text, by its number. Most are never looked at, so they are parsed on demand.
     nodes: Vec<&'a str>,
-    /// At zero, every node is missing, which ends any walk.
+    /// Once this reaches zero, every lookup gives a missing node, which ends any walk.
     lookups_left: Cell<usize>,
 }
 
@@ -28,7 +29,7 @@ pub(crate) struct Metadata<'a> {
 #[derive(Clone, Default)]
 pub(crate) struct Node<'a> {
     pub number: usize,
-    /// `DICompositeType`.
+    /// The word before the fields, such as `DICompositeType`.
     pub kind: &'a str,
     fields: Vec<&'a str>,
     /// How many references were followed to reach it.
@@ -108,7 +109,7 @@ impl<'a> Node<'a> {
         self.word(field).parse().map_or(0, |count: u64| count.min(1 << 56))
     }
 
-    /// Without `DW_TAG_`.
+    /// The node's tag, without its `DW_TAG_`.
     pub fn tag(&self) -> &'a str {
         self.word("tag").trim_start_matches("DW_TAG_")
     }

@@ -105,7 +105,8 @@ impl Module {
             |sigil: char| first.strip_prefix(sigil).is_some_and(|it| it.parse::<u32>().is_ok());
         let numbered = |table: &mut Vec<Option<Entry>>, prefix: &str| {
             let (number, value) = line.strip_prefix(prefix)?.split_once('=')?;
-            // Numbers count up from zero, so none can exceed the bytes before it.
+            // LLVM numbers from zero up, so a number above the count of bytes before it is damage,
+            // and must not decide how much memory we take.
             let number: usize = number.trim().parse().ok().filter(|&it| it <= whole.span.start)?;
             table.resize_with(table.len().max(number + 1), || None);
             table[number] = Some(Entry::new(span_of(text, value.trim_start())));
@@ -172,7 +173,8 @@ impl Module {
         &self.globals[id.0]
     }
 
-    /// The first global among them is `id` itself.
+    /// What the definition of `id` refers to, in order. The first global among those is `id`
+    /// itself.
     pub(super) fn references_of(&self, id: GlobalId) -> &[Reference] {
         self.references(&self.entries[id.0])
     }
@@ -188,7 +190,7 @@ impl Module {
         })
     }
 
-    /// `None` for a local value.
+    /// What a token refers to, or `None` if it is a local value.
     fn referent(&self, kind: TokenKind, spelling: &str) -> Option<Referent> {
         let number_in = |table: &[Option<Entry>]| {
             spelling[1..]

@@ -18,7 +18,8 @@ use super::summary::{
 };
 use crate::formats::digest::Digest;
 
-/// The symbol that uses all the others, and that they all use.
+/// A made-up symbol that uses all the others, and that they all use. Through it, each symbol
+/// reaches every other without a list of all pairs.
 const HUB: SymbolId = SymbolId(0);
 
 /// The kernels that LLVM makes to call a unit's constructors and destructors.

@@ -59,7 +59,8 @@ pub(crate) fn summarise(module: &Module, unit_id: &str) -> Result<Summary, NotUn
         symbol.uses.extend(mentions.globals.iter().filter_map(|other| numbers[other.0]));
         symbol.uses.extend(mentions.assembly_words.iter().map(|word| further.in_assembly(word)));
         if global.is_copy {
-            // What is not inlined from the copy goes to the real definition.
+            // The optimiser may inline this copy of the function. Calls that it does not inline go
+            // to the real definition in another unit.
             let (name, kind) = (symbol.name.clone(), symbol.kind);
             symbol.uses.push(further.add(Symbol { name, kind, ..Symbol::default() }));
         }
@@ -85,7 +86,8 @@ pub(crate) fn summarise(module: &Module, unit_id: &str) -> Result<Summary, NotUn
 /// Notes where addresses can go. An ordinary source has its own image in any link, and needs none of this.
 fn add_addresses(module: &Module, mentions: &[Mentions], symbols: &mut [Option<Symbol>]) {
     let mut follower = Follower::new(module);
-    // Without a pointer to pass or a call into another source, nobody will ask about its kernels.
+    // The planner asks what a source's kernels do with addresses only if the source has a pointer
+    // to pass, or calls into another source.
     let mut is_needed = false;
     for (id, symbol) in (0..).map(GlobalId).zip(&mut *symbols) {
         let Some(symbol) = symbol else { continue };
@@ -156,7 +158,8 @@ fn add_received(
     }
 }
 
-/// Symbols that are no global of the module, which come after those that are.
+/// The symbols of a summary that are not globals of the module, such as words in assembly. They are
+/// numbered after the globals.
 #[derive(Default)]
 struct Further {
     first: usize,
@@ -196,7 +199,8 @@ fn describe(
     let is_structor_list = STRUCTOR_LISTS.contains(&name);
     if is_bookkeeping(name) || name.starts_with("llvm.") && !is_structor_list {
         let is_inert = USED_LISTS.contains(&name) || name == "llvm.global.annotations";
-        // Such an intrinsic stands for every class and function of the program that has a `!type`.
+        // An intrinsic that tests a type may concern any class or function of the whole program
+        // that has a `!type`, and not only those of this unit.
         let asks_for_types =
             name.starts_with("llvm.type.") || name.starts_with("llvm.public.type.");
         let is_known = global.is_code() && !asks_for_types || is_bookkeeping(name) || is_inert;
@@ -261,7 +265,8 @@ fn stays_a_call(module: &Module, id: GlobalId) -> bool {
         module.references_of(id).iter().find(|it| it.span.start >= signature.end);
     let Some(Referent::Attributes(number)) = after_parameters.map(|it| it.to) else { return false };
     let attributes = module.attributes[number].as_ref().map_or("", |it| module.at(&it.span));
-    // At -O0 everything is `noinline`, and quick to compile.
+    // At -O0 clang marks every function `noinline`. That says nothing about its size, and such code
+    // is quick to compile.
     attributes.contains(" noinline ") && !attributes.contains(" optnone ")
 }
 

@@ -73,7 +73,8 @@ pub(crate) enum Escape {
     Shown,
 }
 
-/// Hashes of a function's body: its class, within which bodies can be compared, and its code.
+/// Two hashes of an inline function's body: its class and its code. Two bodies of one class must
+/// have the same code. See `bodies.rs`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Wording(pub u32, pub u32);
 
@@ -87,8 +88,8 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-/// A local function or constant that leads to no other symbol is left out: it is simply copied to
-/// wherever it is used.
+/// A function or variable of a unit. A summary leaves out a local function or constant that leads
+/// to no other symbol, because that is simply copied to wherever it is used.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Symbol {
@@ -134,17 +135,19 @@ pub(crate) struct Symbol {
     /// It turns an address into a number, or a number into an address.
     #[serde(skip_serializing_if = "is_default")]
     pub casts_address: bool,
-    /// An outline says that it deals in function pointers, though the IR only ever calls functions by name.
+    /// The flags about function pointers are only the worst case that an outline assumes. The IR
+    /// itself calls functions by name alone.
     #[serde(skip_serializing_if = "is_default")]
     pub is_guess: bool,
-    /// For an inline function or a template, where it can be known.
+    /// Set for an inline function or a template, if its body can be compared with other copies.
     #[serde(skip_serializing_if = "is_default")]
     pub wording: Option<Wording>,
 }
 
 impl Symbol {
-    /// `const` data and, from clang 20 on, `__constant__` variables look alike in IR.
-    /// Only the host object shows whether one is registered, and whether it can be written.
+    /// Whether the planner must ask the host object about this symbol. `const` data and, from clang
+    /// 20 on, `__constant__` variables look alike in IR, and only the host object shows whether one
+    /// is registered and whether it can be written.
     pub fn needs_host(&self) -> bool {
         self.entry && self.kind == Kind::Constant && self.binding != Binding::Local
     }
@@ -160,7 +163,8 @@ impl Symbol {
         self.entry && (is_variable || self.kind == Kind::Kernel)
     }
 
-    /// The name of the section that it marks an end of, if it is a `__start_…` or `__stop_…`.
+    /// For the symbols `__start_table` and `__stop_table`, which the linker defines, the section
+    /// `table`.
     pub fn bounded_section(&self) -> Option<&str> {
         let name = Some(&self.name).filter(|_| !self.binding.is_defined())?;
         name.strip_prefix("__start_").or_else(|| name.strip_prefix("__stop_"))
@@ -170,8 +174,9 @@ impl Symbol {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Summary {
     pub symbols: Vec<Symbol>,
-    /// An image that holds any of it must be one slice. It has constructors or a table of `printf`
-    /// formats, which a code object holds only once, or a variable with two names.
+    /// An image that holds any of this unit must be one slice. The unit has a variable with two
+    /// names, or something that a code object holds only once: constructors, or a table of `printf`
+    /// formats.
     pub indivisible: bool,
     /// Why its IR must not be cut, if so. The symbols are then only an outline.
     pub not_understood: Option<String>,
@@ -217,8 +222,9 @@ pub(super) fn is_runtime_function(name: &str) -> bool {
     is_abort || matches!(name, "__cxa_deleted_virtual" | "__cxa_pure_virtual")
 }
 
-/// These are in every unit that uses them too, but before code object version 5 each unit's copy
-/// has a heap of its own. A whole-program link keeps one copy, and so one heap.
+/// Whether this is one of the functions behind device `malloc`. Every unit that uses them has a
+/// copy, and before code object version 5 each copy has a heap of its own. A whole-program link
+/// keeps one copy, and so one heap.
 pub(super) fn is_heap_function(name: &str) -> bool {
     matches!(name, "malloc" | "free")
 }

@@ -12,7 +12,7 @@ use crate::sources::source::Source;
 
 pub(crate) struct Call {
     pub flags: Vec<Meaning>,
-    /// Those whose code is taken from this call.
+    /// The targets whose code is taken from this call.
     pub targets: Vec<Target>,
 }
 
@@ -22,7 +22,7 @@ pub(crate) fn flags_of(context: &Context, source: &Source) -> Result<Meanings> {
     flags.read(context.call(), &source.flags, Side::Both, "`file_flag`").map(|()| flags)
 }
 
-/// If the source's host code is wanted, the first call gives it.
+/// The calls for one source. If its host code is wanted, the first call gives that.
 pub(crate) fn plan(
     context: &Context,
     source: &Source,

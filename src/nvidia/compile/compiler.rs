@@ -40,10 +40,10 @@ pub(crate) struct Compiler<'a> {
     pub sources: Vec<Source>,
     pub modules: Vec<ModuleSource>,
     plain_objects: Vec<PlainObject>,
-    /// For each target.
+    /// The user's libraries of LTO IR, for each target.
     device_libs: Vec<Vec<Digest>>,
     summaries: Summaries,
-    /// For each source, once all are compiled.
+    /// Each source's host object, once all sources are compiled.
     hosts: OnceLock<Vec<Option<Adapted>>>,
 }
 
@@ -74,7 +74,8 @@ blobs!(Called { object, code });
 
 impl<'a> Compiler<'a> {
     pub fn new(context: &'a Context<'a>) -> Result<Self> {
-        // A source's flags are read with all others, so this only has to report a bad one.
+        // A source's own flags are read later, together with all others. This only reports a bad
+        // one early.
         let check = &|given: &[String], origin: &str| {
             Meanings::default()
                 .read(context.call(), given, Side::Both, origin)

@@ -17,7 +17,8 @@ use crate::nvidia::tools::nvlink::{self, Input};
 use crate::sources::source::HOST;
 use crate::sources::source::Source;
 
-/// `shares_image` tells that nvcc compiled it as relocatable.
+/// Makes nvcc's host object refer to an image of ours. `shares_image` means that nvcc compiled the
+/// source as relocatable.
 pub(super) fn adapt(
     context: &Context,
     source: &Source,
@@ -38,7 +39,9 @@ pub(super) fn adapt(
         .ok_or_else(unknown)?;
         if source.relocatable {
             editor.add(&host_symbols::host(&source.symbol), Place::Absolute);
-            // From a `staticlib`, the claims would otherwise be linked only with an image.
+            // From a `staticlib`, a linker takes only the members that something refers to. Without
+            // this reference, the object with the library's claims would be linked only along with
+            // an image.
             editor.add(&source.definitions, Place::Undefined);
         }
         let registrations = registered.map(|all| context.store.put(json(&all)));
@@ -76,7 +79,8 @@ pub(super) fn split(
 /// The relocatable code in another build system's object: all of it, under each target that it has.
 pub(super) fn embedded_code(object: &[u8]) -> std::result::Result<Vec<(Target, &[u8])>, Problem> {
     let Some(code) = elf::relocatable_code(object) else {
-        // This says why a file is no object, and finds the code of the other vendor's.
+        // The object has no code from nvcc. This call gives the error if it is no object at all,
+        // and finds any code for AMD.
         return elf::embedded_bitcode(object);
     };
     let (entries, _) = fatbin::read(code).ok_or(Problem::DamagedFatBinary)?;

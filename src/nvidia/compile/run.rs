@@ -84,7 +84,8 @@ impl<'a> Nvcc<'a> {
         let (context, source, scratch) = (self.context, pass.source, self.context.store.scratch()?);
         let (output, depfile) = (scratch.join("output.o"), scratch.join("output.d"));
         let mut flags = arguments::worded(pass.flags)?;
-        // `__FILE__` is the same in every checkout. So is all else, unless a debugger is to find it.
+        // `__FILE__` is made the same in every checkout. So is every other path in the output,
+        // unless a debugger must find the sources.
         let kind = if names_real_paths(pass.flags) { "macro" } else { "file" };
         let maps = context
             .roots

@@ -43,7 +43,7 @@ const RESERVED: [(&[&str], Instead); 9] = [
     ),
 ];
 
-/// How the flags begin that only clang has, or only AMD's GPUs.
+/// The starts of the flags that only clang has, or that only AMD's GPUs have.
 const CLANGS_OWN: [&str; 15] = [
     "--amdgpu",
     "--gpu-",
@@ -76,7 +76,8 @@ const TRANSLATED: [(&str, &str); 10] = [
     ("-Werror", "--Werror=all-warnings"),
 ];
 
-/// How the host compiler's flags begin, and the flags of nvcc's own that only look like them.
+/// The starts of the host compiler's flags. The next list has those of nvcc's own flags that begin
+/// alike.
 const HOST_COMPILERS: [&str; 11] =
     ["-W", "-f", "-m", "-g", "-p", "-O", "-l", "-L", "-static", "--param", "--coverage"];
 const NVCCS_OWN: [&str; 14] = [

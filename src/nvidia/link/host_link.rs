@@ -28,7 +28,7 @@ pub(crate) fn runtime(context: &Context) -> Result<Runtime> {
         let command = command.args(["-###", "-x", "c++", "/dev/null", "-lstdc++", "-o", "program"]);
         Ok(command.run(FlagCause::DriverFailed)?.stderr)
     })?;
-    // Of all that it prints, only the commands are indented.
+    // The link is the last command that the compiler prints, and only commands are indented.
     let linker = printed.lines().rfind(|line| line.starts_with(' ')).and_then(shlex::split);
     let mut link = link_command::read(&linker.unwrap_or_default())?;
     link.folders.push(toolchain.library_dir.clone());

@@ -10,7 +10,8 @@ use crate::settings::targets::{self, Architectures, Named};
 /// What people already set for CMake and for candle.
 const ECOSYSTEM_VARIABLES: [&str; 2] = ["CUDAARCHS", "CUDA_COMPUTE_CAP"];
 
-/// The first GPUs that have code of their own (`sm_90a`), and of their family (`sm_100f`).
+/// The suffixes of an architecture, each with the first GPU that has it: `sm_90a` is code for that
+/// GPU alone, and `sm_100f` for its family.
 const SUFFIXES: [(char, u32); 2] = [('a', 90), ('f', 100)];
 
 /// The GPUs that an nvcc knows. A skipped build has no nvcc, and takes any.

@@ -26,7 +26,7 @@ pub(crate) const STATIC_RUNTIME: &str = "libcudart_static.a";
 /// A CUDA installation.
 #[derive(Clone, Debug)]
 pub struct Toolchain {
-    /// As it was found, which may be a script.
+    /// The path by which nvcc was found. It may be a script that starts the real one.
     pub nvcc: PathBuf,
     /// In words, what led to this nvcc and not another.
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only `doctor` shows it"))]
@@ -39,7 +39,7 @@ pub struct Toolchain {
     pub library_dir: PathBuf,
     /// The folder of the optimiser, which `nvlink` loads.
     pub(crate) nvvm_dir: PathBuf,
-    /// Those for which it can make machine code, such as `sm_90`.
+    /// The architectures for which this nvcc can make machine code, such as `sm_90`.
     pub archs: Vec<String>,
     /// Where nvcc looks for the programs that it starts.
     tool_folders: Vec<PathBuf>,

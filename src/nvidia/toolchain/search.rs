@@ -48,7 +48,8 @@ pub(super) fn nvcc(env: &Env, compiler: Option<&Path>) -> Result<(PathBuf, Strin
     Ok((real.unwrap_or(path), origin.to_owned()))
 }
 
-/// The one that nvcc itself would take: from a flag in a variable, from `NVCC_CCBIN`, or GCC.
+/// The host compiler that nvcc itself would take: from a `-ccbin` in a variable, from `NVCC_CCBIN`,
+/// or else GCC.
 pub(super) fn host_compiler(env: &Env) -> Result<PathBuf> {
     let mut named = env.path("NVCC_CCBIN").map(|path| (path, "NVCC_CCBIN"));
     for variable in FLAG_VARIABLES {

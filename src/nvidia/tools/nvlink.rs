@@ -52,7 +52,8 @@ pub(crate) fn command(
     optimise: bool,
 ) -> Command {
     let command = toolchain.tool("nvlink").in_folder(scratch);
-    // Otherwise it drops whatever no C++ host code uses, though Rust may.
+    // Without these the linker drops every kernel and variable that no C++ host code uses, though
+    // Rust may use them.
     let command = command.args([
         "-m64",
         "--ignore-host-info",

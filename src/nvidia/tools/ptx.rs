@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use crate::formats::target::Target;
 use crate::nvidia::toolchain::architectures::number;
 
-/// The code that a build for `all` makes for one of them: its own, and then perhaps its PTX. Only
-/// the newest has that, and not one like `sm_90a`, whose PTX no later GPU can use.
+/// The kinds of code that a build for the targets `all` makes for `target`: its own, and perhaps
+/// its PTX. Only the newest target gets PTX, and not if it is one like `sm_90a`, whose PTX no later
+/// GPU can use.
 pub(crate) fn code_for(all: &[Target], target: &Target) -> Vec<Target> {
     let is_portable = |it: &Target| !it.as_str().ends_with('a');
     // Between targets with one number, the PTX of `sm_100` runs on more GPUs than that of

@@ -26,7 +26,7 @@ impl<'a> Die<'a> {
         attributes.find(|(own, _)| *own == name).map(|(_, value)| value)
     }
 
-    /// Itself, then the declarations that it completes.
+    /// This entry, and then the earlier declarations that it completes.
     pub fn declarations(self) -> impl Iterator<Item = Self> {
         let earlier =
             |die: &Self| die.entry(die.own(DW_AT_specification).or(die.own(DW_AT_abstract_origin)));

@@ -30,7 +30,8 @@ pub(super) struct Tree {
     pub files: Vec<String>,
 }
 
-/// Every section of an object starts at zero, so we put its number into the address.
+/// An address that is unique in an object. Every section starts at zero, so the section's number
+/// goes into the upper bits.
 pub(in crate::bindings::read) fn address<'a>(symbol: &impl ObjectSymbol<'a>) -> Option<u64> {
     Some(((symbol.section_index()?.0 as u64) << 32).wrapping_add(symbol.address()))
 }

@@ -29,7 +29,7 @@ pub(super) struct Defined {
     pub is_placeholder: bool,
 }
 
-/// `is_lowered` as in the interface.
+/// `is_lowered` means that `elf` is a cubin, whose types nvcc has translated to C.
 pub(super) fn translate(elf: &Elf, is_lowered: bool) -> Option<Translation> {
     let tree = &Tree::of(elf)?;
     let count = tree.entries.len();
