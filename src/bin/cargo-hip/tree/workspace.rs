@@ -48,9 +48,11 @@ impl Workspace {
             pending.extend(dependencies(node, DependencyKind::Normal));
             let package = metadata[id].clone();
             let manifest = manifests.remove(id);
-            let is_ours = |id: &PackageId| metadata[id].name == "hip-build";
             let compiles = manifest.is_some()
-                || !complete && dependencies(node, DependencyKind::Build).any(is_ours);
+                || !complete
+                    && script_dependencies(node, &nodes)
+                        .iter()
+                        .any(|&id| metadata[id].name == "hip-build");
             let version = package.version.to_string();
             let mut libraries = manifest.map(|manifest| manifest.libraries).unwrap_or_default();
             libraries.retain(|it| it.package == package.name && it.version == version);
@@ -91,6 +93,22 @@ impl Crate {
         let mut targets = self.package.targets.iter();
         targets.any(|target| target.is_bin() || target.is_cdylib() || target.is_staticlib())
     }
+}
+
+/// All that a build script is linked with. A workspace's scripts may share a crate of helpers, and
+/// use hip-build only through that.
+fn script_dependencies<'a>(
+    node: &'a Node,
+    nodes: &BTreeMap<&PackageId, &'a Node>,
+) -> BTreeSet<&'a PackageId> {
+    let mut pending = Vec::from_iter(dependencies(node, DependencyKind::Build));
+    let mut found = BTreeSet::new();
+    while let Some(id) = pending.pop() {
+        if found.insert(id) {
+            pending.extend(dependencies(nodes[id], DependencyKind::Normal));
+        }
+    }
+    found
 }
 
 fn dependencies(node: &Node, kind: DependencyKind) -> impl Iterator<Item = &PackageId> {
