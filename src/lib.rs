@@ -26,6 +26,7 @@ mod amd;
 mod api;
 mod bindings;
 mod cache;
+mod call;
 mod cargo;
 mod context;
 mod device;

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::bindings::{self, Described};
+use crate::call::Call;
 use crate::cargo::manifest::Contents;
 use crate::cargo::package;
-use crate::context::{BuiltFor, Call, Context, Tools};
+use crate::context::{BuiltFor, Context, Tools};
 use crate::device::code::DeviceCode;
 use crate::error::Result;
 use crate::formats::target::Platform;

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::Instant;
 
 use crate::cache::{Files, Step, Store, Task, Warned, blob};
+use crate::call::Call;
 use crate::cargo::package::Package;
 use crate::cargo::report::Report;
-use crate::context::Call;
 use crate::error::{Cause, Result, ToolFailure};
 use crate::formats::digest::Digest;
 use crate::formats::symbol_name::demangle_within;

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use crate::amd::toolchain::Toolchain;
-use crate::context::{self, Call, Tools};
+use crate::call::Call;
+use crate::context::{self, Tools};
 use crate::error::{IoContext, Result};
 use crate::formats::target::Platform;
 use crate::settings::flag::UserFlags;

@@ -4,7 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::write::{Files, Toolkit, WITHOUT_CODE, tables_file};
-use crate::context::{BuiltFor, Call, Tools};
+use crate::call::Call;
+use crate::context::{BuiltFor, Tools};
 use crate::error::{BindingsCause, Error, IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::target::Platform;

@@ -3,8 +3,8 @@
 //! `const` does not keep `hipMemcpyToSymbol` from writing, so such a constant must exist once. A
 //! constant that no host code names is copied into each image that reads it.
 
+use crate::call::Call;
 use crate::cargo::manifest::Unit;
-use crate::context::Call;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::elf::Editor;

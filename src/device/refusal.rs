@@ -4,8 +4,8 @@
 use std::fs;
 use std::path::Path;
 
+use crate::call::Call;
 use crate::cargo::manifest::Identity;
-use crate::context::Call;
 use crate::error::{Choice, Error, LinkCause, Place, Searched, SymbolSort, UndefinedAdvice};
 use crate::formats::ir::{Kind, Symbol};
 use crate::formats::symbol_name::demangle;

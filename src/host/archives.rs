@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::code::{Carriers, HostCode, Member};
 use crate::cache::Task;
+use crate::call::Call;
 use crate::cargo::package::check_name;
-use crate::context::Call;
 use crate::error::Result;
 use crate::formats::archive_writer::write_archive;
 use crate::formats::digest::Digest;

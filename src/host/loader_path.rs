@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::context::Call;
+use crate::call::Call;
 use crate::error::{IoContext, Result};
 use crate::settings::env::Env;
 use crate::sys::os;

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::loadable::{self, code_objects, standalone};
-use crate::context::{Call, Context};
+use crate::call::Call;
+use crate::context::Context;
 use crate::device::code::DeviceCode;
 use crate::device::visible;
 use crate::error::{Error, LinkCause, Result};

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::{emit, loadable};
+use crate::call::Call;
 use crate::cargo::package::check_name;
-use crate::context::{Call, Context};
+use crate::context::Context;
 use crate::device::code::{DeviceCode, ModuleCode};
 use crate::device::visible;
 use crate::error::Result;

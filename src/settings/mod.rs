@@ -16,7 +16,6 @@ use std::path::Path;
 use env::Env;
 use request::{Output, Request};
 
-use crate::cargo::package::Package;
 use crate::error::Result;
 use crate::sys::paths;
 
@@ -36,14 +35,20 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    pub fn resolve(request: &Request, env: &Env, package: &Package) -> Result<Self> {
+    /// `has_links` tells whether the package can pass device code on to its dependents.
+    pub fn resolve(
+        request: &Request,
+        env: &Env,
+        has_links: bool,
+        in_build_script: bool,
+    ) -> Result<Self> {
         // The variable is meant for programs. In a library it would only add to the work.
         let whole_programs = env.switch("HIP_BUILD_WHOLE_PROGRAM")?.unwrap_or(false);
-        let whole_program = request.link.whole_program || whole_programs && !package.has_links;
+        let whole_program = request.link.whole_program || whole_programs && !has_links;
         // Incremental builds are the default in debug profiles, as Cargo's own are. Outside a build
         // script there is no profile, and they are off.
         let by_profile =
-            env.unwatched("HOST").and(env.unwatched("PROFILE")).is_some_and(|it| it != "release");
+            in_build_script && env.unwatched("PROFILE").is_some_and(|it| it != "release");
         // sccache can only share whole compiles, and an incremental build has none for the device.
         let wrapper = wrapper(env)?;
         let by_default = by_profile && !wrapper.first().is_some_and(|it| is_sccache(it));
@@ -56,7 +61,7 @@ impl Settings {
         Ok(Self {
             incremental: incremental && !wants_clangs_own,
             verbose: env.switch("HIP_BUILD_VERBOSE")?.unwrap_or(false),
-            is_debug_build: !package.in_build_script() || env.unwatched("DEBUG") != Some("false"),
+            is_debug_build: !in_build_script || env.unwatched("DEBUG") != Some("false"),
             unity: env.switch("HIP_BUILD_UNITY")?.unwrap_or(request.sources.unity),
             whole_program,
             wrapper,

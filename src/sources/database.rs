@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::source::{Origin, Source};
+use crate::call::Call;
 use crate::cargo::manifest::Library;
-use crate::context::Call;
 use crate::error::Result;
 use crate::formats::json;
 use crate::sys::paths;

@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::context::Call;
+use crate::call::Call;
 use crate::error::{Error, FlagCause, IoContext, Result};
 use crate::formats::arguments;
 use crate::sys::paths;

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::context::{Call, Context};
+use crate::call::Call;
+use crate::context::Context;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::digest::Digest;
 use crate::settings::define::Define;

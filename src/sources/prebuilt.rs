@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::source::{Origin, Source, existing_file};
-use crate::context::Call;
+use crate::call::Call;
 use crate::error::{CompileCause, Error, Problem, Result};
 use crate::formats::archive::{self, Object};
 use crate::formats::digest::Digest;

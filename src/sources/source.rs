@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use crate::call::Call;
 use crate::cargo::manifest::Identity;
-use crate::context::Call;
 use crate::error::{CompileCause, Error, IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::host_symbols;

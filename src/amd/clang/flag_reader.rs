@@ -2,7 +2,7 @@
 
 use crate::amd::cuda::nvcc_flags;
 use crate::amd::toolchain::syntax::{CLANG, architectures};
-use crate::context::Call;
+use crate::call::Call;
 use crate::error::{Instead, Result};
 use crate::settings::flag::Flag;
 use crate::sources::flag_files::without_response_files;

@@ -2,7 +2,7 @@
 
 pub(crate) mod nvcc_flags;
 
-use crate::context::Call;
+use crate::call::Call;
 use crate::error::Result;
 use crate::sources::shipped;
 use crate::sys::paths;

@@ -1,6 +1,6 @@
 //! Reads a user's flags, which may be spelt for nvcc, for GCC or for clang, into values.
 
-use crate::context::Call;
+use crate::call::Call;
 use crate::error::{Error, Instead, NvidiaCause, Result};
 use crate::nvidia::toolchain::syntax::{ARCHITECTURE, NVCC};
 use crate::settings::flag::{Flag, Side};
