@@ -14,6 +14,9 @@ const MAX_THREADS: c_int = 0;
 const STATIC_SHARED_BYTES: c_int = 1;
 const MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
 
+/// `hipErrorNotFound`.
+const NOT_FOUND: i32 = 500;
+
 /// The shared memory that an NVIDIA kernel gets without asking for more.
 const USUAL_SHARED_BYTES: usize = 48 << 10;
 
@@ -169,8 +172,15 @@ impl Runtime {
                 return self.linked_variable(built, symbol.read() as Handle);
             }
             let (address, mut start, mut bytes) = (symbol.read(), ptr::null_mut(), 0);
-            self.allocation_around(&mut start, &mut bytes, address)?;
-            Ok((address, (start.addr() + bytes).saturating_sub(address.addr())))
+            match self.allocation_around(&mut start, &mut bytes, address) {
+                Ok(()) => Ok((address, (start.addr() + bytes).saturating_sub(address.addr()))),
+                // Until the first launch, HIP 7 keeps the variable in plain host memory and knows no
+                // bounds for it. The build has compared its size on the host and on the device.
+                Err(error) if error.code() == Some(NOT_FOUND) && !address.is_null() => {
+                    Ok((address, usize::MAX))
+                }
+                Err(error) => Err(error),
+            }
         }
     }
 
