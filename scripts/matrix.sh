@@ -41,6 +41,8 @@ prepare_toolchain() {
     esac
     # HIP 7.2's device libraries come with clang 22, and later versions can read them.
     [[ $1 != 2[34] ]] || variables=(HIP_DEVICE_LIB_PATH=/usr/lib/llvm-22/lib/clang/22/amdgcn/bitcode)
+    # Debian unstable's own GCC is newer than nvcc accepts.
+    [[ $1 != 2[23] ]] || variables+=(NVCC_CCBIN=g++-15)
     [[ -n $root ]] || return 0
     need_commands bwrap:bubblewrap
     [[ -d $roots/$root ]] || make_root "$root"

@@ -14,7 +14,7 @@ accept_old_lists='Acquire::Check-Valid-Until "false"'
 # Adds what `scripts/test --matrix --all` needs to `packages`. The argument is LLVM's version.
 add_whole_suite_packages() {
     packages+=(cmake make ninja-build git redis-server sccache bubblewrap bsdutils gdb ccache xz-utils
-        "clangd-$1" {libomp,libc++,libc++abi}-"$1"-dev)
+        g++-15 "clangd-$1" {libomp,libc++,libc++abi}-"$1"-dev)
 }
 
 # Describes a root in three arrays. `suites` are Debian's, and later ones override earlier ones.
