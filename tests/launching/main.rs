@@ -21,7 +21,7 @@ use support::{ARCH, PROJECT, Scratch, assert_mentions, simulated};
 /// Builds the library `gpu` with bindings.
 #[track_caller]
 fn with_bindings(build: &mut HipBuild) -> Artifacts {
-    build.emit(Output::Bindings).compile("gpu")
+    build.emit(Output::Bindings).try_compile("gpu").unwrap()
 }
 
 /// Builds one of the programs that check themselves on a real GPU, as its build script does.
