@@ -18,6 +18,12 @@ struct BrainFormat {
         return x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
     }
 
+    static __host__ __device__ HIP_BUILD_INLINE unsigned short result(float x) {
+        return narrow(x, rn);
+    }
+
+    static __host__ __device__ HIP_BUILD_INLINE float product(float a, float b) { return a * b; }
+
     static __host__ __device__ HIP_BUILD_INLINE float fused(float a, float b, float c) {
         return fused_to_odd(a, b, c);
     }

@@ -22,9 +22,27 @@ struct HalfFormat {
 
     static __host__ __device__ HIP_BUILD_INLINE unsigned short narrow(float x, Rounding rounding) {
 #ifdef __HIP_DEVICE_COMPILE__
-        if (rounding == rn) return same_bytes<unsigned short>(static_cast<_Float16>(x));
+        // Newer clangs would convert `a * b` as `a * b + 0`, which turns -0 into 0.
+        if (rounding == rn) return result(__builtin_constant_p(x) ? x : kept_as_float(x));
 #endif
         return to_16_bits<5>(x, rounding);
+    }
+
+    // Like `narrow` to the nearest, but lets clang work out `x` itself in half precision.
+    static __host__ __device__ HIP_BUILD_INLINE unsigned short result(float x) {
+#ifdef __HIP_DEVICE_COMPILE__
+        return same_bytes<unsigned short>(static_cast<_Float16>(x));
+#else
+        return to_16_bits<5>(x, rn);
+#endif
+    }
+
+    static __host__ __device__ HIP_BUILD_INLINE float product(float a, float b) {
+#ifdef __HIP_DEVICE_COMPILE__
+        return static_cast<_Float16>(a) * static_cast<_Float16>(b);
+#else
+        return a * b;
+#endif
     }
 
     static __host__ __device__ HIP_BUILD_INLINE float fused(float a, float b, float c) {

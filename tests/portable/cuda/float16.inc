@@ -21,6 +21,7 @@ EXACT(int8_t(a)); EXACT(short(a)); EXACT(int(a)); EXACT(unsigned(a)); EXACT(long
 
 EXACT(NAME(__floats2, 2_rn)(f, in.f[1])); EXACT(NAME(__float2, 2_rn)(f));
 EXACT(NAME(__float22, 2_rn)(NAME(__, 22float2)(p)));
+EXACT(NAME(__float2, )(f * in.f[1])); EXACT(NAME(__float2, )(-0.5f * in.f[2]));
 EXACT(NAME(__low2, )(p)); EXACT(NAME(__high2, )(p)); EXACT(NAME(__low2, 2)(p));
 EXACT(NAME(__high2, 2)(p)); EXACT(NAME(__lows2, 2)(p, q)); EXACT(NAME(__highs2, 2)(p, q));
 EXACT(__lowhigh2highlow(p)); EXACT(__low2float(p)); EXACT(__high2float(p)); EXACT(TWICE(a));

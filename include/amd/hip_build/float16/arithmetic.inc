@@ -1,18 +1,20 @@
 // Arithmetic. It is done in `float`, which has enough bits that rounding twice changes nothing, and
 // clang turns that into the instructions for half precision where there are some.
 
+#define HIP_BUILD_RESULT(x) hip_build::same_bytes<HIP_BUILD_ONE>(HIP_BUILD_FORMAT::result(x))
+
 // Each defines a function on single values, from an expression in the floats `a`, `b` and `c`, and
 // its twin on pairs.
 #define HIP_BUILD_UNARY(where, one, two, result) \
     where HIP_BUILD_ONE one(HIP_BUILD_ONE x) {   \
         float a = HIP_BUILD_WIDE(x);             \
-        return HIP_BUILD_NEAREST(result);        \
+        return HIP_BUILD_RESULT(result);         \
     }                                            \
     where HIP_BUILD_TWO two(HIP_BUILD_TWO a) { return {one(a.x), one(a.y)}; }
 #define HIP_BUILD_BINARY(one, two, result)                               \
     HIP_BUILD_BOTH HIP_BUILD_ONE one(HIP_BUILD_ONE x, HIP_BUILD_ONE y) { \
         float a = HIP_BUILD_WIDE(x), b = HIP_BUILD_WIDE(y);              \
-        return HIP_BUILD_NEAREST(result);                                \
+        return HIP_BUILD_RESULT(result);                                 \
     }                                                                    \
     HIP_BUILD_BOTH HIP_BUILD_TWO two(HIP_BUILD_TWO a, HIP_BUILD_TWO b) { \
         return {one(a.x, b.x), one(a.y, b.y)};                           \
@@ -21,7 +23,7 @@
     HIP_BUILD_BOTH HIP_BUILD_ONE one(HIP_BUILD_ONE x, HIP_BUILD_ONE y, HIP_BUILD_ONE z) {     \
         float a =                                                                             \
             HIP_BUILD_FORMAT::fused(HIP_BUILD_WIDE(x), HIP_BUILD_WIDE(y), HIP_BUILD_WIDE(z)); \
-        return HIP_BUILD_NEAREST(result);                                                     \
+        return HIP_BUILD_RESULT(result);                                                      \
     }                                                                                         \
     HIP_BUILD_BOTH HIP_BUILD_TWO two(HIP_BUILD_TWO a, HIP_BUILD_TWO b, HIP_BUILD_TWO c) {     \
         return {one(a.x, b.x, c.x), one(a.y, b.y, c.y)};                                      \
@@ -31,7 +33,7 @@ HIP_BUILD_UNARY(HIP_BUILD_BOTH, __hneg, __hneg2, -a)
 HIP_BUILD_UNARY(HIP_BUILD_BOTH, __habs, __habs2, __builtin_fabsf(a))
 HIP_BUILD_BINARY(__hadd, __hadd2, a + b)
 HIP_BUILD_BINARY(__hsub, __hsub2, a - b)
-HIP_BUILD_BINARY(__hmul, __hmul2, a * b)
+HIP_BUILD_BINARY(__hmul, __hmul2, HIP_BUILD_FORMAT::product(a, b))
 HIP_BUILD_BINARY(__hdiv, __h2div, hip_build::kept_as_float(a / b))
 HIP_BUILD_BINARY(__hadd_rn, __hadd2_rn, hip_build::kept_as_float(a + b))
 HIP_BUILD_BINARY(__hsub_rn, __hsub2_rn, hip_build::kept_as_float(a - b))
@@ -48,13 +50,14 @@ HIP_BUILD_FUSED(__hfma_sat, __hfma2_sat, hip_build::from_0_to_1(a))
 HIP_BUILD_FUSED(__hfma_relu, __hfma2_relu, a <= 0 ? 0 : a)
 
 #ifdef __HIP__
-#define HIP_BUILD_MATHS(name, result) HIP_BUILD_UNARY(HIP_BUILD_DEVICE, h##name, h2##name, result)
+#define HIP_BUILD_MATHS(name, result) \
+    HIP_BUILD_UNARY(HIP_BUILD_DEVICE, h##name, h2##name, hip_build::kept_as_float(result))
 HIP_BUILD_MATHS(ceil, ceilf(a))
 HIP_BUILD_MATHS(floor, floorf(a))
 HIP_BUILD_MATHS(rint, rintf(a))
 HIP_BUILD_MATHS(trunc, truncf(a))
-HIP_BUILD_MATHS(rcp, hip_build::kept_as_float(1 / a))
-HIP_BUILD_MATHS(sqrt, hip_build::kept_as_float(sqrtf(a)))
+HIP_BUILD_MATHS(rcp, 1 / a)
+HIP_BUILD_MATHS(sqrt, sqrtf(a))
 HIP_BUILD_MATHS(rsqrt, rsqrtf(a))
 HIP_BUILD_MATHS(exp, expf(a))
 HIP_BUILD_MATHS(exp2, exp2f(a))
