@@ -79,7 +79,8 @@ run_matrix() {
             --toolchain) toolchains+=("${2:?--toolchain needs a name}") && shift ;;
             --toolchain=*) toolchains+=("${1#*=}") ;;
             --test) selection+=(--test "${2:?--test needs a name}") && shift ;;
-            --all) selection+=(--workspace --tests) && need_nvcc ;;
+            # The headers of CUDA 13.0 conflict with the C library of Debian unstable.
+            --all) selection+=(--workspace --tests) && CUDA_VERSION=${CUDA_VERSION:-13.2} need_nvcc ;;
             -*) unknown_option "$1" ;;
             *) filters+=("$1") ;;
         esac
