@@ -237,12 +237,14 @@ impl Definition {
     }
 
     /// How much this definition tells. Where two passes have seen one type, the bindings follow the
-    /// one that knows more.
-    pub fn knowledge(&self) -> u8 {
-        match &self.body {
+    /// one that knows more. Of two alignments the smaller is right, since only a deduced one can be
+    /// wrong, and then it is too large.
+    pub fn knowledge(&self) -> impl Ord + use<> {
+        let of_body = match &self.body {
             Body::Incomplete => 0,
             Body::Record(Record { is_non_trivial: true, .. }) => 2,
             _ => 1,
-        }
+        };
+        (of_body, std::cmp::Reverse(self.align))
     }
 }

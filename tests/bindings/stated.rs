@@ -119,3 +119,19 @@ fn system_headers_are_passed_over_and_templates_without_an_instance_are_listed()
         assert!(!text.contains("theirs"), "{text}");
     }
 }
+
+#[test]
+fn packed_type_has_one_alignment_whichever_pass_finds_its_users() {
+    // Only the host's pass learns that `Packed` is packed, and only it sees `Outer`.
+    let code = r#"union __attribute__((packed)) Packed { long wide[3]; short narrow; };
+        struct Outer { unsigned before[3]; Packed packed; alignas(16) long after; };
+        __global__ void take(Packed*) {}
+        extern "C" long last(const Outer* outer) { return outer->packed.wide[2] + outer->after; }"#;
+    let scratch = Scratch::new();
+    let artifacts = bind(scratch.builder().source(scratch.hip("gpu.hip", code)));
+    let main = r#"
+        let mut outer: gpu::Outer = std::mem::zeroed();
+        (outer.packed, outer.after) = (gpu::Packed { wide: [1, 2, 3] }, 40);
+        println!("{} {}", align_of::<gpu::Packed>(), gpu::last(&outer));"#;
+    assert_eq!(run(&scratch, &artifacts, main), ["1 43"]);
+}

@@ -183,7 +183,9 @@ impl<'a> Catalog<'a> {
             let layout = inner.and_then(|inner| self.layout(inner));
             layout.is_some_and(|(_, layout)| layout.map_or(true, |layout| layout.is_raised))
         };
-        let layout = layout::of(defined.definition, record).and_then(|layout| {
+        // A member's definition may come from another pass, which found another alignment for it.
+        let align_of = |of: &Type| self.size_and_align(defined.unit, of).1.max(1);
+        let layout = layout::of(defined.definition, record, align_of).and_then(|layout| {
             let holds = |of| self.holds(defined.unit, of, &is_raised);
             match layout.is_packed && record.fields.iter().map(|field| &field.of).any(holds) {
                 true => Err("Rust cannot pack a member that has an alignment of its own"),

@@ -1,6 +1,6 @@
 //! How Rust can lay out a record exactly as C++ did.
 
-use crate::bindings::model::{Definition, Form, Record};
+use crate::bindings::model::{Definition, Form, Record, Type};
 
 pub(super) struct Layout {
     /// The bytes that a padding field must fill before each field, and then after the last.
@@ -10,8 +10,13 @@ pub(super) struct Layout {
     pub is_raised: bool,
 }
 
-/// The layout, or the reason why Rust cannot have it and gets only the record's bytes.
-pub(super) fn of<'a>(definition: &Definition, record: &'a Record) -> Result<Layout, &'a str> {
+/// The layout, or the reason why Rust cannot have it and gets only the record's bytes. `align_of`
+/// gives the alignment that a type has in Rust.
+pub(super) fn of<'a>(
+    definition: &Definition,
+    record: &'a Record,
+    align_of: impl Fn(&Type) -> u64,
+) -> Result<Layout, &'a str> {
     const UNUSUAL: &str = "Rust cannot place its members as C++ does";
     if let Some(reason) = &record.opaque {
         return Err(reason);
@@ -25,13 +30,14 @@ pub(super) fn of<'a>(definition: &Definition, record: &'a Record) -> Result<Layo
         if matches!(element.form, Form::Unknown) {
             return Err("Rust has no type for one of its members");
         }
-        let (offset, align) = (field.bit_offset / 8, field.of.align.min(definition.align));
+        let own_align = align_of(element);
+        let (offset, align) = (field.bit_offset / 8, own_align.min(definition.align));
         let natural = if record.is_union { 0 } else { end.next_multiple_of(align) };
         if offset < natural || offset % align != 0 {
             return Err(UNUSUAL);
         }
         gaps.push(if offset > natural { offset - end } else { 0 });
-        (end, strictest) = (end.max(offset + field.of.size), strictest.max(field.of.align));
+        (end, strictest) = (end.max(offset + field.of.size), strictest.max(own_align));
     }
     let natural = end.next_multiple_of(definition.align);
     gaps.push(match natural.cmp(&definition.size) {
