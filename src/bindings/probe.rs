@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use super::model::{Body, Interface, Kind};
+use super::model::{Body, Definition, Interface, Kind};
 use super::named;
 use super::question::{Question, number};
 
@@ -57,6 +57,13 @@ impl Teller {
 
     /// The questions about what this pass's own output has left open.
     pub fn open_questions(self, interface: &Interface) -> BTreeSet<Question> {
+        // Something is packed, and debug information does not say what: the member, its type, or the
+        // record around it. Our guess at an alignment above 1 could then be too large.
+        let is_unclear = |record: &Definition| {
+            record.align > 1
+                && record.fields().iter().any(|it| it.bit_offset / 8 % it.of.align.max(1) != 0)
+        };
+        let has_packing = interface.types.values().any(is_unclear);
         let about_types = interface.types.values().filter_map(|definition| {
             let path = definition.path.as_ref().filter(|_| self != Self::NvccForDevice)?;
             match &definition.body {
@@ -65,7 +72,9 @@ impl Teller {
                 Body::Enum { integer, .. } if integer.is_empty() => {
                     Some(Question::Integer(path.clone()))
                 }
-                Body::Record(_) if self == Self::Gcc => Some(self.about_class(path)),
+                Body::Record(_) if self == Self::Gcc || has_packing => {
+                    Some(Question::Layout(path.clone()))
+                }
                 _ => None,
             }
         });

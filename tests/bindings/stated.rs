@@ -135,3 +135,20 @@ fn packed_type_has_one_alignment_whichever_pass_finds_its_users() {
         println!("{} {}", align_of::<gpu::Packed>(), gpu::last(&outer));"#;
     assert_eq!(run(&scratch, &artifacts, main), ["1 43"]);
 }
+
+#[test]
+fn packed_member_does_not_lower_the_alignment_of_the_struct_around_it() {
+    let code = r#"struct __attribute__((packed)) Packed { long wide; };
+        struct ForKernel { int first; short second; Packed packed; };
+        struct ForHost { int first; short second; Packed packed[1]; };
+        struct OneMember { int first; char second; int third __attribute__((packed)); };
+        __global__ void take(ForKernel*, OneMember*) {}
+        extern "C" void look(ForHost*) {}"#;
+    let scratch = Scratch::new();
+    let artifacts = bind(scratch.builder().source(scratch.hip("gpu.hip", code)));
+    let main = r#"
+        println!("{} {}", align_of::<gpu::ForKernel>(), std::mem::offset_of!(gpu::ForKernel, packed));
+        println!("{} {}", align_of::<gpu::ForHost>(), align_of::<gpu::Packed>());
+        println!("{}", align_of::<gpu::OneMember>());"#;
+    assert_eq!(run(&scratch, &artifacts, main), ["4 6", "4 1", "4"]);
+}

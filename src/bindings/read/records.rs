@@ -47,25 +47,29 @@ impl<'a> Reader<'a> {
         self.bare(&self.metadata.follow(member, "baseType")).node
     }
 
-    /// Debug information has only the alignments that were written out. Otherwise a record's is
-    /// that of its strictest member, unless the offsets or the size show that it is packed.
+    /// Debug information has only the alignments that were written out, and does not say what is
+    /// packed. So this gives the largest alignment that a record's size and offsets allow, which
+    /// may be too large but is never too small.
     pub(super) fn record_align(&mut self, record: &Node) -> u64 {
         let stated = self.stated_aligns.get(&record.number);
         if let Some(&align) = stated.or(self.deduced_aligns.get(&record.number)) {
             return align;
         }
         let largest_power_in = |bits: u64| 1 << (bits / 8).trailing_zeros().min(32);
-        let (mut strictest, mut packing) = (1, largest_power_in(record.count("size")));
+        let mut strictest = 1;
         for node in self.parts(record) {
             let natural = self.align(&self.metadata.follow(&node, "baseType"));
             let align = natural.max(node.count("align") / 8);
-            let allowed = largest_power_in(node.count("offset"));
-            if allowed < align && !node.has("BitField") && !node.has("Virtual") {
-                packing = packing.min(allowed);
-            }
-            strictest = strictest.max(if node.has("Virtual") { align.max(8) } else { align });
+            strictest = strictest.max(if node.has("Virtual") {
+                align.max(8)
+            } else if node.has("BitField") {
+                align
+            } else {
+                align.min(largest_power_in(node.count("offset")))
+            });
         }
-        let align = strictest.min(packing).max(record.count("align") / 8);
+        let align =
+            strictest.min(largest_power_in(record.count("size"))).max(record.count("align") / 8);
         self.deduced_aligns.insert(record.number, align);
         align
     }
