@@ -75,7 +75,12 @@ pub(crate) fn unpack(
     target: &Target,
     shown: &str,
 ) -> Result<PathBuf> {
-    let command = command(toolchain, scratch, target, !input.has_machine_code);
+    let mut command = command(toolchain, scratch, target, !input.has_machine_code);
+    // CUDA 12 takes even this link for a whole program's. It then insists on the device's runtime
+    // library, and without `-g` it drops every function that no kernel calls.
+    if !input.has_machine_code && toolchain.version.starts_with("12.") {
+        command = command.args(["-g", "-lcudadevrt", "-L"]).path(&toolchain.library_dir);
+    }
     let command = command.args(["-r", "-o", "unpacked.cubin", &input.place(scratch, 0, true)?]);
     let (what, target) = (shown.to_owned(), target.to_string());
     runner.run(step, &command, |failure| LinkCause::Codegen { what, target, failure })?;
