@@ -75,14 +75,24 @@ pub(crate) fn unpack(
     target: &Target,
     shown: &str,
 ) -> Result<PathBuf> {
-    let mut command = command(toolchain, scratch, target, !input.has_machine_code);
-    // CUDA 12 takes even this link for a whole program's. It then insists on the device's runtime
-    // library, and without `-g` it drops every function that no kernel calls.
-    if !input.has_machine_code && toolchain.version.starts_with("12.") {
-        command = command.args(["-g", "-lcudadevrt", "-L"]).path(&toolchain.library_dir);
-    }
-    let command = command.args(["-r", "-o", "unpacked.cubin", &input.place(scratch, 0, true)?]);
+    let file = input.place(scratch, 0, true)?;
+    let link = command(toolchain, scratch, target, !input.has_machine_code);
+    let link = link.args(["-r", "-o", "unpacked.cubin", &file]);
+    // CUDA 12 takes even a link with `-r` for a whole program's. It refuses undefined symbols, wants
+    // the device's runtime library for LTO IR, and without `-g` drops the functions that no kernel calls.
+    let command = match (toolchain.version.starts_with("12."), input.has_machine_code) {
+        (true, true) => {
+            toolchain.tool("cuobjdump").in_folder(scratch).args(["-xelf", "all", &file])
+        }
+        (true, false) => link.args(["-g", "-lcudadevrt", "-L"]).path(&toolchain.library_dir),
+        (false, _) => link,
+    };
     let (what, target) = (shown.to_owned(), target.to_string());
     runner.run(step, &command, |failure| LinkCause::Codegen { what, target, failure })?;
-    Ok(scratch.join("unpacked.cubin"))
+    // cuobjdump chooses the file's name itself.
+    let is_cubin = |path: &PathBuf| path.extension().is_some_and(|it| it == "cubin");
+    Ok(paths::entries(scratch)
+        .into_iter()
+        .find(is_cubin)
+        .unwrap_or_else(|| scratch.join("unpacked.cubin")))
 }
