@@ -16,22 +16,37 @@ const HEADER_SIZE: usize = 60;
 /// A longer name does not fit in a member's header, and goes into a table.
 const LONGEST_NAME: usize = 15;
 
+/// Gives the content of the member with this number.
+type Content<'a> = &'a dyn Fn(usize) -> io::Result<Vec<u8>>;
+
 /// `members` are names and contents.
 pub fn write_archive(path: &Path, members: Vec<(String, Vec<u8>)>) -> Result<()> {
+    let names = Vec::from_iter(members.iter().map(|(name, _)| name.as_str()));
+    write_large_archive(path, &names, &|number| Ok(members[number].1.clone()))
+}
+
+/// Holds only one member in memory at a time. Each is read twice, because the index comes first.
+pub(crate) fn write_large_archive(path: &Path, names: &[&str], content: Content) -> Result<()> {
     let write_file = || {
         let mut file = BufWriter::new(File::create(path)?);
-        write(&mut file, &members, u32::MAX as usize)?;
+        write(&mut file, names, content, u32::MAX as usize)?;
         file.flush()
     };
     write_file().cannot("write", path)
 }
 
 /// The index has numbers of 8 bytes, and not 4, if the archive could be larger than `small_size`.
-fn write(file: &mut dyn Write, members: &[(String, Vec<u8>)], small_size: usize) -> io::Result<()> {
+fn write(
+    file: &mut dyn Write,
+    members: &[&str],
+    content: Content,
+    small_size: usize,
+) -> io::Result<()> {
     let (mut names, mut long_names) = (Vec::new(), String::new());
     // For each symbol: its name, and where its member begins, counted from the first member.
     let (mut symbols, mut places, mut size) = (Vec::new(), Vec::new(), 0);
-    for (name, bytes) in members {
+    for (number, name) in members.iter().enumerate() {
+        let bytes = &content(number)?;
         if name.len() > LONGEST_NAME {
             names.push(format!("/{}", long_names.len()));
             long_names += &format!("{name}/\n");
@@ -74,7 +89,7 @@ fn write(file: &mut dyn Write, members: &[(String, Vec<u8>)], small_size: usize)
     if !long_names.is_empty() {
         add("//", ["", ""], long_names.as_bytes())?;
     }
-    names.iter().zip(members).try_for_each(|(name, (_, bytes))| add(name, ["0", "644"], bytes))
+    (0..names.len()).try_for_each(|number| add(&names[number], ["0", "644"], &content(number)?))
 }
 
 /// Each member begins at an even offset.
@@ -133,7 +148,9 @@ mod tests {
             let theirs = Vec::from_iter(members.iter().cloned().map(member));
             for (kind, small_size) in [(ArchiveKind::Gnu, usize::MAX), (ArchiveKind::Gnu64, 0)] {
                 let (mut ours, mut expected) = (Vec::new(), std::io::Cursor::new(Vec::new()));
-                super::write(&mut ours, &members, small_size).unwrap();
+                let names = Vec::from_iter(members.iter().map(|(name, _)| name.as_str()));
+                super::write(&mut ours, &names, &|at| Ok(members[at].1.clone()), small_size)
+                    .unwrap();
                 ar_archive_writer::write_archive_to_stream(
                     &mut expected,
                     &theirs,

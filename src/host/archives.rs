@@ -1,6 +1,7 @@
 //! Puts objects into static archives. A library that links its own relocatable code has up to three,
 //! and one that leaves the link to a dependent has one.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::code::{Carriers, HostCode, Member};
@@ -8,7 +9,7 @@ use crate::cache::Task;
 use crate::call::Call;
 use crate::cargo::package::check_name;
 use crate::error::Result;
-use crate::formats::archive_writer::write_archive;
+use crate::formats::archive_writer::write_large_archive;
 use crate::formats::digest::Digest;
 use crate::runner::Runner;
 use crate::sys::jobs::Priority;
@@ -97,8 +98,9 @@ fn write(runner: &Runner, path: &Path, members: &[Member]) -> Result<()> {
         .input("an object", Digest::of_all(contents));
     let blob = runner.store.file(&step, |draft| {
         runner.perform(&step, Priority::Critical, || {
-            let read = |it: &Member| Ok((it.name.clone(), runner.store.read(it.blob)?));
-            write_archive(draft, members.iter().map(read).collect::<Result<_>>()?)
+            let names = Vec::from_iter(members.iter().map(|member| member.name.as_str()));
+            let read = |at: usize| runner.store.read(members[at].blob).map_err(io::Error::other);
+            write_large_archive(draft, &names, &read)
         })
     })?;
     runner.store.publish_on_success(blob, path);
