@@ -67,12 +67,13 @@ impl Workspace {
         })
     }
 
-    /// A library whose script is one chain of calls on a `cc::Build`.
+    /// A library whose script is one chain of calls on a `cc::Build`. It is linked whole, as ours are,
+    /// so that both programs have the same kernels.
     pub fn add_cc_crate(&self, name: &str, calls: &str, rust: &str) -> Result {
         let script = format!(
             "fn main() {{
     println!(\"cargo::rerun-if-changed=hip\");
-    cc::Build::new(){calls}.compile({name:?});
+    cc::Build::new(){calls}.link_lib_modifier(\"+whole-archive\").compile({name:?});
 }}\n"
         );
         self.add(CrateFiles {
