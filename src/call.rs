@@ -35,7 +35,7 @@ impl Call<'_> {
     }
 
     pub fn receives_units(&self) -> bool {
-        self.received.iter().any(|library| !library.contents.units.is_empty())
+        self.received.iter().any(|library| !library.units.is_empty())
     }
 
     /// Whether there is device code to compile or to link.
@@ -52,16 +52,10 @@ impl Call<'_> {
         }
     }
 
-    /// The targets that all received device code can serve, or failing any, all that it has.
-    pub fn inherited_targets(&self) -> Vec<Target> {
-        let contents = self.received.iter().map(|library| &library.contents);
-        let lists: Vec<_> =
-            contents.filter(|it| !it.units.is_empty()).map(|it| &it.targets).collect();
-        let all: BTreeSet<_> = lists.iter().copied().flatten().cloned().collect();
-        let all_serve =
-            |target: &&Target| lists.iter().all(|list| list.iter().any(|own| own.fits(target)));
-        let common: Vec<_> = all.iter().filter(all_serve).cloned().collect();
-        if common.is_empty() { all.into_iter().collect() } else { common }
+    /// The targets of the received device code.
+    fn inherited_targets(&self) -> Vec<Target> {
+        let with_code = self.received.iter().filter(|library| !library.units.is_empty());
+        Target::common(&Vec::from_iter(with_code.map(|library| &library.targets[..])))
     }
 
     /// Has Cargo run the script again when `path` changes.

@@ -1,16 +1,20 @@
 //! A call of `compile` together with the toolchain and the targets that it has chosen.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use crate::cache;
 use crate::call::Call;
-use crate::cargo::manifest::{Identity, Library};
+use crate::cargo::manifest::{Identity, Library, Variant};
 use crate::error::Result;
 use crate::formats::digest::Digest;
+use crate::formats::ir::Summary;
 use crate::formats::target::{Platform, Target};
 use crate::runner::Runner;
 use crate::settings::Settings;
 use crate::settings::env::Env;
 use crate::settings::request::Request;
+use crate::sys::once::Once;
 
 /// What code that serves both vendors may know of a toolchain.
 #[derive(Clone)]
@@ -43,6 +47,8 @@ pub(crate) struct Context<'a> {
     pub tools: Tools,
     /// Empty if there is no device code.
     pub targets: Vec<Target>,
+    /// The summaries of units, by the names of their blobs. Each is read once.
+    pub summaries: Once<Digest, Result<Arc<Summary>>>,
     runner: Runner<'a>,
 }
 
@@ -60,7 +66,27 @@ impl<'a> Context<'a> {
         let settings =
             Settings::resolve(request, env, package.has_links, package.in_build_script())?;
         let runner = Runner::new(call, &settings, tools.identity);
-        Ok(Self { env, request, library, received, settings, tools, targets, runner })
+        Ok(Self {
+            env,
+            request,
+            library,
+            received,
+            settings,
+            tools,
+            targets,
+            summaries: Once::default(),
+            runner,
+        })
+    }
+
+    pub fn summary(&self, library: &Identity, blob: Digest) -> Result<Arc<Summary>> {
+        let read = || cache::read_json(&self.store.path_in(&library.blobs, blob)).map(Arc::new);
+        self.summaries.get(blob, read)
+    }
+
+    /// The summary of a variant that this build made.
+    pub fn own_summary(&self, variant: &Variant) -> Result<Arc<Summary>> {
+        self.summary(self.library, variant.summary)
     }
 
     pub fn call(&self) -> Call<'a> {

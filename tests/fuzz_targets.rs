@@ -152,8 +152,8 @@ mod with_clang {
     #[test]
     fn damaged_binary_files_are_refused_or_read() {
         let (scratch, host_object) = (Scratch::new(), sample("-c -O1 -g -fgpu-rdc"));
-        let members = vec![("sample.o".to_owned(), b"odd".to_vec()); 2];
-        hip_build::internal::write_archive(&scratch.path("lib.a"), members).unwrap();
+        let (names, content) = (vec!["sample.o".to_owned(); 2], |_| Ok(b"odd".to_vec()));
+        hip_build::internal::write_archive(&scratch.path("lib.a"), &names, &content).unwrap();
         let device_only = "-c -O1 -DALONE --cuda-device-only";
         for (target, input) in [
             ("host-object", host_object),

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
-use crate::amd::clang::driver::{LinkFlags, optimising_flag};
+use crate::amd::clang::arguments::Arguments;
+use crate::amd::clang::driver::{INTERNALISE, LinkFlags, optimising_flag};
 use crate::amd::clang::ptx;
 use crate::amd::context::Context;
 use crate::cache::{Step, Task, blobs};
 use crate::cargo::manifest::{Identity, Unit, Variant};
-use crate::device::summaries::Summaries;
+use crate::device::machine_code::no_code_object;
+use crate::device::visible;
 use crate::error::{CompileCause, Error, FormatCause, IoContext, LinkCause, Result};
 use crate::formats::digest::Digest;
 use crate::formats::ir::{self, Module, Summary};
@@ -19,34 +21,41 @@ use crate::formats::json;
 use crate::formats::target::Target;
 use crate::sources::assembler_files::AssemblerFiles;
 use crate::sys::jobs::Priority;
-use crate::sys::lock;
+use crate::sys::once::Once;
+use crate::sys::{lock, paths};
 
 /// A module with this many bytes of text stays in memory from its compile to its link. Keeping all
 /// the small ones of a large program would take hundreds of megabytes and save little.
 const WORTH_KEEPING: usize = 256 << 10;
 
-type SharedModule = Arc<OnceLock<Result<Arc<Module>>>>;
-
 pub(crate) struct IrStore<'a> {
-    context: &'a Context<'a>,
-    link_flags: Arc<LinkFlags>,
-    summaries: Summaries,
+    pub context: &'a Context<'a>,
+    pub link_flags: LinkFlags,
     /// By the digests of their text and summary.
-    modules: Mutex<HashMap<[Digest; 2], SharedModule>>,
+    modules: Once<[Digest; 2], Result<Arc<Module>>>,
 }
 
 /// What a device pass has just made, or what a prebuilt object holds.
+#[derive(Clone, Copy)]
 pub(super) struct NewIr<'s> {
     pub unit_id: &'s str,
     pub shown: &'s str,
     pub target: &'s Target,
-    pub form: IrForm<'s>,
+    /// It is an ordinary source's text: if that cannot be cut, the source is compiled again.
+    /// Otherwise it is bitcode, which is kept, because only that is sure to link.
+    pub self_contained: bool,
     pub unoptimised: bool,
     /// A hash of the toolchain and of the flags that can change a function's unoptimised IR. Two
     /// units' copies of a function are comparable only if this is equal: see [`ir::add_wordings`].
     pub dialect: Digest,
-    /// The files that its assembly reads. They are opened only when the IR is linked.
-    pub assembler_files: &'s AssemblerFiles,
+}
+
+impl<'s> NewIr<'s> {
+    /// For optimised bitcode that no pass of this build has made.
+    pub fn of_bitcode(unit_id: &'s str, shown: &'s str, target: &'s Target) -> Self {
+        let dialect = Digest::default();
+        Self { unit_id, shown, target, self_contained: false, unoptimised: false, dialect }
+    }
 }
 
 /// IR in the store.
@@ -58,75 +67,69 @@ pub(super) struct Kept {
 }
 blobs!(Kept { variant, parts });
 
-#[derive(Clone, Copy)]
-pub(super) enum IrForm<'s> {
-    /// A relocatable source's bitcode. It is kept, because only bitcode is sure to link.
-    Bitcode(&'s Path),
-    /// An ordinary source's text. If that cannot be cut, the source is simply compiled again.
-    SelfContainedText(&'s Path),
-}
-
 impl<'a> IrStore<'a> {
-    pub(super) fn new(context: &'a Context<'a>, link_flags: Arc<LinkFlags>) -> Self {
-        Self { context, link_flags, summaries: Summaries::default(), modules: Mutex::default() }
+    pub(super) fn new(context: &'a Context<'a>, device_flags: Arguments) -> Result<Self> {
+        let link_flags = LinkFlags { device_flags, known: Once::default() };
+        let store = Self { context, link_flags, modules: Once::default() };
+        for (library, unit) in visible::received_records(context) {
+            unit.variants.iter().try_for_each(|it| store.renew_summary(library, unit, it))?;
+        }
+        Ok(store)
     }
 
-    pub(super) fn keep(&self, new: NewIr) -> Result<Kept> {
-        let store = self.context.store;
-        let comments = self.assembler_comments(new.assembler_files)?;
-        let with_comments = |text: String| [ir::without_source_name(&text), &comments].concat();
-        let (code, text) = match new.form {
-            IrForm::Bitcode(file) => (store.put_file(file)?, None),
-            IrForm::SelfContainedText(file) => {
-                let text = with_comments(fs::read_to_string(file).cannot("read", file)?);
-                (store.put(&text)?, Some(text))
-            }
+    /// `assembler_files` are those that the IR's assembly reads when it is linked.
+    pub(super) fn keep(
+        &self,
+        new: NewIr,
+        file: &Path,
+        assembler_files: &AssemblerFiles,
+    ) -> Result<Kept> {
+        let (store, comments) = (self.context.store, self.assembler_comments(assembler_files)?);
+        let put_text = |text: String| {
+            let text = [ir::without_source_name(&text), &comments].concat();
+            store.put(&text).map(|blob| (blob, text))
         };
+        let own_text = || put_text(fs::read_to_string(file).cannot("read", file)?);
+        let text = new.self_contained.then(own_text).transpose()?;
+        let code = text.as_ref().map_or_else(|| store.put_file(file), |(blob, _)| Ok(*blob))?;
         // After an edit of host code, a device pass gives the IR that it gave before.
-        let step = self.reading(new.unit_id, new.target, code, new.unoptimised, &comments);
+        let step = self.reading(new, code, &comments);
         if let Some(kept) = store.lookup(&step)? {
-            let (shown, target) = (new.shown, new.target);
-            self.context.explain(|| format!("kept the device code of {shown} for {target}"));
+            self.context
+                .explain(|| format!("kept the device code of {} for {}", new.shown, new.target));
             return Ok(kept);
         }
         let variant = match text {
-            Some(text) => self.read(&new, text, code, None)?,
+            Some(text) => self.read(new, text, None)?,
             None => {
-                let text = with_comments(self.print(&store.path(code), new.shown)?);
-                let text_blob = store.put(&text)?;
-                self.read(&new, text, text_blob, Some(code))?
+                self.read(new, put_text(self.print(&store.path(code), new.shown)?)?, Some(code))?
             }
         };
         let parts = [variant.ir, variant.summary].into_iter().chain(variant.bitcode).collect();
         let kept = Kept { variant: store.put(json(&variant))?, parts };
         // The outline of IR that is not understood also depends on the flags of a link.
-        if self.own_summary(&variant)?.not_understood.is_none() {
+        if self.context.own_summary(&variant)?.not_understood.is_none() {
             store.record(&step, &kept)?;
         }
         Ok(kept)
     }
 
-    /// Keeps the record by which a later [`Self::keep`] recognises `variant`. The store forgets
-    /// whatever a build does not ask for, and a build in which the source is unchanged would not
-    /// ask for this.
-    pub(super) fn keep_known(&self, unit_id: &str, variant: &Variant) -> Result<()> {
-        let code = variant.bitcode.unwrap_or(variant.ir);
-        let step = self.reading(unit_id, &variant.target, code, variant.unoptimised, "");
-        self.context.store.lookup::<Kept>(&step).map(drop)
+    pub(super) fn variant(&self, new: NewIr, kept: Kept) -> Result<Variant> {
+        let variant: Variant = self.context.store.read_json(kept.variant)?;
+        // The store forgets whatever a build does not ask for. Asking keeps the record by which
+        // `keep` will recognise this IR after an edit.
+        let step = self.reading(new, variant.bitcode.unwrap_or(variant.ir), "");
+        self.context.store.lookup::<Kept>(&step)?;
+        // Reading the summary now lets those of unchanged sources be read while an edited source
+        // still compiles.
+        self.context.own_summary(&variant).map(|_| variant)
     }
 
     /// The step that turns what clang wrote, the blob `code`, into a [`Variant`].
-    fn reading(
-        &self,
-        unit_id: &str,
-        target: &Target,
-        code: Digest,
-        unoptimised: bool,
-        assembler_comments: &str,
-    ) -> Step {
-        (self.context.step(Task::ReadDeviceCode, &[&unit_id, &target]))
+    fn reading(&self, new: NewIr, code: Digest, assembler_comments: &str) -> Step {
+        (self.context.step(Task::ReadDeviceCode, &[&new.unit_id, &new.target]))
             .input("its device code", code)
-            .input("a flag", Digest::of([u8::from(unoptimised)]))
+            .input("a flag", Digest::of([u8::from(new.unoptimised)]))
             .input("a file that assembly reads", Digest::of(assembler_comments))
     }
 
@@ -146,22 +149,16 @@ impl<'a> IrStore<'a> {
     /// Summarises IR that is stored already.
     fn read(
         &self,
-        new: &NewIr,
-        text: String,
-        text_blob: Digest,
+        new: NewIr,
+        (text_blob, text): (Digest, String),
         bitcode: Option<Digest>,
     ) -> Result<Variant> {
-        let store = self.context.store;
-        let (length, self_contained) = (text.len(), bitcode.is_none());
-        let read = parse(text, self_contained)
-            .and_then(|module| Ok((ir::summarise(&module, new.unit_id)?, module)));
-        let (mut summary, module) = match (read, new.form) {
+        let (store, length, self_contained) = (self.context.store, text.len(), new.self_contained);
+        let (mut summary, module) = match (summarise(text, new), bitcode) {
             (Ok((summary, module)), _) => (summary, Some(module)),
-            (Err(why), IrForm::Bitcode(file)) => {
-                (self.outline(file, &store.read_text(text_blob)?, new, why.to_string())?, None)
-            }
-            (Err(why), _) => {
-                (Summary { not_understood: Some(why.to_string()), ..Summary::default() }, None)
+            (Err(why), None) => (Summary { not_understood: Some(why), ..Summary::default() }, None),
+            (Err(why), Some(bitcode)) => {
+                (self.outline(new, &store.path(bitcode), &store.read_text(text_blob)?, why)?, None)
             }
         };
         if let Some(module) = module.as_ref().filter(|_| new.unoptimised && !self_contained) {
@@ -182,10 +179,9 @@ impl<'a> IrStore<'a> {
             bitcode,
             device_libs: Vec::new(),
         };
-        self.summaries.insert(variant.summary, summary);
+        self.context.summaries.get(variant.summary, || Ok(Arc::new(summary)))?;
         if let Some(module) = module.filter(|_| length >= WORTH_KEEPING) {
-            let ready = OnceLock::from(Ok(Arc::new(module)));
-            lock(&self.modules).insert([variant.ir, variant.summary], Arc::new(ready));
+            self.modules.get([variant.ir, variant.summary], || Ok(Arc::new(module)))?;
         }
         Ok(variant)
     }
@@ -199,76 +195,37 @@ impl<'a> IrStore<'a> {
     }
 
     /// Compiles a unit on its own, to learn its symbols without understanding its IR.
-    fn outline(&self, bitcode: &Path, text: &str, new: &NewIr, why: String) -> Result<Summary> {
-        let (context, target) = (self.context, new.target.to_string());
+    fn outline(&self, new: NewIr, bitcode: &Path, text: &str, why: String) -> Result<Summary> {
+        const OF_A_WHOLE_LINK: [&str; 3] = ["-shared", "--no-undefined", INTERNALISE];
+        let (context, scratch) = (self.context, self.context.store.scratch()?);
         let mut flags = self.link_flags.for_target(context, new.target)?;
-        flags.retain(|flag| {
-            !["-shared", "--no-undefined", "-plugin-opt=-amdgpu-internalize-symbols"]
-                .contains(&&**flag)
-        });
+        flags.retain(|flag| !OF_A_WHOLE_LINK.contains(&&**flag));
         flags.extend(new.unoptimised.then(|| optimising_flag(&flags)));
-        let scratch = context.store.scratch()?;
-        let object = scratch.join("unit.o");
-        let command = context
-            .toolchain
-            .tool("lld")
-            .args(flags)
-            .args(["-r", "-o"])
-            .path(&object)
-            .path(bitcode);
-        let blame = |failure| LinkCause::Codegen {
-            what: new.shown.to_owned(),
-            target: target.clone(),
-            failure: ptx::with_lines(context, [new.shown.into()].into_iter(), new.target, failure),
-        };
-        context.jobs.with_slot(Priority::Critical, || command.run(blame))?;
-        ir::outline(&fs::read(&object).cannot("read", &object)?, text, new.unit_id, why).map_err(
-            |problem| {
-                let (toolchain, problem) = (context.tools.name.clone(), problem.to_string());
-                Error::of(LinkCause::NoCodeObject { toolchain, target, problem })
-            },
-        )
+        let object = &scratch.join("unit.o");
+        let command = context.toolchain.tool("lld").args(flags).args(["-r", "-o"]).path(object);
+        let sources = [new.shown.into()].into_iter();
+        let blame = |failure| ptx::link_failure(context, new.shown, sources, new.target, failure);
+        context.jobs.with_slot(Priority::Critical, || command.path(bitcode).run(blame))?;
+        let outline = ir::outline(&paths::read(object)?, text, new.unit_id, why);
+        outline.map_err(|problem| no_code_object(context, new.target, problem))
     }
 
-    /// The summary of a variant that this build made.
-    pub(super) fn own_summary(&self, variant: &Variant) -> Result<Arc<Summary>> {
-        self.summaries.read(variant.summary, &self.context.store.path(variant.summary))
-    }
-
-    pub fn summary(
-        &self,
-        library: &Identity,
-        unit: &Unit,
-        variant: &Variant,
-    ) -> Result<Arc<Summary>> {
-        if variant.bitcode.is_some() || variant.self_contained {
-            return self.summaries.read(variant.summary, &self.file(library, variant.summary));
-        }
-        // A summary of manifest format 1 leaves out too much, so a new one is made from the text.
-        let step = self.context.step(Task::SummariseOldUnit, &[&unit.source, &library.id]);
-        let blob =
-            self.context.store.remember(&step.input("its device code", variant.ir), || {
-                let module = Module::parse(self.text(library, variant)?);
-                let summary = match module.and_then(|module| ir::summarise(&module, &unit.id)) {
-                    Ok(summary) => summary,
-                    Err(why) => {
-                        let file = &self.bitcode(library, unit, variant)?;
-                        let (unit_id, shown, target) = (&unit.id, &unit.source, &variant.target);
-                        let new = NewIr {
-                            unit_id,
-                            shown,
-                            target,
-                            form: IrForm::Bitcode(file),
-                            unoptimised: false,
-                            dialect: Digest::default(),
-                            assembler_files: &AssemblerFiles::default(),
-                        };
-                        self.outline(file, &self.text(library, variant)?, &new, why.to_string())?
-                    }
-                };
-                self.context.store.put(json(&summary))
-            })?;
-        self.summaries.read(blob, &self.context.store.path(blob))
+    /// Summarises a variant afresh if it is from manifest format 1.
+    fn renew_summary(&self, library: &Identity, unit: &Unit, variant: &Variant) -> Result<()> {
+        let (context, store) = (self.context, self.context.store);
+        let Some(name) = unit.renewed_summary(variant) else { return Ok(()) };
+        let step = context.step(Task::SummariseOldUnit, &[&unit.source, &library.id]);
+        let blob = store.remember(&step.input("its device code", variant.ir), || {
+            let new = NewIr::of_bitcode(&unit.id, &unit.source, &variant.target);
+            let text = self.text(library, variant)?;
+            store.put(json(&match summarise(text.clone(), new) {
+                Ok((summary, _)) => summary,
+                Err(why) => {
+                    self.outline(new, &self.bitcode(library, unit, variant)?, &text, why)?
+                }
+            }))
+        })?;
+        context.summaries.get(name, || store.read_json(blob).map(Arc::new)).map(drop)
     }
 
     /// The file with a variant's bitcode. Manifest format 1 has only text, which is assembled here.
@@ -277,9 +234,8 @@ impl<'a> IrStore<'a> {
             return Ok(self.file(library, blob));
         }
         let context = self.context;
-        let step = context
-            .step(Task::AssembleOldUnit, &[&unit.source])
-            .input("its device code", variant.ir);
+        let step = context.step(Task::AssembleOldUnit, &[&unit.source]);
+        let step = step.input("its device code", variant.ir);
         let blob = context.store.file(&step, |output| {
             let command = context.toolchain.tool("llvm-link").path(&self.file(library, variant.ir));
             let (file, toolchain) = (unit.source.clone(), context.tools.name.clone());
@@ -300,24 +256,18 @@ impl<'a> IrStore<'a> {
 
     /// A variant's text, ready to be cut. With `keep`, it stays in memory for other slices.
     pub fn module(&self, library: &Identity, variant: &Variant, keep: bool) -> Result<Arc<Module>> {
-        let key = [variant.ir, variant.summary];
-        let shared = match lock(&self.modules) {
-            mut modules if keep => Arc::clone(modules.entry(key).or_default()),
-            modules => modules.get(&key).cloned().unwrap_or_default(),
-        };
+        let (key, path) = ([variant.ir, variant.summary], || self.file(library, variant.ir));
         let read = || {
             // Its summary was made from this text, so only damage can keep it from being read.
-            let damaged =
-                |_| Error::of(FormatCause::DamagedRecord { path: self.file(library, variant.ir) });
-            parse(self.text(library, variant)?, variant.self_contained)
-                .map(Arc::new)
-                .map_err(damaged)
+            let module = Module::parse(self.text(library, variant)?, variant.self_contained);
+            module.map(Arc::new).map_err(|_| Error::of(FormatCause::DamagedRecord { path: path() }))
         };
-        shared.get_or_init(read).clone()
+        if keep || self.modules.has(&key) { self.modules.get(key, read) } else { read() }
     }
 }
 
-fn parse(text: String, self_contained: bool) -> std::result::Result<Module, ir::NotUnderstood> {
-    let module = Module::parse(text)?;
-    Ok(if self_contained { module.into_self_contained() } else { module })
+/// An error says what is not understood.
+fn summarise(text: String, new: NewIr) -> std::result::Result<(Summary, Module), String> {
+    let module = Module::parse(text, new.self_contained).map_err(|why| why.to_string())?;
+    Ok((ir::summarise(&module, new.unit_id).map_err(|why| why.to_string())?, module))
 }

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::formats::target::Target;
+use crate::pipeline::Built;
+use crate::settings::request::Output;
 
 /// The files that [`compile`](crate::HipBuild::compile) made, so that nobody repeats the naming rules.
 ///
@@ -16,18 +18,9 @@ use crate::formats::target::Target;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Artifacts {
-    pub(crate) archives: Vec<PathBuf>,
-    pub(crate) host_archive: Option<PathBuf>,
-    pub(crate) device_archive: Option<PathBuf>,
+    pub(crate) built: Built,
     pub(crate) is_interface: bool,
-    pub(crate) fatbin: Option<PathBuf>,
-    pub(crate) code_objects: Vec<(Target, PathBuf)>,
-    pub(crate) bitcode: Vec<(Target, PathBuf)>,
-    pub(crate) assembly: Vec<(Target, PathBuf)>,
-    pub(crate) bindings: Option<PathBuf>,
-    pub(crate) modules: Vec<(String, PathBuf)>,
     pub(crate) manifest: PathBuf,
-    pub(crate) compile_commands: Option<PathBuf>,
     pub(crate) archs: Vec<String>,
     pub(crate) include_dirs: Vec<PathBuf>,
 }
@@ -35,18 +28,18 @@ pub struct Artifacts {
 impl Artifacts {
     /// The archives that the linker is given, in order. Each must be linked whole.
     pub fn archives(&self) -> &[PathBuf] {
-        &self.archives
+        &self.built.archives.for_linker
     }
 
     /// The host objects of the early-linked sources, without their images. Never link it: the
     /// [device archive](Self::device_archive) holds the same objects.
     pub fn host_archive(&self) -> Option<&Path> {
-        self.host_archive.as_deref()
+        self.built.archives.host.as_deref()
     }
 
     /// The images that this library linked, with the host objects of its relocatable sources.
     pub fn device_archive(&self) -> Option<&Path> {
-        self.device_archive.as_deref()
+        self.built.archives.device.as_deref()
     }
 
     /// Whether the library has no code and linked none, and so only passes things on.
@@ -54,35 +47,35 @@ impl Artifacts {
         self.is_interface
     }
 
-    /// The file of [`Output::Fatbin`](crate::Output::Fatbin).
+    /// The file of [`Output::Fatbin`].
     pub fn fatbin(&self) -> Option<&Path> {
-        self.fatbin.as_deref()
+        self.emitted(Output::Fatbin, None)
     }
 
-    /// The file of [`Output::CodeObjects`](crate::Output::CodeObjects) for one of [`archs`](Self::archs).
+    /// The file of [`Output::CodeObjects`] for one of [`archs`](Self::archs).
     pub fn code_object(&self, arch: &str) -> Option<&Path> {
-        for_arch(&self.code_objects, arch)
+        self.emitted(Output::CodeObjects, Some(arch))
     }
 
-    /// The file of [`Output::Bitcode`](crate::Output::Bitcode) for one of [`archs`](Self::archs).
+    /// The file of [`Output::Bitcode`] for one of [`archs`](Self::archs).
     pub fn bitcode(&self, arch: &str) -> Option<&Path> {
-        for_arch(&self.bitcode, arch)
+        self.emitted(Output::Bitcode, Some(arch))
     }
 
-    /// The file of [`Output::Assembly`](crate::Output::Assembly) for one of [`archs`](Self::archs).
+    /// The file of [`Output::Assembly`] for one of [`archs`](Self::archs).
     pub fn assembly(&self, arch: &str) -> Option<&Path> {
-        for_arch(&self.assembly, arch)
+        self.emitted(Output::Assembly, Some(arch))
     }
 
-    /// The file of [`Output::Bindings`](crate::Output::Bindings).
+    /// The file of [`Output::Bindings`].
     pub fn bindings(&self) -> Option<&Path> {
-        self.bindings.as_deref()
+        self.built.bindings.as_deref()
     }
 
     /// The fat binary of the [`Module`](crate::Module) of this name, for a loader of your own. If it
     /// was built for both vendors, this is AMD's, and NVIDIA's lies beside it and ends in `.fatbin`.
     pub fn module(&self, name: &str) -> Option<&Path> {
-        self.modules.iter().find(|(own, _)| own == name.trim()).map(|(_, path)| path.as_path())
+        self.built.modules.iter().find(|it| it.name == name.trim()).map(|it| &*it.path)
     }
 
     /// The manifest that dependents read.
@@ -92,7 +85,7 @@ impl Artifacts {
 
     /// A `compile_commands.json` for clangd, with the sources of every `compile` so far.
     pub fn compile_commands(&self) -> Option<&Path> {
-        self.compile_commands.as_deref()
+        self.built.compile_commands.as_deref()
     }
 
     /// The target ids that were built for, sorted.
@@ -104,9 +97,10 @@ impl Artifacts {
     pub fn include_dirs(&self) -> &[PathBuf] {
         &self.include_dirs
     }
-}
 
-fn for_arch<'a>(files: &'a [(Target, PathBuf)], arch: &str) -> Option<&'a Path> {
-    let wanted = Target::parse(arch.trim())?;
-    files.iter().find(|(target, _)| *target == wanted).map(|(_, path)| path.as_path())
+    fn emitted(&self, output: Output, arch: Option<&str>) -> Option<&Path> {
+        let target = arch.and_then(|arch| Target::parse(arch.trim()));
+        let mut files = self.built.emitted.iter();
+        files.find(|it| it.output == output && it.target == target).map(|it| &*it.path)
+    }
 }

@@ -13,7 +13,7 @@ use crate::sources::has_include;
 
 /// A module of LLVM IR, cut to all the symbols that it defines. An error says what is not understood.
 pub fn cut_to_all_symbols(text: &str) -> std::result::Result<String, String> {
-    let module = Module::parse(text.to_owned()).map_err(|why| why.to_string())?;
+    let module = Module::parse(text.to_owned(), false).map_err(|why| why.to_string())?;
     let summary = ir::summarise(&module, "unit").map_err(|why| why.to_string())?;
     let defined = summary.symbols.iter().filter(|symbol| symbol.binding.is_defined());
     let roles: Vec<_> = defined.map(|symbol| (symbol.name.as_str(), Role::Exported)).collect();

@@ -225,7 +225,7 @@ impl Environment {
 pub fn kernels_and_variables(
     text: String,
 ) -> std::result::Result<(Vec<String>, Vec<String>), String> {
-    let summary = Module::parse(text)
+    let summary = Module::parse(text, false)
         .and_then(|module| ir::summarise(&module, ""))
         .map_err(|why| why.to_string())?;
     let (mut kernels, mut variables) = (Vec::new(), Vec::new());

@@ -80,13 +80,12 @@ fn receive_build_publish(
     let include_dirs = options::include_dirs(call)?;
     let disabled = settings::is_skipped(env)? || request.disabled;
     let attempt = || {
-        let mut built = match (disabled, request.disabled) {
+        let (built, library) = match (disabled, request.disabled) {
             (false, _) => pipeline::build(call)?,
             (true, false) => skip(call)?,
-            (true, true) => Built::default(),
+            (true, true) => Default::default(),
         };
-        let contents = std::mem::take(&mut built.contents);
-        let library = Library { identity: identity.clone(), disabled, contents };
+        let library = Library { identity: identity.clone(), disabled, ..library };
         let manifest = write_manifest(call, &library)?;
         Ok((built, library, manifest, store.complete_outputs()?))
     };
@@ -95,24 +94,10 @@ fn receive_build_publish(
         result.map_err(|error| if disabled { error } else { after_failure(call, error) })?;
     tell_dependents(call, &library, &manifest);
 
-    let artifacts = Artifacts {
-        manifest,
-        is_interface: !request.has_code()
-            && built.modules.is_empty()
-            && built.archives.for_linker.is_empty(),
-        archs: library.contents.targets.iter().map(ToString::to_string).collect(),
-        archives: built.archives.for_linker,
-        host_archive: built.archives.host,
-        device_archive: built.archives.device,
-        fatbin: built.emitted.fatbin,
-        code_objects: built.emitted.code_objects,
-        bitcode: built.emitted.bitcode,
-        assembly: built.emitted.assembly,
-        bindings: built.bindings,
-        modules: built.modules.into_iter().map(|module| (module.name, module.path)).collect(),
-        compile_commands: built.compile_commands,
-        include_dirs,
-    };
+    let is_interface =
+        !request.has_code() && built.modules.is_empty() && built.archives.for_linker.is_empty();
+    let archs = library.targets.iter().map(ToString::to_string).collect();
+    let artifacts = Artifacts { built, is_interface, manifest, archs, include_dirs };
     // A skipped `cargo check` shares its folder with the real build, whose work must stay.
     if !disabled {
         store.finish()?.into_iter().for_each(|warning| report.warn(warning));
@@ -193,16 +178,15 @@ fn identify(package: &Package, request: &Request, name: &str) -> Result<Identity
     })
 }
 
-fn skip(call: Call) -> Result<Built> {
+fn skip(call: Call) -> Result<(Built, Library)> {
     if call.has_device_code() || call.request.has_host_sources() || call.receives_units() {
         call.report.add(Directive::LinkShared(SKIPPED_LIBRARY.to_owned()));
     }
-    let mut built = Built::default();
-    built.contents.targets = vendor::targets_without_toolchain(call);
-    built.emitted = link::emit_placeholders(call, &built.contents.targets)?;
-    built.modules = link::module_placeholders(call, &built.contents.targets)?;
+    let (mut built, targets) = (Built::default(), vendor::targets_without_toolchain(call));
+    built.emitted = link::emit_placeholders(call, &targets)?;
+    built.modules = link::module_placeholders(call, &targets)?;
     built.bindings = bindings::without_compiler(call)?;
-    Ok(built)
+    Ok((built, Library { targets, ..Library::default() }))
 }
 
 fn write_manifest(call: Call, library: &Library) -> Result<PathBuf> {
@@ -221,7 +205,7 @@ fn tell_dependents(call: Call, library: &Library, manifest: &Path) {
     call.report.add(Directive::WatchPath(manifest.to_owned()));
     let libraries = || [library].into_iter().chain(call.received);
     let includes = libraries().flat_map(|library| library.includes.iter().cloned());
-    let archives = libraries().flat_map(|library| &library.contents.device_archive);
+    let archives = libraries().flat_map(|library| &library.device_archive);
     let metadata = [
         (manifest::METADATA_KEY, paths::text(manifest)),
         ("root", paths::text(&call.package.out_dir)),

@@ -15,6 +15,7 @@ use crate::formats::target::{Platform, Target};
 use crate::settings::bindings::check_cpp_name;
 use crate::sources::described::Subject;
 use crate::sources::source::HOST;
+use crate::sys::jobs::Priority;
 use crate::sys::paths;
 use crate::vendor::Vendor;
 
@@ -36,25 +37,23 @@ pub(super) struct Found {
     pub interface: Digest,
 }
 
-pub(crate) fn describe(
-    context: &Context,
-    vendor: Vendor,
-    device: &DeviceCode,
-) -> Result<Vec<Described>> {
+pub(crate) fn describe(vendor: Vendor, device: &DeviceCode) -> Result<Vec<Described>> {
+    let context = vendor.context();
     if !context.request.bindings.wanted {
         return Ok(Vec::new());
     }
     context.request.bindings.names.iter().try_for_each(|name| check_cpp_name("bind", name))?;
-    context.jobs.map(&vendor.subjects(), |subject| {
+    context.jobs.map(&vendor.inputs().subjects(&context.targets), |subject| {
         let source = subject.source;
-        let object = vendor.host_object(&source.id)?;
-        let host = object
-            .map(|object| twins::export(context, context.library, source, object))
-            .transpose()?;
+        let position = vendor.inputs().sources.iter().position(|it| it.id == source.id);
+        let export = |at| {
+            twins::export(context, context.library, source, vendor.host(at, Priority::Spare)?.blob)
+        };
+        let host = position.filter(|_| !context.request.device_only).map(export).transpose()?;
         let exports = host.as_ref().map(|it| context.store.read_json(it.exports)).transpose()?;
         let symbols = match &host {
             Some(host) => host.exports,
-            None => device_symbols(context, vendor, device, subject)?,
+            None => device_symbols(context, device, subject)?,
         };
         let examiner = Examiner { context, vendor, subject, symbols };
         Ok(Described {
@@ -69,17 +68,12 @@ pub(crate) fn describe(
 }
 
 /// A hash of the names of the kernels and variables in a source's device code.
-fn device_symbols(
-    context: &Context,
-    vendor: Vendor,
-    device: &DeviceCode,
-    subject: &Subject,
-) -> Result<Digest> {
+fn device_symbols(context: &Context, device: &DeviceCode, subject: &Subject) -> Result<Digest> {
     let units = device.units.iter().chain(device.modules.iter().flat_map(|module| &module.units));
     let mut names = BTreeSet::new();
     for unit in units.filter(|unit| unit.id == subject.source.id) {
         for variant in &unit.variants {
-            let summary = vendor.summariser()(context.library, unit, variant)?;
+            let summary = context.own_summary(variant)?;
             names.extend(summary.symbols.iter().filter(|it| it.entry).map(|it| it.name.clone()));
         }
     }

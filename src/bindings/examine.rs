@@ -16,8 +16,10 @@ use crate::formats::digest::Digest;
 use crate::formats::json;
 use crate::formats::kernel_bodies::{Bodies, Shape};
 use crate::formats::target::{Platform, Target};
-use crate::sources::described::{DebugOutput, DebugPass, Subject};
+use crate::sources::compiled::Output;
+use crate::sources::described::{DebugPass, Subject};
 use crate::sources::instances;
+use crate::sys::paths;
 use crate::vendor::Vendor;
 
 /// Limits the rounds of questions. A template's members may point to a new instance of it, and so
@@ -102,7 +104,7 @@ impl Examiner<'_> {
         if source.members().is_empty() {
             self.context.input(&source.path)?;
         }
-        let bytes = fs::read(&source.path).cannot("read", &source.path)?;
+        let bytes = paths::read(&source.path)?;
         let text = String::from_utf8_lossy(&bytes);
         Ok(text.into_owned())
     }
@@ -191,9 +193,9 @@ impl Passes<'_> {
             Teller::Gcc => Format::HostObject { is_hip: !context.request.options.cuda },
             Teller::NvccForDevice => Format::Cubin,
         };
-        let keep = &|output: &DebugOutput| {
-            let bytes = fs::read(output.file).cannot("read", output.file)?;
-            let files = UserFiles::new(context.library, output, subject.source, self.text);
+        let keep = &|output: &Output| {
+            let bytes = paths::read(output.file)?;
+            let files = UserFiles::new(context, output, subject.source, self.text);
             let unreadable = || Error::of(BindingsCause::Unreadable(subject.source.shown.clone()));
             let mut interface =
                 read::interface(&bytes, format, &|path| files.find(path)).ok_or_else(unreadable)?;

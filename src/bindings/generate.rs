@@ -14,7 +14,7 @@ use crate::context::{BuiltFor, Context};
 use crate::error::{BindingsCause, Error, Result, ScriptCause};
 use crate::formats::digest::Digest;
 use crate::formats::json;
-use crate::host::code::HostCode;
+use crate::host::code::HostObject;
 use crate::link::ModuleFile;
 use crate::settings::bindings::Bound;
 use crate::sys::paths;
@@ -33,26 +33,26 @@ pub(crate) fn write(
     built_for: BuiltFor,
     sources: &[Described],
     modules: &[ModuleFile],
-    host: &mut HostCode,
+    objects: &mut [HostObject],
 ) -> Result<(Option<PathBuf>, SharedTypes)> {
     let (request, store, name) = (context.request, context.store, &context.library.name);
     if !request.bindings.wanted {
         return Ok(Default::default());
     }
-    for object in &mut host.objects {
+    for object in &mut *objects {
         let source = sources.iter().find(|source| source.id == object.id);
         object.blob =
             source.and_then(|source| source.host.as_ref()).map_or(object.blob, |it| it.object);
     }
     let hosts: Vec<_> = sources.iter().filter_map(|source| source.host.as_ref()).collect();
-    twins::follow_renames(context, context.library, &hosts, &mut host.objects)?;
+    twins::follow_renames(context, context.library, &hosts, objects)?;
     let bound = &request.bindings.bound;
     check_bound(bound)?;
     let exported_as = request.bindings.exported_as.as_deref();
     exported_as.into_iter().try_for_each(|module| check_export(context.package, module))?;
     // Rust code can name only the crates that its own depends on.
     let direct = context.received.iter().filter(|library| library.is_direct);
-    let received = &SharedTypes::from_iter(direct.flat_map(|it| it.contents.rust_types.clone()));
+    let received = &SharedTypes::from_iter(direct.flat_map(|it| it.rust_types.clone()));
     let own = || Embedded {
         module: None,
         name: name.clone(),

@@ -68,7 +68,7 @@ pub(crate) fn without_compiler(call: Call) -> Result<Option<PathBuf>> {
         return Ok(None);
     }
     let text = match checked_in(call)? {
-        Some(copy) if copy.is_file() => fs::read(&copy).cannot("read", &copy)?,
+        Some(copy) if copy.is_file() => paths::read(&copy)?,
         Some(copy) => return Err(Error::of(BindingsCause::NoCheckedInBindings(copy))),
         None => {
             call.report.warn(format!("hip-build: {NO_COPY}"));

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::elf::{Editor, Exports, Prefixes};
 use crate::formats::json;
-use crate::host::code::HostObject;
+use crate::host::code::{self, HostObject};
 use crate::runner::Runner;
 use crate::sources::source::Source;
 
@@ -59,15 +59,8 @@ pub(super) fn follow_renames(
     for object in objects.iter_mut().filter(|_| !renamed.is_empty()) {
         let step = runner.step(Task::RenameKernels, &[&object.shown]);
         let step = step.input("a kernel's name", Digest::of_all([names, Digest::of(&prefix)]));
-        object.blob = store.remember(&step.input("its host code", object.blob), || {
-            let bytes = store.read(object.blob)?;
-            let Some(mut editor) = Editor::parse(&bytes) else { return Ok(object.blob) };
-            if editor.follow_renames(&renamed, &prefix) {
-                store.put(editor.finish())
-            } else {
-                Ok(object.blob)
-            }
-        })?;
+        object.blob =
+            code::edit(runner, step, object.blob, |it| it.follow_renames(&renamed, &prefix))?;
     }
     Ok(())
 }

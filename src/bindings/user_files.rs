@@ -7,14 +7,16 @@ use std::rc::Rc;
 use super::model::{Interface, Item, Kind, Name};
 use super::read::{Comments, UserFile};
 use crate::cargo::manifest::Identity;
+use crate::context::Context;
 use crate::formats::kernel_bodies::Bodies;
-use crate::sources::described::DebugOutput;
+use crate::sources::compiled::Output;
 use crate::sources::source::Source;
 use crate::sys::paths;
+use crate::sys::paths::Roots;
 
 pub(super) struct UserFiles<'a> {
     package: &'a str,
-    output: &'a DebugOutput<'a>,
+    roots: &'a Roots,
     system_folders: Vec<PathBuf>,
     /// Each file by its name from [`Self::name_of`], with its text. The source comes first.
     texts: Vec<(PathBuf, String)>,
@@ -22,23 +24,16 @@ pub(super) struct UserFiles<'a> {
 
 impl<'a> UserFiles<'a> {
     /// `text` is what the pass has read as the source.
-    pub fn new(
-        library: &'a Identity,
-        output: &'a DebugOutput,
-        source: &Source,
-        text: &str,
-    ) -> Self {
-        let (package, search) = (&*library.package, output.search);
-        let mut files = Self { package, output, system_folders: Vec::new(), texts: Vec::new() };
+    pub fn new(context: &'a Context, output: &Output, source: &Source, text: &str) -> Self {
+        let (package, roots, search) = (&*context.library.package, &context.roots, output.search);
+        let mut files = Self { package, roots, system_folders: Vec::new(), texts: Vec::new() };
         let folders = search.toolchain_folders.iter().chain(&search.system_folders);
         files.system_folders = folders.map(|folder| files.name_of(Path::new(folder))).collect();
         files.texts.push((files.name_of(&source.path), text.to_owned()));
-        for header in output.headers {
+        for header in &output.read.headers {
             let name = files.name_of(header);
             if !files.is_system(&name) && name != files.texts[0].0 {
-                // If it is gone, the pass will be repeated.
-                let bytes = fs::read(header).unwrap_or_default();
-                files.texts.push((name, String::from_utf8_lossy(&bytes).into_owned()));
+                files.texts.push((name, paths::text_in(header)));
             }
         }
         files
@@ -57,7 +52,7 @@ impl<'a> UserFiles<'a> {
             }
             path
         };
-        let path = plain(&(self.output.portable)(&plain(file)));
+        let path = plain(&self.roots.by_name(&plain(file)));
         path.strip_prefix(self.package).unwrap_or(&path).to_owned()
     }
 

@@ -12,8 +12,8 @@ use super::store::Store;
 use super::task::Task;
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
-use crate::sys::lock;
 use crate::sys::os;
+use crate::sys::{lock, paths};
 
 /// On some file systems, two writes this close together can get the same time.
 const CLOCK_STEP: Duration = Duration::from_secs(2);
@@ -76,7 +76,7 @@ impl Files {
             return Ok(*seen);
         }
         let stamp = Stamp::of(path)?;
-        let hash = || Ok(Digest::of(fs::read(path).cannot("read", path)?));
+        let hash = || Ok(Digest::of(paths::read(path)?));
         let digest = if stamp.changed_at() + CLOCK_STEP < SystemTime::now() {
             let step = Step::new(Task::HashFile, &[&path.to_string_lossy()]);
             store.value(&step.input("the file", stamp.digest()), hash)?

@@ -19,7 +19,7 @@ use super::shared::{self, Caches};
 use super::step::{Input, Reach, Step};
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
-use crate::sys::{draft, lock, os};
+use crate::sys::{draft, lock, os, paths};
 
 pub(crate) struct Store {
     pub(super) blobs: PathBuf,
@@ -82,7 +82,7 @@ impl Store {
     }
 
     pub fn put_file(&self, path: &Path) -> Result<Digest> {
-        self.put(fs::read(path).cannot("read", path)?)
+        self.put(paths::read(path)?)
     }
 
     /// The file that `write` makes, unless `step` ran before. It is named after the step and not
@@ -187,6 +187,12 @@ impl Store {
         let value = make()?;
         self.save(step, Outcome { digests: vec![value], are_blobs: false })?;
         Ok(value)
+    }
+
+    /// A remembered answer of yes or no.
+    pub fn holds(&self, step: &Step, test: impl FnOnce() -> Result<bool>) -> Result<bool> {
+        let as_digest = |answer| Digest::of([u8::from(answer)]);
+        Ok(self.value(step, || test().map(as_digest))? == as_digest(true))
     }
 
     fn find(&self, step: &Step) -> Result<Option<Outcome>> {

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, IoContext, Result, ScriptCause};
 use crate::formats::digest::Digest;
-use crate::formats::target::Target;
+use crate::formats::target::{Platform, Target};
 use crate::formats::{checksum, json};
 use crate::settings::env::Env;
 
@@ -44,14 +44,22 @@ struct Header {
 
 /// The result of one `compile`.
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(from = "StoredLibrary")]
 pub struct Library {
     #[serde(flatten)]
     pub identity: Identity,
     /// It was disabled or skipped, so it has exports and nothing else.
     pub disabled: bool,
-    #[serde(flatten)]
-    pub contents: Contents,
+    pub toolchain: String,
+    pub targets: Vec<Target>,
+    pub ordinary_sources: Vec<String>,
+    /// Those that the linker is given.
+    pub archives: Vec<PathBuf>,
+    pub device_archive: Option<PathBuf>,
+    pub units: Vec<Unit>,
+    pub images: Vec<Image>,
+    /// The paths of the types in its bindings that dependents can use, by a hash of each.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub rust_types: BTreeMap<u64, String>,
 }
 
 /// What is known of a library before anything is built.
@@ -78,56 +86,6 @@ pub struct Identity {
     /// Whether the package that has received it depends on its package directly.
     #[serde(skip)]
     pub is_direct: bool,
-}
-
-/// What a library's build made.
-#[derive(Clone, Default, Serialize)]
-pub struct Contents {
-    pub toolchain: String,
-    pub targets: Vec<Target>,
-    pub ordinary_sources: Vec<String>,
-    /// Those that the linker is given.
-    pub archives: Vec<PathBuf>,
-    pub device_archive: Option<PathBuf>,
-    pub units: Vec<Unit>,
-    pub images: Vec<Image>,
-    /// The paths of the types in its bindings that dependents can use, by a hash of each.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub rust_types: BTreeMap<u64, String>,
-}
-
-/// [`Library`] with the fields of [`Contents`] spelt out. To read a flattened struct, serde first
-/// copies all of its data, which for thousands of units would slow every edit.
-#[derive(Deserialize)]
-struct StoredLibrary {
-    #[serde(flatten)]
-    identity: Identity,
-    disabled: bool,
-    toolchain: String,
-    targets: Vec<Target>,
-    ordinary_sources: Vec<String>,
-    archives: Vec<PathBuf>,
-    device_archive: Option<PathBuf>,
-    units: Vec<Unit>,
-    images: Vec<Image>,
-    #[serde(default)]
-    rust_types: BTreeMap<u64, String>,
-}
-
-impl From<StoredLibrary> for Library {
-    fn from(stored: StoredLibrary) -> Self {
-        let contents = Contents {
-            toolchain: stored.toolchain,
-            targets: stored.targets,
-            ordinary_sources: stored.ordinary_sources,
-            archives: stored.archives,
-            device_archive: stored.device_archive,
-            units: stored.units,
-            images: stored.images,
-            rust_types: stored.rust_types,
-        };
-        Self { identity: stored.identity, disabled: stored.disabled, contents }
-    }
 }
 
 impl std::ops::Deref for Library {
@@ -176,7 +134,7 @@ pub struct Host {
 }
 
 /// A unit's device code for one target.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Variant {
     pub target: Target,
     /// Its text, which is what gets cut. Under nvcc, a fat binary.
@@ -245,23 +203,15 @@ impl Identity {
     }
 }
 
-impl Variant {
-    pub(crate) fn of_nvcc(target: Target, fat_binary: Digest, summary: Digest) -> Self {
-        Self {
-            target,
-            ir: fat_binary,
-            summary,
-            bitcode: None,
-            unoptimised: false,
-            self_contained: false,
-            wavefront: None,
-            code_object_version: None,
-            device_libs: Vec::new(),
-        }
-    }
-}
-
 impl Unit {
+    /// For a variant from manifest format 1, whose summary leaves out too much: the name under
+    /// which a build keeps the summary that it makes afresh.
+    pub(crate) fn renewed_summary(&self, variant: &Variant) -> Option<Digest> {
+        let is_amds = variant.target.platform() == Platform::Amd;
+        let is_old = is_amds && variant.bitcode.is_none() && !variant.self_contained;
+        is_old.then(|| Digest::of_all([self.id.as_bytes(), variant.ir.as_ref()]))
+    }
+
     pub fn registers(&self) -> bool {
         self.host.as_ref().is_some_and(|host| host.registers)
     }
@@ -348,7 +298,7 @@ pub(crate) fn live_images(libraries: &[Library]) -> Vec<(&Library, &Image)> {
     let images = || {
         libraries
             .iter()
-            .flat_map(|library| library.contents.images.iter().map(move |image| (library, image)))
+            .flat_map(|library| library.images.iter().map(move |image| (library, image)))
     };
     let replaced: HashSet<_> =
         images().flat_map(|(_, image)| &image.replaces).map(|(id, name)| (id, *name)).collect();

@@ -47,8 +47,8 @@ impl Directive {
 /// A line break would let the rest of the text begin a directive.
 fn one_line(text: &str) -> String {
     // A script prints a line for every header, and this search is far quicker than `replace`.
-    let has = |line_break: &[u8]| os::find_bytes(text.as_bytes(), line_break).is_some();
-    if has(b"\n") || has(b"\r") { text.replace(['\n', '\r'], " ") } else { text.to_owned() }
+    let has_break = os::contains(text, "\n") || os::contains(text, "\r");
+    if has_break { text.replace(['\n', '\r'], " ") } else { text.to_owned() }
 }
 
 /// The first of each text, in order.

@@ -16,7 +16,7 @@ pub(crate) fn add(
     units: &mut [Unit],
     object_of: impl Fn(usize) -> Result<Digest>,
 ) -> Result<()> {
-    let received = call.received.iter().flat_map(|library| &library.contents.units);
+    let received = call.received.iter().flat_map(|library| &library.units);
     let hosts = units.iter().chain(received).filter_map(|unit| unit.host.as_ref());
     let constants: Vec<_> = hosts.flat_map(|host| host.unused.iter().cloned()).collect();
     for unit in units.iter_mut().filter(|_| !constants.is_empty()) {

@@ -1,5 +1,7 @@
 //! What a vendor's linker is asked for, and what it gives.
 
+use crate::context::Context;
+use crate::error::{Error, LinkCause};
 use crate::formats::digest::Digest;
 use crate::formats::elf::Registered;
 use crate::formats::target::Target;
@@ -22,12 +24,6 @@ pub(crate) struct Joined {
     pub ir: Digest,
 }
 
-impl Joined {
-    pub fn of(target: &Target, blob: Digest, ir: Digest) -> Self {
-        Self { code_objects: vec![CodeObject { target: target.clone(), blob }], ir }
-    }
-}
-
 /// A file that the runtime can load on GPUs of one target.
 #[derive(Clone)]
 pub(crate) struct CodeObject {
@@ -39,6 +35,13 @@ pub(crate) struct CodeObject {
 /// code uncut can tell. This holds the first line that LLVM printed.
 #[derive(Clone)]
 pub(crate) struct Rejection(pub String);
+
+impl Rejection {
+    /// The id of each of `units` with the message, as the planner wants to be told.
+    pub fn of_each(&self, units: &[&Unit]) -> Vec<(String, String)> {
+        units.iter().map(|unit| (unit.record.id.clone(), self.0.clone())).collect()
+    }
+}
 
 pub(crate) type Attempt<T> = std::result::Result<T, Rejection>;
 
@@ -57,4 +60,10 @@ pub(crate) type Check<'a> = Box<dyn Fn(&str, &Registered) -> Option<Mismatch> + 
 pub(crate) enum Mismatch {
     Missing,
     Size { host: u64, device: u64 },
+}
+
+/// The error for a tool's output that is no code object. `problem` says why not.
+pub(crate) fn no_code_object(context: &Context, target: &Target, problem: impl ToString) -> Error {
+    let (toolchain, target) = (context.tools.name.clone(), target.to_string());
+    Error::of(LinkCause::NoCodeObject { toolchain, target, problem: problem.to_string() })
 }

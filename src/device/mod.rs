@@ -5,5 +5,5 @@ pub(crate) mod host_uses;
 pub(crate) mod machine_code;
 mod on_demand;
 pub(crate) mod refusal;
-pub(crate) mod summaries;
+
 pub(crate) mod visible;

@@ -9,32 +9,23 @@ use crate::cargo::manifest::Identity;
 use crate::error::{Choice, Error, LinkCause, Place, Searched, SymbolSort, UndefinedAdvice};
 use crate::formats::ir::{Kind, Symbol};
 use crate::formats::symbol_name::demangle;
-use crate::plan::{Problem, Uncut, Undefined, Unit};
+use crate::plan::{Problem, Request, Uncut, Undefined, Unit};
 use crate::settings::request::Caller;
 use crate::sys::paths;
 
-pub(crate) fn refusal(library: &Identity, toolchain: &str, problem: &Problem) -> Error {
+pub(crate) fn refusal(&Request { library, toolchain, .. }: &Request, problem: &Problem) -> Error {
     let choice = |library: &Identity, value: &str| Choice {
         library: library.label().to_owned(),
         value: value.to_owned(),
     };
     Error::of(match problem {
-        Problem::Duplicate { symbol, first, second } => {
-            let [first, second] = places(first, second);
-            LinkCause::DefinedTwice {
-                name: demangle(&symbol.name),
-                sort: sort_of(symbol),
-                first,
-                second,
-            }
-        }
-        Problem::TwoBodies { symbol, first, second } => {
-            let [first, second] = places(first, second);
-            LinkCause::TwoBodies {
-                name: demangle(&symbol.name),
-                sort: sort_of(symbol),
-                first,
-                second,
+        Problem::Duplicate { symbol, first, second }
+        | Problem::TwoBodies { symbol, first, second } => {
+            let ([first, second], name, sort) =
+                (places(first, second), demangle(&symbol.name), sort_of(symbol));
+            match problem {
+                Problem::Duplicate { .. } => LinkCause::DefinedTwice { name, sort, first, second },
+                _ => LinkCause::TwoBodies { name, sort, first, second },
             }
         }
         Problem::MissingTarget { unit, wanted_by, target } => LinkCause::MissingTarget {
@@ -51,12 +42,9 @@ pub(crate) fn refusal(library: &Identity, toolchain: &str, problem: &Problem) ->
             own: choice(library, toolchain),
             other: choice(unit.library, unit.toolchain),
         },
-        &Problem::OtherSetting {
-            setting,
-            values: [(first, first_value), (second, second_value)],
-        } => {
-            let (first, second) = (first.place(), second.place());
-            LinkCause::OtherSetting { setting, first, first_value, second, second_value }
+        &Problem::OtherSetting { setting, values } => {
+            let [first, second] = values.map(|(unit, _)| unit.place());
+            LinkCause::OtherSetting { setting, first, second, values: values.map(|it| it.1) }
         }
         Problem::EarlierCall { earlier, reason } => LinkCause::EarlierCall {
             earlier: earlier.name.clone(),
@@ -99,9 +87,7 @@ pub(crate) fn undefined(call: Call, uncut: &Uncut, names: &[&str]) -> Option<Lin
     // Advice looks for the bare name in sources: `lerp`, from `float geo::lerp<float>(float)`.
     let qualified = name.split(['(', '<']).next().unwrap_or(&name);
     let identifier = qualified.rsplit([':', ' ']).next().unwrap_or(qualified);
-    let mentions = |source: &&String| {
-        fs::read(source).is_ok_and(|text| String::from_utf8_lossy(&text).contains(identifier))
-    };
+    let mentions = |source: &&String| paths::text_in(Path::new(source)).contains(identifier);
     let members = user.record.members.iter().filter(mentions);
     let by_library = uncut.searched.chunk_by(|a, b| a.library.id == b.library.id);
     let searched = by_library
@@ -128,7 +114,7 @@ fn advice(
         .filter(|source| !request.is_relocatable(source))
         .map(|source| paths::text(&source.path))
         .collect();
-    let received = call.received.iter().map(|it| (&it.identity, &it.contents.ordinary_sources));
+    let received = call.received.iter().map(|it| (&it.identity, &it.ordinary_sources));
     let ordinary = [(call.library, &own_ordinary)].into_iter().chain(received).find_map(
         |(library, sources)| {
             let file = within(library, sources.iter().find(mentions)?);

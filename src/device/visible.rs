@@ -1,72 +1,62 @@
 //! Gathers units with their summaries, as the planner wants them.
 
 use super::on_demand;
-use super::summaries::Summariser;
-use crate::cargo::manifest::{self, Identity};
+use crate::cargo::manifest::{self, Identity, Library, Variant};
 use crate::context::Context;
 use crate::error::Result;
 use crate::formats::target::Platform;
 use crate::plan::{LiveImage, Request, Unit};
 
-/// This library's units `own`, and those received ones that belong to the same program.
-pub(crate) fn with_received<'a>(
+/// Some of this library's units.
+type Records<'a, 'i> = &'i mut dyn Iterator<Item = &'a manifest::Unit>;
+
+/// `own`, and the received units that belong to the same program or that this needs. A module or a
+/// `device_only` library is a program of its own, and so `is_apart`.
+pub(crate) fn for_program<'a>(
     context: &'a Context,
-    own: impl IntoIterator<Item = &'a manifest::Unit>,
-    summary: Summariser,
+    own: Records<'a, '_>,
+    is_apart: bool,
 ) -> Result<Vec<Unit<'a>>> {
     let is_foreign = |unit: &Unit| {
-        let is_received = unit.library.id != context.library.id;
-        is_received && (context.request.device_only || unit.record.host.is_none())
+        unit.library.id != context.library.id && (is_apart || unit.record.host.is_none())
     };
-    Ok(on_demand::select(with_all_received(context, own, summary)?, is_foreign))
-}
-
-/// A module's units `own`, and the received ones that they need.
-pub(crate) fn for_module<'a>(
-    context: &'a Context,
-    own: impl IntoIterator<Item = &'a manifest::Unit>,
-    summary: Summariser,
-) -> Result<Vec<Unit<'a>>> {
-    let is_foreign = |unit: &Unit| unit.library.id != context.library.id;
-    Ok(on_demand::select(with_all_received(context, own, summary)?, is_foreign))
+    Ok(on_demand::select(with_all_received(context, own)?, is_foreign))
 }
 
 pub(crate) fn with_all_received<'a>(
     context: &'a Context,
-    own: impl IntoIterator<Item = &'a manifest::Unit>,
-    summary: Summariser,
+    own: Records<'a, '_>,
 ) -> Result<Vec<Unit<'a>>> {
-    let mut units = own_units(context, own, summary)?;
-    let received: Vec<_> = (context.received.iter())
-        .flat_map(|library| library.contents.units.iter().map(move |record| (library, record)))
-        // A library that is loaded at run time may be for the other vendor.
-        .filter(|(_, record)| {
-            record.variants.iter().all(|it| it.target.platform() == context.tools.platform)
-        })
-        .collect();
-    units.extend(context.jobs.map(&received, |&(library, record)| {
-        load(library, &library.contents.toolchain, record, summary)
-    })?);
+    let load =
+        |&(library, record): &(&'a Library, _)| load(context, library, &library.toolchain, record);
+    let (mut units, received) = (own_units(context, own)?, received_records(context));
+    units.extend(context.jobs.map(&received, load)?);
     Ok(units)
 }
 
-pub(crate) fn own_units<'a>(
-    context: &'a Context,
-    records: impl IntoIterator<Item = &'a manifest::Unit>,
-    summary: Summariser,
-) -> Result<Vec<Unit<'a>>> {
-    let load = |record| load(context.library, &context.tools.name, record, summary);
-    records.into_iter().map(load).collect()
+/// A library that is loaded at run time may be for the other vendor, and its units are left out.
+pub(crate) fn received_records<'a>(
+    context: &Context<'a>,
+) -> Vec<(&'a Library, &'a manifest::Unit)> {
+    let all =
+        context.received.iter().flat_map(|it| it.units.iter().map(move |record| (it, record)));
+    let is_ours = |variant: &Variant| variant.target.platform() == context.tools.platform;
+    all.filter(|(_, record)| record.variants.iter().all(is_ours)).collect()
+}
+
+pub(crate) fn own_units<'a>(context: &'a Context, own: Records<'a, '_>) -> Result<Vec<Unit<'a>>> {
+    own.map(|record| load(context, context.library, &context.tools.name, record)).collect()
 }
 
 fn load<'a>(
+    context: &Context,
     library: &'a Identity,
     toolchain: &'a str,
     record: &'a manifest::Unit,
-    summary: Summariser,
 ) -> Result<Unit<'a>> {
-    let summaries = record.variants.iter().map(|variant| summary(library, record, variant));
-    Ok(Unit { library, toolchain, record, summaries: summaries.collect::<Result<_>>()? })
+    let summary = |it| context.summary(library, record.renewed_summary(it).unwrap_or(it.summary));
+    let summaries = record.variants.iter().map(summary).collect::<Result<_>>()?;
+    Ok(Unit { library, toolchain, record, summaries })
 }
 
 /// What to ask the planner about `units`.

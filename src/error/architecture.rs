@@ -94,12 +94,6 @@ pub enum ArchitectureCause {
     TooManyForOneBundle { count: usize },
 }
 
-impl ArchitectureCause {
-    pub(super) fn kind(&self) -> ErrorKind {
-        ErrorKind::Architecture
-    }
-}
-
 fn advice_for_unsupported(word: &str, nearest: Option<&str>) -> String {
     match nearest {
         _ if word == "amdgcnspirv" => {

@@ -51,12 +51,6 @@ pub enum CompileCause {
     )]
     NoWrapper(String),
 
-    #[error("clang refuses to compile for {target} with these flags{}\nhelp: {}", indented(errors), driver_advice(errors).1)]
-    FlagsRefused { target: String, errors: Vec<String> },
-
-    #[error("clang refuses to compile for {target} with these flags{failure}")]
-    DriverFailed { target: String, failure: ToolFailure },
-
     #[error(
         "{toolchain} links device code in a way that hip-build does not recognise{}\n\
          help: use another ROCm, or a newer hip-build",
@@ -138,36 +132,15 @@ impl CompileCause {
     pub(super) fn kind(&self) -> ErrorKind {
         match self {
             Self::Rejected { .. } | Self::HostSourceRejected { .. } => ErrorKind::Compile,
-            Self::FlagsRefused { errors, .. } => driver_advice(errors).0,
+
             Self::DeviceLibForNoTarget(_) | Self::PrebuiltLacksTarget { .. } => {
                 ErrorKind::Architecture
             }
-            Self::DriverFailed { .. }
-            | Self::UnknownDeviceLink { .. }
+            Self::UnknownDeviceLink { .. }
             | Self::UnknownHostObject { .. }
             | Self::RegistrationCode(_) => ErrorKind::Toolchain,
             _ => ErrorKind::Input,
         }
-    }
-}
-
-/// What the first error of clang's driver is about, and its fix.
-fn driver_advice(errors: &[String]) -> (ErrorKind, &'static str) {
-    let mentions = |sign| errors.first().is_some_and(|first| first.contains(sign));
-    if mentions("target ID") {
-        (ErrorKind::Architecture, "leave out the features that this processor does not have")
-    } else if mentions("code-object-version") {
-        (
-            ErrorKind::Input,
-            "give `code_object_version` one that this clang has, or install a newer ROCm",
-        )
-    } else if mentions("ROCm device library") {
-        (
-            ErrorKind::Toolchain,
-            "install all of rocm-device-libs, or set HIP_DEVICE_LIB_PATH to their folder",
-        )
-    } else {
-        (ErrorKind::Input, "correct the flags, giving one argument to each call of `flag`")
     }
 }
 

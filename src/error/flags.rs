@@ -20,11 +20,12 @@ pub enum FlagCause {
     CircularFile(PathBuf),
 
     #[error(
-        "clang refuses these flags{}\n\
-         help: correct the flags, giving one argument to each call of `flag`",
-        indented(.0)
+        "clang refuses {}these flags{}\nhelp: {}",
+        target.as_ref().map(|it| format!("to compile for {it} with ")).unwrap_or_default(),
+        indented(errors),
+        driver_advice(errors).1
     )]
-    Refused(Vec<String>),
+    Refused { target: Option<String>, errors: Vec<String> },
 
     #[error("cannot ask the compiler what the flags mean{0}")]
     DriverFailed(ToolFailure),
@@ -55,8 +56,29 @@ impl FlagCause {
             | Self::NoRuntimeLibrary(_)
             | Self::NoStaticLibrary { .. }
             | Self::UnusableRuntimeLibrary { .. } => ErrorKind::Toolchain,
+            Self::Refused { errors, .. } => driver_advice(errors).0,
             _ => ErrorKind::Input,
         }
+    }
+}
+
+/// What the first error of clang's driver is about, and its fix.
+fn driver_advice(errors: &[String]) -> (ErrorKind, &'static str) {
+    let mentions = |sign| errors.first().is_some_and(|first| first.contains(sign));
+    if mentions("target ID") {
+        (ErrorKind::Architecture, "leave out the features that this processor does not have")
+    } else if mentions("code-object-version") {
+        (
+            ErrorKind::Input,
+            "give `code_object_version` one that this clang has, or install a newer ROCm",
+        )
+    } else if mentions("ROCm device library") {
+        (
+            ErrorKind::Toolchain,
+            "install all of rocm-device-libs, or set HIP_DEVICE_LIB_PATH to their folder",
+        )
+    } else {
+        (ErrorKind::Input, "correct the flags, giving one argument to each call of `flag`")
     }
 }
 

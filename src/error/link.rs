@@ -71,17 +71,10 @@ pub enum LinkCause {
 
     #[error(
         "device code of `{}` and `{}` is linked together, but differs in its {setting}\n  \
-         {first}: {first_value}\n  {second}: {second_value}\n\
+         {first}: {}\n  {second}: {}\n\
          help: compile both with the same {setting}: HIP_BUILD_FLAGS reaches every crate",
-        first.library, second.library
-    )]
-    OtherSetting {
-        setting: &'static str,
-        first: Place,
-        first_value: u32,
-        second: Place,
-        second_value: u32,
-    },
+        first.library, second.library, values[0], values[1] )]
+    OtherSetting { setting: &'static str, first: Place, second: Place, values: [u32; 2] },
 
     #[error(
         "`compile(\"{later}\")` would have to relink what `compile(\"{earlier}\")` linked earlier \
@@ -122,17 +115,12 @@ pub enum LinkCause {
     RegisteredButAbsent { name: String, target: String, host: Place, toolchain: String },
 
     #[error(
-        "the variable `{name}` has {host_size} bytes on the host and {device_size} on {target}\n  \
+        "the variable `{name}` has {} bytes on the host and {} on {target}\n  \
          the host code of {host} registers it\n\
-         help: give it one type in every source, on the host and on each target"
+         help: give it one type in every source, on the host and on each target",
+        sizes[0], sizes[1]
     )]
-    RegisteredWithOtherSize {
-        name: String,
-        target: String,
-        host: Place,
-        host_size: u64,
-        device_size: u64,
-    },
+    RegisteredWithOtherSize { name: String, target: String, host: Place, sizes: [u64; 2] },
 
     #[error("`{0}` has no device code of its own to emit\nhelp: add a source, or remove `emit`")]
     NothingToEmit(String),

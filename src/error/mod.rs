@@ -141,10 +141,9 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         match &*self.cause {
             Cause::System(cause) => cause.kind(),
-            Cause::Script(_) => ErrorKind::Input,
-            Cause::Setting(cause) => cause.kind(),
-            Cause::Toolchain(cause) => cause.kind(),
-            Cause::Architecture(cause) => cause.kind(),
+            Cause::Script(_) | Cause::Setting(_) => ErrorKind::Input,
+            Cause::Toolchain(_) => ErrorKind::Toolchain,
+            Cause::Architecture(_) => ErrorKind::Architecture,
             Cause::Format(cause) => cause.kind(),
             Cause::Flag(cause) => cause.kind(),
             Cause::Compile(cause) => cause.kind(),

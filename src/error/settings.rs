@@ -46,9 +46,3 @@ pub enum SettingCause {
     #[error("the path {path:?} is not UTF-8\nhelp: rename it")]
     PathNotText { path: PathBuf },
 }
-
-impl SettingCause {
-    pub(super) fn kind(&self) -> ErrorKind {
-        ErrorKind::Input
-    }
-}

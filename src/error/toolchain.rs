@@ -119,12 +119,6 @@ pub enum ToolchainCause {
     UnsupportedRustTarget { target: String, obstacle: TargetObstacle },
 }
 
-impl ToolchainCause {
-    pub(super) fn kind(&self) -> ErrorKind {
-        ErrorKind::Toolchain
-    }
-}
-
 /// A folder where ROCm is often installed, and why it did not serve.
 #[derive(Debug, thiserror::Error)]
 pub enum RejectedRoot {

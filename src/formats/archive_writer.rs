@@ -19,14 +19,8 @@ const LONGEST_NAME: usize = 15;
 /// Gives the content of the member with this number.
 type Content<'a> = &'a dyn Fn(usize) -> io::Result<Vec<u8>>;
 
-/// `members` are names and contents.
-pub fn write_archive(path: &Path, members: Vec<(String, Vec<u8>)>) -> Result<()> {
-    let names = Vec::from_iter(members.iter().map(|(name, _)| name.as_str()));
-    write_large_archive(path, &names, &|number| Ok(members[number].1.clone()))
-}
-
 /// Holds only one member in memory at a time. Each is read twice, because the index comes first.
-pub(crate) fn write_large_archive(path: &Path, names: &[&str], content: Content) -> Result<()> {
+pub fn write_archive(path: &Path, names: &[String], content: Content) -> Result<()> {
     let write_file = || {
         let mut file = BufWriter::new(File::create(path)?);
         write(&mut file, names, content, u32::MAX as usize)?;
@@ -38,7 +32,7 @@ pub(crate) fn write_large_archive(path: &Path, names: &[&str], content: Content)
 /// The index has numbers of 8 bytes, and not 4, if the archive could be larger than `small_size`.
 fn write(
     file: &mut dyn Write,
-    members: &[&str],
+    members: &[String],
     content: Content,
     small_size: usize,
 ) -> io::Result<()> {
@@ -148,7 +142,7 @@ mod tests {
             let theirs = Vec::from_iter(members.iter().cloned().map(member));
             for (kind, small_size) in [(ArchiveKind::Gnu, usize::MAX), (ArchiveKind::Gnu64, 0)] {
                 let (mut ours, mut expected) = (Vec::new(), std::io::Cursor::new(Vec::new()));
-                let names = Vec::from_iter(members.iter().map(|(name, _)| name.as_str()));
+                let names = Vec::from_iter(members.iter().map(|(name, _)| name.clone()));
                 super::write(&mut ours, &names, &|at| Ok(members[at].1.clone()), small_size)
                     .unwrap();
                 ar_archive_writer::write_archive_to_stream(

@@ -4,6 +4,7 @@
 //! The latter is a processor, and modes that a machine may have on (`+`) or off (`-`). Code that does not
 //! name such a *feature* runs with either setting.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -37,7 +38,7 @@ impl fmt::Display for Platform {
 }
 
 /// In the compiler's own spelling: lower case, features in alphabetical order.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Target(String);
 
@@ -84,6 +85,16 @@ impl Target {
 
     fn features(&self) -> impl Iterator<Item = &str> {
         self.0.split(':').skip(1)
+    }
+
+    /// The targets that the code of every list can serve. Failing any, it gives them all, so that
+    /// the link can name the code that lacks one.
+    pub fn common(lists: &[&[Self]]) -> Vec<Self> {
+        let all = BTreeSet::from_iter(lists.concat());
+        let is_served = |target: &Self, list: &[Self]| list.iter().any(|own| own.fits(target));
+        let (common, others): (Vec<_>, _) =
+            all.into_iter().partition(|it| lists.iter().all(|list| is_served(it, list)));
+        if common.is_empty() { others } else { common }
     }
 
     /// Whether code compiled for `self` can be linked into an image for `image`.

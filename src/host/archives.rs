@@ -4,19 +4,20 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::code::{Carriers, HostCode, Member};
+use super::code::HostObject;
 use crate::cache::Task;
 use crate::call::Call;
 use crate::cargo::package::check_name;
+use crate::context::Context;
 use crate::error::Result;
-use crate::formats::archive_writer::write_large_archive;
+use crate::formats::archive_writer::write_archive;
 use crate::formats::digest::Digest;
 use crate::runner::Runner;
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
 /// The archives that a build wrote. One that would be empty is left out.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Archives {
     pub for_linker: Vec<PathBuf>,
     pub host: Option<PathBuf>,
@@ -51,15 +52,14 @@ impl Kind {
 }
 
 impl Archives {
-    pub fn write(
-        runner: &Runner,
-        call: Call,
-        carriers: &Carriers,
-        host: &HostCode,
-    ) -> Result<Self> {
-        let paths = runner.jobs.map(&Kind::ALL, |&kind| {
-            let (path, members) = (kind.path(call)?, members(call, kind, carriers, host));
-            (!members.is_empty()).then(|| write(runner, &path, &members).map(|()| path)).transpose()
+    /// `images` carry the device code and the claims, and `hosts` are all other objects.
+    pub fn write(context: &Context, images: &[HostObject], hosts: &[HostObject]) -> Result<Self> {
+        let call = context.call();
+        let paths = context.jobs.map(&Kind::ALL, |&kind| {
+            let (path, members) = (kind.path(call)?, members(call, kind, [images, hosts]));
+            (!members.is_empty())
+                .then(|| write(context, &path, &members).map(|()| path))
+                .transpose()
         })?;
         let path = |kind: Kind| paths[kind as usize].clone();
         Ok(Self {
@@ -72,37 +72,44 @@ impl Archives {
 
 /// The members of one archive, with images first. A linker that takes only the members it needs, as
 /// from a `staticlib`, then meets a replacing image before the one that it replaces.
-fn members(call: Call, kind: Kind, carriers: &Carriers, host: &HostCode) -> Vec<Member> {
-    let (mut ordinary_hosts, mut relocatable_hosts) = (Vec::new(), Vec::new());
-    for object in &host.objects {
-        let hosts = if object.relocatable { &mut relocatable_hosts } else { &mut ordinary_hosts };
-        hosts.push(Member::new(&object.shown, &object.id, object.blob));
-    }
-    let ordinary_images = &carriers.ordinary[..];
-    let relocatable_images = &carriers.relocatable[..];
-    match kind {
-        Kind::Base if call.links_now() => [ordinary_images, &ordinary_hosts].concat(),
-        Kind::Host if call.links_now() => relocatable_hosts,
-        Kind::Device if call.links_now() => [relocatable_images, &relocatable_hosts].concat(),
-        Kind::Base => {
-            [ordinary_images, relocatable_images, &ordinary_hosts, &relocatable_hosts].concat()
+fn members<'a>(
+    call: Call,
+    kind: Kind,
+    [images, hosts]: [&'a [HostObject]; 2],
+) -> Vec<&'a HostObject> {
+    let of = |all: &'a [HostObject], relocatable| {
+        all.iter().filter(move |it| it.relocatable == relocatable)
+    };
+    let parts = match (kind, call.links_now()) {
+        (Kind::Base, true) => vec![of(images, false), of(hosts, false)],
+        (Kind::Host, true) => vec![of(hosts, true)],
+        (Kind::Device, true) => vec![of(images, true), of(hosts, true)],
+        (Kind::Base, false) => {
+            vec![of(images, false), of(images, true), of(hosts, false), of(hosts, true)]
         }
-        Kind::Host | Kind::Device => Vec::new(),
-    }
+        (Kind::Host | Kind::Device, false) => Vec::new(),
+    };
+    parts.into_iter().flatten().collect()
 }
 
-fn write(runner: &Runner, path: &Path, members: &[Member]) -> Result<()> {
-    let contents = members.iter().flat_map(|member| [member.name.as_bytes(), member.blob.as_ref()]);
-    let step = runner
-        .step(Task::Archive, &[&paths::file_name(path)])
-        .input("an object", Digest::of_all(contents));
-    let blob = runner.store.file(&step, |draft| {
-        runner.perform(&step, Priority::Critical, || {
-            let names = Vec::from_iter(members.iter().map(|member| member.name.as_str()));
-            let read = |at: usize| runner.store.read(members[at].blob).map_err(io::Error::other);
-            write_large_archive(draft, &names, &read)
-        })
-    })?;
-    runner.store.publish_on_success(blob, path);
+/// What a linker's messages call a member.
+fn name_of(HostObject { id, shown, .. }: &HostObject) -> String {
+    const LONGEST: usize = 60;
+    // A prebuilt object's source reads like `libmath.a(lerp.o)`.
+    let file = shown.trim_end_matches(')').rsplit(['/', '(']).next().unwrap_or(shown);
+    format!("{}-{id}.o", paths::identifier(file, LONGEST))
+}
+
+fn write(runner: &Runner, path: &Path, members: &[&HostObject]) -> Result<()> {
+    let names = Vec::from_iter(members.iter().map(|member| name_of(member)));
+    let contents =
+        names.iter().zip(members).flat_map(|(name, it)| [name.as_bytes(), it.blob.as_ref()]);
+    let step = runner.step(Task::Archive, &[&paths::file_name(path)]);
+    let step = step.input("an object", Digest::of_all(contents));
+    let read = |at: usize| runner.store.read(members[at].blob).map_err(io::Error::other);
+    let write = |draft: &Path| {
+        runner.perform(&step, Priority::Critical, || write_archive(draft, &names, &read))
+    };
+    runner.store.publish_on_success(runner.store.file(&step, write)?, path);
     Ok(())
 }

@@ -1,13 +1,12 @@
 //! The objects that go into a library's archives.
 
-use crate::cache::blobs;
-use crate::cargo::manifest::Unit;
+use crate::cache::{Step, Task, blobs};
+use crate::error::Result;
 use crate::formats::digest::Digest;
-use crate::sources::prebuilt::PlainObject;
-use crate::sys::paths;
-
-/// The longest part of a source's name that goes into the name of an archive's member.
-const LONGEST_NAME: usize = 60;
+use crate::formats::elf::{Editor, Place, Registrations};
+use crate::formats::{host_symbols, json};
+use crate::runner::Runner;
+use crate::sources::source::{HOST, Source};
 
 /// A source's host object, changed to refer to an image of ours.
 #[derive(Clone, Copy)]
@@ -16,67 +15,70 @@ pub(crate) struct Adapted {
     /// A blob that lists the kernels and variables which it registers, unless it registers no image.
     pub registrations: Option<Digest>,
 }
+
 blobs!(Adapted { blob, registrations });
 
-#[derive(Default)]
-pub(crate) struct HostCode {
-    pub objects: Vec<HostObject>,
+/// The step that makes an [`Adapted`] of an object that is stored already.
+pub(crate) fn adapting(runner: &Runner, source: &Source, object: Digest) -> Step {
+    let step = runner.step(Task::ReadObject, &[&source.shown, &HOST]).input("the object", object);
+    step.input("its name", Digest::of(&source.symbol))
 }
 
+impl Adapted {
+    /// Stores `object`, with the symbols by which images and claims find it and it finds them.
+    pub fn store(
+        runner: &Runner,
+        source: &Source,
+        mut object: Editor,
+        registered: Option<Registrations>,
+    ) -> Result<Self> {
+        object.add(&host_symbols::host(&source.symbol), Place::Absolute);
+        if source.relocatable {
+            // From a `staticlib`, a linker takes only the members that something refers to. Without
+            // this, the object with the library's claims would be linked only along with an image.
+            object.add(&source.definitions, Place::Undefined);
+        }
+        let registrations = registered.map(|all| runner.store.put(json(&all))).transpose()?;
+        Ok(Self { blob: runner.store.put(object.finish())?, registrations })
+    }
+}
+
+/// The object of a source, or one that carries an image or claims.
+#[derive(Clone)]
 pub(crate) struct HostObject {
-    /// The id of its source.
+    /// Unique in its library. For a source's own object, it is that source's id.
     pub id: String,
     /// What messages call its source.
     pub shown: String,
     pub relocatable: bool,
     pub blob: Digest,
-    /// A blob that lists the kernels and variables that it registers, if it registers an image.
+    /// As in [`Adapted`].
     pub registrations: Option<Digest>,
 }
 
 impl HostObject {
-    pub fn of_plain(PlainObject { id, shown, blob }: &PlainObject) -> Self {
-        Self {
-            id: id.clone(),
-            shown: shown.clone(),
-            relocatable: true,
-            blob: *blob,
-            registrations: None,
-        }
+    pub fn of(source: &Source, Adapted { blob, registrations }: Adapted) -> Self {
+        Self { registrations, ..Self::plain(&source.id, &source.shown, source.relocatable, blob) }
+    }
+
+    /// An object that registers nothing.
+    pub fn plain(id: &str, shown: &str, relocatable: bool, blob: Digest) -> Self {
+        Self { id: id.into(), shown: shown.into(), relocatable, blob, registrations: None }
     }
 }
 
-impl HostCode {
-    /// Completes the records of `units`, which were made before their host passes had ended.
-    pub fn add_registrations(&self, mut units: Vec<Unit>) -> Vec<Unit> {
-        for unit in &mut units {
-            if let Some(host) = &mut unit.host {
-                host.registrations = self.objects[unit.position].registrations;
-            }
-        }
-        units
-    }
-}
-
-/// An object that goes into an archive.
-#[derive(Clone)]
-pub(crate) struct Member {
-    /// What a linker's messages call it.
-    pub name: String,
-    pub blob: Digest,
-}
-
-impl Member {
-    /// `id` tells apart the members whose sources have the same file name.
-    pub fn new(source: &str, id: &str, blob: Digest) -> Self {
-        // A prebuilt object's source reads like `libmath.a(lerp.o)`.
-        let file = source.trim_end_matches(')').rsplit(['/', '(']).next().unwrap_or(source);
-        Self { name: format!("{}-{id}.o", paths::identifier(file, LONGEST_NAME)), blob }
-    }
-}
-
-/// The objects that carry images and claims into the program.
-pub(crate) struct Carriers {
-    pub ordinary: Vec<Member>,
-    pub relocatable: Vec<Member>,
+/// `object` after `change`, unless `step` has made that before. One that is no x86-64 object, as
+/// under `-flto`, stays as it is.
+pub(crate) fn edit(
+    runner: &Runner,
+    step: Step,
+    object: Digest,
+    change: impl FnOnce(&mut Editor),
+) -> Result<Digest> {
+    runner.store.remember(&step.input("its host code", object), || {
+        let bytes = runner.store.read(object)?;
+        let Some(mut editor) = Editor::parse(&bytes) else { return Ok(object) };
+        change(&mut editor);
+        runner.store.put(editor.finish())
+    })
 }

@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result, ToolchainCause};
+use crate::cache::Task;
+use crate::error::{CompileCause, Error, Result, ToolchainCause};
+use crate::formats::digest::Digest;
+use crate::runner::Runner;
 use crate::settings::env::Env;
 use crate::sys::command::Command;
 use crate::sys::paths;
@@ -59,4 +62,27 @@ impl HostCompiler {
                 .args(whole.get_args().map(text)),
         })
     }
+}
+
+/// The object of our own C `source`, which registers images. `compiler` is asked for only if needed.
+pub(crate) fn registration_object(
+    runner: &Runner,
+    source: &str,
+    compiler: impl FnOnce(&Path) -> Result<Command>,
+) -> Result<Digest> {
+    let step = runner.step(Task::BuildRegistration, &[]).input("its source", Digest::of(source));
+    runner.store.remember(&step.clone().shared(), || {
+        let scratch = runner.store.scratch()?;
+        scratch.write("register.c", source)?;
+        let command = compiler(&scratch)?.in_folder(&scratch).args([
+            "-x",
+            "c",
+            "-O2",
+            "-fPIC",
+            "-c",
+            "register.c",
+        ]);
+        runner.run(&step, &command, CompileCause::RegistrationCode)?;
+        runner.store.put_file(&scratch.join("register.o"))
+    })
 }

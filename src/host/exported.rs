@@ -4,22 +4,16 @@
 //! and GNU ld takes no second script beside it. A script does not apply to a name that states its
 //! version itself, and `name@` states that it has none. So each function gets that second name.
 
-use super::code::HostCode;
+use super::code::{self, HostObject};
 use crate::cache::Task;
 use crate::error::Result;
 use crate::formats::elf::Editor;
 use crate::runner::Runner;
 
-pub(crate) fn export_c_functions(runner: &Runner, host: &mut HostCode) -> Result<()> {
-    for object in &mut host.objects {
+pub(crate) fn export_c_functions(runner: &Runner, objects: &mut [HostObject]) -> Result<()> {
+    for object in objects {
         let step = runner.step(Task::ExportFunctions, &[&object.shown]);
-        let (store, original) = (runner.store, object.blob);
-        object.blob = store.remember(&step.input("its host code", original), || {
-            let bytes = store.read(original)?;
-            let Some(mut editor) = Editor::parse(&bytes) else { return Ok(original) };
-            editor.alias_c_functions("@");
-            store.put(editor.finish())
-        })?;
+        object.blob = code::edit(runner, step, object.blob, |it| it.alias_c_functions("@"))?;
     }
     Ok(())
 }

@@ -148,8 +148,7 @@ impl Runtimes<'_> {
             let command = self.linker.clone().args(["-r", "--whole-archive"]);
             let blame = |failure| FlagCause::UnusableRuntimeLibrary { path: path.into(), failure };
             context.run(&step, &command.path(path).arg("-o").path(&joined), blame)?;
-            let bytes = fs::read(&joined).cannot("read", &joined)?;
-            write_archive(archive, vec![("runtime.o".to_owned(), bytes)])
+            write_archive(archive, &["runtime.o".into()], &|_| fs::read(&joined))
         })
     }
 
@@ -158,7 +157,7 @@ impl Runtimes<'_> {
         let step = Step::new(Task::RequireSymbols, &[]).input("a symbol", Digest::of_all(symbols));
         let blob = self.context.store.file(&step, |archive| {
             let object = Wrapper { needs: symbols.to_vec(), ..Wrapper::default() }.write()?;
-            write_archive(archive, vec![("required.o".to_owned(), object)])
+            write_archive(archive, &["required.o".into()], &|_| Ok(object.clone()))
         })?;
         let (name, path) = self.own_name("required")?;
         self.directives.push(Directive::LinkArchive(name));

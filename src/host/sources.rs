@@ -16,19 +16,18 @@ use crate::formats::digest::Digest;
 use crate::formats::target::Platform;
 use crate::settings::language::Language;
 use crate::sources::assembler_files::AssemblerFiles;
+use crate::sources::compiled::{Output, Read, depfile_of};
 use crate::sources::database::Entry;
-use crate::sources::headers::{Read, Tracker};
+use crate::sources::headers::Tracker;
 use crate::sources::search::Search;
-use crate::sources::source::HOST;
+use crate::sources::source::{HOST, Source};
 use crate::sources::{flag_files, options, shipped, source};
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
 struct HostSource {
-    path: PathBuf,
-    shown: String,
+    source: Source,
     language: Language,
-    flags: Vec<String>,
 }
 
 pub(crate) struct HostSources {
@@ -49,19 +48,17 @@ impl HostSources {
         Ok(Self { c: compiler(false)?, cpp: compiler(true)?, sources, tracker: Tracker::default() })
     }
 
-    fn compiler(&self, source: &HostSource) -> &HostCompiler {
-        let compiler = if source.language == Language::Cpp { &self.cpp } else { &self.c };
+    fn compiler(&self, language: Language) -> &HostCompiler {
+        let compiler = if language == Language::Cpp { &self.cpp } else { &self.c };
         compiler.as_ref().expect("each source's compiler was looked for")
     }
 
     /// How each source is compiled, for an editor.
     pub fn commands(&self) -> impl Iterator<Item = Entry> {
-        self.sources.iter().map(|source| {
-            let compiler = self.compiler(source);
-            let language = ["-c", "-x", source.language.name()].map(String::from);
-            let program = [paths::text(&compiler.program)];
-            let arguments = [&program, &compiler.flags[..], &source.flags, &language].concat();
-            Entry::new(&Entry::start(&arguments), &[], &source.path)
+        self.sources.iter().map(|HostSource { source, language }| {
+            let HostCompiler { program, flags, .. } = self.compiler(*language);
+            let start = Entry::start(&[&[paths::text(program)], &flags[..]].concat());
+            Entry::new(&start, &source.flags, language.name(), &source.path)
         })
     }
 
@@ -76,86 +73,67 @@ impl HostSources {
         Ok(objects.into_iter().flatten().collect())
     }
 
-    fn compile(&self, context: &Context, source: &HostSource) -> Result<HostObject> {
-        let flags = [&self.compiler(source).flags[..], &source.flags].concat();
-        let program = &self.compiler(source).program;
+    fn compile(
+        &self,
+        context: &Context,
+        &HostSource { ref source, language }: &HostSource,
+    ) -> Result<HostObject> {
+        let HostCompiler { program, flags, command } = self.compiler(language);
+        let (flags, command) =
+            ([&flags[..], &source.flags].concat(), command.clone().args(&source.flags));
         context.watch(program);
         let (stamp, flags_digest) =
             (Stamp::of(program)?.digest(), options::digest(context, &flags, false)?);
-        let key = Digest::of_all([stamp, flags_digest, Digest::of(source.language.name())]);
-        let search = &self.tracker.search_once(key, || {
-            let command = self.compiler(source).command.clone().args(&source.flags);
-            Search::of_host_compiler(context, command, &flags, source.language, key)
-        })?;
-        let step = (context.step(Task::Compile, &[&source.shown, &HOST]).shared())
+        let key = Digest::of_all([stamp, flags_digest, Digest::of(language.name())]);
+        let ask = || Search::of_host_compiler(context, command.clone(), &flags, language, key);
+        let search = &self.tracker.search_once(key, ask)?;
+        let step = (context.step(Task::Compile, &[&source.shown, &HOST]))
             .input("the compiler", stamp)
             .input("a flag", flags_digest)
             // The object names files by their real paths, so it is of no use in another checkout.
-            .input("a folder", Digest::of_all(flags.iter().chain([&paths::text(&source.path)])))
-            .input(Input::Source, context.input(&source.path)?);
-        let run = |explained: &Step| self.run(context, source, explained, search);
-        let tracked = self.tracker.run(context, &step, search, Some(source.path.clone()), run)?;
-        let blob = context.replay_warnings(tracked.made)?;
-        let id = format!("{:016x}", Digest::of_all([&context.library.id, &source.shown]).short());
-        let shown = source.shown.clone();
-        Ok(HostObject { id, shown, relocatable: false, blob, registrations: None })
-    }
-
-    /// Gives what the compiler read, and the object.
-    fn run(
-        &self,
-        context: &Context,
-        source: &HostSource,
-        step: &Step,
-        search: &Search,
-    ) -> Result<(Read, Warned<Digest>)> {
-        let scratch = context.store.scratch()?;
-        let (object, depfile) = (scratch.join("output.o"), scratch.join("output.d"));
-        let compiler = self.compiler(source).command.clone().args(&source.flags);
-        let compiler = compiler.args(["-x", source.language.name()]);
-        let mut command = compiler.clone();
-        let is_preprocessed = source.language != Language::Assembly;
-        if is_preprocessed {
-            command = command.args(["-MD", "-MT", "output", "-MF"]).path(&depfile);
-        }
-        command = command.arg("-o").path(&object).arg("-c");
-        let blame =
-            |failure| CompileCause::HostSourceRejected { file: source.shown.clone(), failure };
-        let run = || Ok((SystemTime::now(), command.path(&source.path).run(blame)?));
-        let (start, printed) = context.perform(step, Priority::Spare, run)?;
-
-        let mut read = Read::since(start);
-        let assembler_files = if is_preprocessed {
-            let files = depfile::parse(&fs::read_to_string(&depfile).cannot("read", &depfile)?);
-            read.headers.extend(files.iter().map(|file| context.package.root.join(file)));
-            AssemblerFiles::of_preprocessed(context, search, &source.path, &read.headers, compiler)?
-        } else {
-            AssemblerFiles::of_assembly(context, search, &source.path)
+            .input("a folder", Digest::of_all(flags.iter().chain([&paths::text(&source.path)])));
+        let compile = |step: &Step, object: &Path| {
+            let (compiler, input) = (command.args(["-x", language.name()]), &*source.path);
+            let (mut command, depfile) = (compiler.clone(), &depfile_of(object));
+            // Plain assembly is not preprocessed, so the compiler would write no depfile.
+            match language {
+                Language::Assembly => fs::write(depfile, "").cannot("write", depfile)?,
+                _ => command = command.args(["-MD", "-MT", "output", "-MF"]).path(depfile),
+            }
+            let command = command.arg("-o").path(object).arg("-c").path(input);
+            let blame =
+                |failure| CompileCause::HostSourceRejected { file: source.shown.clone(), failure };
+            let read =
+                Read::of_run(context, (step, Priority::Spare), &command, [input, depfile], blame)?;
+            let assembler_files = match language {
+                Language::Assembly => AssemblerFiles::of_assembly(context, search, input),
+                _ => AssemblerFiles::of_preprocessed(
+                    context,
+                    search,
+                    input,
+                    &read.headers,
+                    compiler,
+                )?,
+            };
+            Ok(Read { assembler_files, ..read })
         };
-        read.add(assembler_files);
-        let warnings = context.store.put(context.roots.portable(&printed.stderr))?;
-        Ok((read, Warned { warnings, made: context.store.put_file(&object)? }))
+        let keep = &|output: &Output| context.store.put_file(output.file);
+        let blob = self.tracker.run(context, (step, source), search, keep, compile)?.made;
+        Ok(HostObject::plain(&source.id, &source.shown, false, blob))
     }
 }
 
 fn list(context: &Context) -> Result<Vec<HostSource>> {
-    let request = context.request;
-    let (mut list, mut seen) = (Vec::new(), HashSet::new());
+    let (request, mut list, mut seen) = (context.request, Vec::new(), HashSet::new());
     for given in request.sources.host.iter().filter(|_| !request.device_only) {
-        let path = source::existing_file(context.call(), given, "source")?;
-        let real = path.canonicalize().cannot("read", &path)?;
-        let shown = context.package.show(&path);
-        let language = Language::of(&path)
-            .ok_or_else(|| Error::of(CompileCause::UnknownHostLanguage(shown.clone())))?;
-        let own_flags = request
-            .flags
-            .by_file
-            .iter()
-            .filter(|it| it.source.canonicalize().is_ok_and(|it| it == real));
-        let own_flags = Vec::from_iter(own_flags.map(|it| it.flag.clone()));
-        let flags = flag_files::without_response_files(context.call(), &own_flags)?;
-        if seen.insert(real) {
-            list.push(HostSource { path, shown, language, flags });
+        let source = Source::of_file(context.call(), given, "")?;
+        let unknown = || Error::of(CompileCause::UnknownHostLanguage(source.shown.clone()));
+        let language = Language::of(&source.path).ok_or_else(unknown)?;
+        let own = request.flags.by_file.iter().filter(|it| paths::is_same(&it.source, given));
+        let own = Vec::from_iter(own.map(|it| it.flag.clone()));
+        let flags = flag_files::without_response_files(context.call(), &own)?;
+        if seen.insert(source.real_path()?) {
+            list.push(HostSource { source: Source { flags, ..source }, language });
         }
     }
     Ok(list)
@@ -187,9 +165,8 @@ fn compiler(context: &Context, cpp: bool) -> Result<HostCompiler> {
         build.flag(format!("-isystem{}", shipped::headers(context.package)?.join("amd").display()));
     }
     // Naming the system's own folder would put it before the C++ library's, which must come first.
-    let is_systems =
-        |it: &&PathBuf| it.canonicalize().is_ok_and(|it| it == Path::new("/usr/include"));
-    for folder in context.tools.include_dirs.iter().filter(|folder| !is_systems(folder)) {
+    for folder in context.tools.include_dirs.iter().filter(|it| !paths::is_same(it, "/usr/include"))
+    {
         build.flag(format!("-isystem{}", folder.display()));
     }
     request.warnings.all.map(|enabled| build.warnings(enabled));

@@ -185,7 +185,7 @@ impl Writer {
         })
     }
 
-    /// Completes the `struct image` of nvidia/tools/register.c, which begins with the handle.
+    /// Completes the `struct image` of nvidia/compile/register.c, which begins with the handle.
     fn cuda_image(
         &mut self,
         data: SectionId,

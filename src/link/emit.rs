@@ -1,8 +1,9 @@
 //! The outputs that are not linked into the program: fat binaries, code objects, bitcode and assembly.
 
+use std::cell::LazyCell;
 use std::path::PathBuf;
 
-use super::loadable::{self, code_objects, standalone};
+use super::loadable;
 use crate::call::Call;
 use crate::context::Context;
 use crate::device::code::DeviceCode;
@@ -13,20 +14,12 @@ use crate::formats::target::{Platform, Target};
 use crate::settings::request::Output;
 use crate::vendor::Vendor;
 
-#[derive(Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Emitted {
-    pub fatbin: Option<PathBuf>,
-    pub code_objects: Vec<(Target, PathBuf)>,
-    pub bitcode: Vec<(Target, PathBuf)>,
-    pub assembly: Vec<(Target, PathBuf)>,
-}
-
-/// A blob for each target, for each output that is wanted.
-#[derive(Default)]
-struct PerTarget {
-    code_objects: Vec<Digest>,
-    bitcode: Vec<Digest>,
-    assembly: Vec<Digest>,
+    pub output: Output,
+    /// `None` for the fat binary, which serves all targets.
+    pub target: Option<Target>,
+    pub path: PathBuf,
 }
 
 pub(crate) fn check_outputs(call: Call) -> Result<()> {
@@ -39,70 +32,61 @@ pub(crate) fn check_outputs(call: Call) -> Result<()> {
 }
 
 /// Gives `include_bytes!` something to read in a skipped build, which cannot be linked.
-pub(crate) fn emit_placeholders(call: Call, targets: &[Target]) -> Result<Emitted> {
-    let empty = call.store.put("")?;
-    let empties = || vec![empty; targets.len()];
-    let blobs = PerTarget { code_objects: empties(), bitcode: empties(), assembly: empties() };
-    publish(call, targets, &blobs, || Ok(empty))
+pub(crate) fn emit_placeholders(call: Call, targets: &[Target]) -> Result<Vec<Emitted>> {
+    publish(call, targets, &|_| Ok(vec![call.store.put("")?; targets.len().max(1)]))
 }
 
 /// Writes the files that `emit` asked for.
-pub(crate) fn emit(context: &Context, vendor: Vendor, device: &DeviceCode) -> Result<Emitted> {
-    let wanted = |output| context.request.emits(output);
+pub(crate) fn emit(vendor: Vendor, device: &DeviceCode) -> Result<Vec<Emitted>> {
+    let context = vendor.context();
+    let (targets, is_apart) = (&context.targets, context.request.device_only);
     let own = || device.units.iter().chain(&device.for_outputs);
-    let (mut blobs, mut linked) = (PerTarget::default(), Vec::new());
-    if wanted(Output::Bitcode) {
-        let units = visible::own_units(context, own(), &vendor.summariser())?;
-        blobs.bitcode =
-            context.jobs.map(&context.targets, |target| vendor.bitcode(&units, target))?;
-    }
-    if wanted(Output::Fatbin) || wanted(Output::CodeObjects) {
-        let units = visible::with_received(context, own(), &vendor.summariser())?;
-        let is_linked_too = !context.request.device_only;
-        let link = |target| code_objects(context, vendor, device, &units, target, is_linked_too);
-        linked = context.jobs.map(&context.targets, link)?;
-    }
-    if wanted(Output::Assembly) {
-        let units = visible::with_received(context, own(), &vendor.summariser())?;
-        blobs.assembly = context.jobs.map(&context.targets, |target| {
-            Ok(standalone(context, &units, target, |slice| vendor.assembly(slice, target))?.0)
-        })?;
-    }
-    blobs.code_objects = linked.iter().map(|of_target| of_target[0].blob).collect();
-    let fatbin = || loadable::bundle(context, vendor, &context.library.name, &linked.concat());
-    publish(context.call(), &context.targets, &blobs, fatbin)
+    let units = || visible::for_program(context, &mut own(), is_apart);
+    let linked = LazyCell::new(|| {
+        let units = &units()?;
+        context.jobs.map(targets, |it| loadable::code_objects(vendor, device, units, it, !is_apart))
+    });
+    publish(context.call(), targets, &|output| match output {
+        Output::Bitcode => {
+            let units = &visible::own_units(context, &mut own())?;
+            context.jobs.map(targets, |target| vendor.bitcode(units, target))
+        }
+        Output::Assembly => {
+            let units = &units()?;
+            let list =
+                |it| loadable::standalone(context, units, it, |slice| vendor.assembly(slice, it));
+            context.jobs.map(targets, |target| Ok(list(target)?.0))
+        }
+        Output::CodeObjects => Ok(linked.clone()?.iter().map(|it| it[0].blob).collect()),
+        _ => Ok(vec![loadable::bundle(vendor, &context.library.name, &linked.clone()?.concat())?]),
+    })
 }
 
-/// Gives the wanted outputs their names in the output folder.
+/// Gives the wanted outputs their names in the output folder. `blobs` makes the one fat binary, or
+/// any other output for each target.
 fn publish(
     call: Call,
     targets: &[Target],
-    blobs: &PerTarget,
-    fatbin: impl FnOnce() -> Result<Digest>,
-) -> Result<Emitted> {
-    let wanted = |output| call.request.emits(output);
-    let file = |ending: &str, blob| {
-        let path = call.package.out_dir.join(format!("{}{ending}", call.library.name));
-        call.store.publish_on_success(blob, &path);
-        path
-    };
-    let for_each_target = |output, blobs: &[Digest]| {
-        let files = targets.iter().zip(blobs).filter(|_| wanted(output));
-        files
-            .map(|(it, &blob)| {
-                (it.clone(), file(&format!("-{it}.{}", extension(output, it)), blob))
-            })
-            .collect()
-    };
-    let fat_binary = format!(".{}", platforms_of(targets)[0].fat_binary_extension());
-    Ok(Emitted {
-        fatbin: wanted(Output::Fatbin)
-            .then(|| fatbin().map(|it| file(&fat_binary, it)))
-            .transpose()?,
-        code_objects: for_each_target(Output::CodeObjects, &blobs.code_objects),
-        bitcode: for_each_target(Output::Bitcode, &blobs.bitcode),
-        assembly: for_each_target(Output::Assembly, &blobs.assembly),
-    })
+    blobs: &dyn Fn(Output) -> Result<Vec<Digest>>,
+) -> Result<Vec<Emitted>> {
+    let mut files = Vec::new();
+    let all = [Output::Bitcode, Output::CodeObjects, Output::Assembly, Output::Fatbin];
+    for output in all.into_iter().filter(|&output| call.request.emits(output)) {
+        let per_target =
+            targets.iter().map(|it| (Some(it.clone()), format!("-{it}.{}", extension(output, it))));
+        let endings = match output {
+            Output::Fatbin => {
+                vec![(None, format!(".{}", platforms_of(targets)[0].fat_binary_extension()))]
+            }
+            _ => per_target.collect(),
+        };
+        for ((target, ending), blob) in endings.into_iter().zip(blobs(output)?) {
+            let path = call.package.out_dir.join(call.library.name.clone() + &ending);
+            call.store.publish_on_success(blob, &path);
+            files.push(Emitted { output, target, path });
+        }
+    }
+    Ok(files)
 }
 
 /// The vendors of `targets`. A skipped build may know no target, and is then taken to be for AMD.

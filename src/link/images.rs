@@ -3,26 +3,29 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use super::linked::MachineCode;
+use super::{loadable, ordinary};
 use crate::cache::{Step, Task};
 use crate::cargo::manifest;
 use crate::context::Context;
-use crate::device::code::OrdinaryCode;
+use crate::device::code::OrdinaryForm;
 use crate::device::machine_code::{CodeObject, Job, Joined, Rejection};
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::host_symbols;
 use crate::formats::target::Target;
-use crate::host::code::Member;
+use crate::host::code::HostObject;
 use crate::host::wrapper::Wrapper;
 use crate::plan::{self, Image, Reason, Unit};
+use crate::sources::source::Source;
 use crate::sys::paths;
 use crate::vendor::Vendor;
 
 /// A host object, with the image that is in it.
-pub(super) struct Carrier {
-    pub object: Member,
-    pub code: MachineCode,
+pub(crate) struct Carrier {
+    pub object: HostObject,
+    /// The ids of the sources whose host objects register this image.
+    pub serves: Vec<String>,
+    pub code_objects: Vec<CodeObject>,
 }
 
 pub(super) enum Outcome {
@@ -33,70 +36,48 @@ pub(super) enum Outcome {
     Rejected(Vec<(String, String)>),
 }
 
-pub(super) fn ordinary(
-    context: &Context,
-    vendor: Vendor,
-    sources: &[OrdinaryCode],
-) -> Result<Vec<Carrier>> {
-    let code_objects = vendor.link_ordinary(sources)?;
-    context.jobs.map(&Vec::from_iter(sources.iter().zip(code_objects)), |(source, code_objects)| {
-        let wrapper =
-            || Wrapper { image_symbols: vec![source.symbol.clone()], ..Wrapper::default() };
-        let blob = wrap(context, vendor, Digest::of(&source.symbol), code_objects, wrapper)?;
-        Ok(Carrier {
-            object: Member::new(
-                paths::file_name(&source.path),
-                &format!("{}-image", source.id),
-                blob,
-            ),
-            code: MachineCode {
-                serves: vec![source.id.clone()],
-                code_objects: code_objects.clone(),
-            },
-        })
+pub(super) fn ordinary(vendor: Vendor, sources: &[(Source, OrdinaryForm)]) -> Result<Vec<Carrier>> {
+    let linked = Vec::from_iter(sources.iter().zip(ordinary::code_objects(vendor, sources)?));
+    vendor.context().jobs.map(&linked, |((Source { id, symbol, path, .. }, _), code_objects)| {
+        let wrapper = || Wrapper { image_symbols: vec![symbol.clone()], ..Wrapper::default() };
+        let blob = wrap(vendor, Digest::of(symbol), code_objects, wrapper)?;
+        let object = HostObject::plain(&format!("{id}-image"), paths::file_name(path), false, blob);
+        Ok(Carrier { object, serves: vec![id.clone()], code_objects: code_objects.clone() })
     })
 }
 
 /// The object that claims the strong definitions of the library's own `units`. It makes the host
 /// link fail if a crate that cannot see them defines the same names, or relies on weak definitions.
-pub(super) fn definitions<'a>(
-    context: &Context,
-    vendor: Vendor,
-    units: &'a [Unit<'a>],
-) -> Result<Option<Member>> {
-    let linked = || units.iter().filter(|unit| unit.record.host.is_some());
+pub(super) fn definitions<'a>(vendor: Vendor, units: &'a [Unit<'a>]) -> Result<Option<HostObject>> {
+    let (context, linked) =
+        (vendor.context(), || units.iter().filter(|it| it.record.host.is_some()));
     if linked().next().is_none() {
         return Ok(None);
     }
-    let claims: Vec<_> = context
-        .targets
-        .iter()
-        .map(|target| (target, plan::definitions(linked(), target)))
-        .collect();
+    let claims = context.targets.iter().map(|target| (target, plan::definitions(linked(), target)));
+    let claims = Vec::from_iter(claims);
     let names = (claims.iter())
         .flat_map(|(target, claims)| claims.keys().map(String::as_str).chain([target.as_str()]));
-    let blob = wrap(context, vendor, Digest::of_all(names), &[], || {
+    let blob = wrap(vendor, Digest::of_all(names), &[], || {
         let provides = Some(host_symbols::definitions(&context.library.id));
         let mut wrapper = Wrapper { provides, ..Wrapper::default() };
         claims.iter().for_each(|(target, claims)| wrapper.claims.add(target, claims));
         wrapper
     })?;
-    Ok(Some(Member::new(&context.library.id, "definitions", blob)))
+    Ok(Some(HostObject::plain("definitions", &context.library.id, true, blob)))
 }
 
 pub(super) fn relocatable(
-    context: &Context,
     vendor: Vendor,
     images: &[Image],
     has_definitions: bool,
 ) -> Result<Outcome> {
-    let jobs: Vec<_> = images.iter().flat_map(jobs_of).collect();
+    let (context, jobs) = (vendor.context(), Vec::from_iter(images.iter().flat_map(jobs_of)));
     let (mut joined, mut rejected) = (Vec::new(), Vec::new());
     for (job, attempt) in jobs.iter().zip(vendor.link(&jobs)?) {
         match attempt {
             Ok(code) => joined.push((job.target, code)),
-            Err(Rejection(message)) => rejected
-                .extend(job.serves.iter().map(|unit| (unit.record.id.clone(), message.clone()))),
+            Err(rejection) => rejected.extend(rejection.of_each(job.serves)),
         }
     }
     if !rejected.is_empty() {
@@ -106,21 +87,19 @@ pub(super) fn relocatable(
     let (mut joined, mut finished) = (joined.into_iter(), Vec::new());
     for image in images {
         let targets: Vec<_> = joined.by_ref().take(jobs_of(image).count()).collect();
-        let reasons = image.reasons.iter().map(|reason| describe(context, reason)).collect();
+        let reasons = Vec::from_iter(image.reasons.iter().map(Reason::describe));
+        reasons.iter().for_each(|reason| context.explain(|| format!("merged {reason}")));
         let record = image.record(name(image, &targets), reasons);
         let code_objects = targets.into_iter().flat_map(|(_, code)| code.code_objects);
         finished.push((image, record, Vec::from_iter(code_objects)));
     }
     let with_code: Vec<_> = finished.iter().filter(|(_, record, _)| record.has_code).collect();
     let carriers = context.jobs.map(&with_code, |(image, record, code_objects)| {
-        let object = object(context, vendor, image, record, code_objects, has_definitions)?;
-        let code = MachineCode { serves: record.units.clone(), code_objects: code_objects.clone() };
-        Ok(Carrier { object, code })
+        let object = object(vendor, image, record, code_objects, has_definitions)?;
+        Ok(Carrier { object, serves: record.units.clone(), code_objects: code_objects.clone() })
     })?;
-    Ok(Outcome::Linked {
-        records: finished.into_iter().map(|(_, record, _)| record).collect(),
-        carriers,
-    })
+    let records = finished.into_iter().map(|(_, record, _)| record).collect();
+    Ok(Outcome::Linked { records, carriers })
 }
 
 fn jobs_of<'a>(image: &'a Image) -> impl Iterator<Item = Job<'a>> {
@@ -130,12 +109,6 @@ fn jobs_of<'a>(image: &'a Image) -> impl Iterator<Item = Job<'a>> {
         target: &code.target,
         slices: &code.slices,
     })
-}
-
-fn describe(context: &Context, reason: &Reason) -> String {
-    let text = reason.describe();
-    context.explain(|| format!("merged {text}"));
-    text
 }
 
 /// Names an image by its IR, and not by its machine code. Two sibling crates may link the same
@@ -150,53 +123,46 @@ fn name(image: &Image, targets: &[(&Target, Joined)]) -> Digest {
 }
 
 fn object(
-    context: &Context,
     vendor: Vendor,
     image: &Image,
     record: &manifest::Image,
     code_objects: &[CodeObject],
     has_definitions: bool,
-) -> Result<Member> {
+) -> Result<HostObject> {
     let symbol = |unit: &&Unit| Some(unit.record.host.as_ref()?.symbol.clone());
     let image_symbols: Vec<_> = image.serves.iter().filter_map(symbol).collect();
     // A `__managed__` variable gets its memory when the host object that defines it registers it.
     let has_managed = |unit: &&&Unit| unit.summaries.iter().any(|it| it.has_managed_variable());
     let managed = image.serves.iter().filter(has_managed).filter_map(symbol);
     let mut needs: Vec<_> = managed.map(|image| host_symbols::host(&image)).collect();
-    needs.extend(has_definitions.then(|| host_symbols::definitions(&context.library.id)));
+    needs.extend(has_definitions.then(|| host_symbols::definitions(&vendor.context().library.id)));
     let replaces: BTreeSet<_> = record.replaces.iter().map(|(_, name)| *name).collect();
 
     let names = image_symbols.iter().chain(&needs).map(String::as_bytes);
     let groups = replaces.iter().chain([&record.name]).map(Digest::as_ref);
-    let blob = wrap(context, vendor, Digest::of_all(names.chain(groups)), code_objects, || {
+    let blob = wrap(vendor, Digest::of_all(names.chain(groups)), code_objects, || {
         let (name, replaces) = (Some(record.name), replaces.into_iter().collect());
         let mut wrapper = Wrapper { name, image_symbols, replaces, needs, ..Wrapper::default() };
         image.code.iter().for_each(|code| wrapper.claims.add(&code.target, &code.claims));
         wrapper
     })?;
     let first = image.serves[0].record;
-    Ok(Member::new(&first.source, &format!("{}-image", first.id), blob))
+    Ok(HostObject::plain(&format!("{}-image", first.id), &first.source, true, blob))
 }
 
 /// Gives the host object that `wrapper` makes. `contents` is a hash of all that goes into it, and
 /// `wrapper` is called only if the cache lacks that hash.
 fn wrap(
-    context: &Context,
     vendor: Vendor,
     contents: Digest,
     code_objects: &[CodeObject],
     wrapper: impl FnOnce() -> Wrapper,
 ) -> Result<Digest> {
-    let code = code_objects.iter().flat_map(|it| [it.target.as_str().as_bytes(), it.blob.as_ref()]);
-    let step = Step::new(Task::WrapImage, &[])
-        .input("its symbols", contents)
-        .input("its code", Digest::of_all(code))
-        .input("its compression", Digest::of([u8::from(context.request.link.compress)]));
-    context.store.file(&step, |path| {
-        let bundle = match code_objects {
-            [] => None,
-            _ => Some((context.tools.platform, vendor.bundle(code_objects)?)),
-        };
+    let (context, step) =
+        (vendor.context(), Step::new(Task::WrapImage, &[]).input("its symbols", contents));
+    context.store.file(&loadable::bundling(context, step, code_objects), |path| {
+        let bundle = (!code_objects.is_empty()).then(|| vendor.bundle(code_objects)).transpose()?;
+        let bundle = bundle.map(|bytes| (context.tools.platform, bytes));
         fs::write(path, Wrapper { bundle, ..wrapper() }.write()?).cannot("write", path)
     })
 }

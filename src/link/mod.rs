@@ -2,10 +2,11 @@
 
 mod emit;
 mod images;
-mod linked;
+
 mod linker;
 mod loadable;
 mod modules;
+mod ordinary;
 mod verify;
 
 pub(crate) use emit::{Emitted, check_outputs, emit, emit_placeholders};

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::{emit, loadable};
 use crate::call::Call;
+use crate::cargo::manifest::Unit;
 use crate::cargo::package::check_name;
 use crate::context::Context;
 use crate::device::code::{DeviceCode, ModuleCode};
@@ -14,32 +15,23 @@ use crate::formats::target::{Platform, Target};
 use crate::vendor::Vendor;
 
 /// A module has one for each vendor that it was built for.
+#[derive(Clone, Debug)]
 pub(crate) struct ModuleFile {
     pub name: String,
     pub path: PathBuf,
 }
 
 /// Writes the fat binary of each module.
-pub(crate) fn link_modules(
-    context: &Context,
-    vendor: Vendor,
-    device: &DeviceCode,
-) -> Result<Vec<ModuleFile>> {
-    let modules = &device.modules;
-    let link = |&(module, target): &(&ModuleCode, &Target)| {
-        let own =
-            module.units.iter().filter(|unit| unit.variants.iter().any(|it| it.target == *target));
-        let units = visible::for_module(context, own, &vendor.summariser())?;
-        loadable::code_objects(context, vendor, device, &units, target, false)
-    };
-    let work: Vec<Vec<_>> = modules
-        .iter()
-        .map(|module| context.targets.iter().map(|it| (module, it)).collect())
-        .collect();
-    let linked = context.jobs.map_groups(&work, |_| 0, link)?;
-    let linked: Vec<_> = modules.iter().zip(linked.iter().map(|it| it.concat())).collect();
-    context.jobs.map(&linked, |(module, code_objects)| {
-        let blob = loadable::bundle(context, vendor, &module.name, code_objects)?;
+pub(crate) fn link_modules(vendor: Vendor, device: &DeviceCode) -> Result<Vec<ModuleFile>> {
+    let context = vendor.context();
+    context.jobs.map(&device.modules, |module| {
+        let linked = context.jobs.map(&context.targets, |target| {
+            let has_target = |unit: &&Unit| unit.variants.iter().any(|it| it.target == *target);
+            let units =
+                visible::for_program(context, &mut module.units.iter().filter(has_target), true)?;
+            loadable::code_objects(vendor, device, &units, target, false)
+        })?;
+        let blob = loadable::bundle(vendor, &module.name, &linked.concat())?;
         Ok(publish(context.call(), &module.name, context.tools.platform, blob))
     })
 }

@@ -5,17 +5,18 @@
 
 use std::collections::HashMap;
 
-use super::linked::Linked;
+use super::linker::Linked;
 use crate::cache::{self, Step, Task};
 use crate::cargo::manifest::Identity;
 use crate::context::Context;
-use crate::device::machine_code::{CodeObject, Mismatch};
+use crate::device::machine_code::{CodeObject, Mismatch, no_code_object};
+use crate::device::visible;
 use crate::error::{Error, LinkCause, Place, Result};
 use crate::formats::digest::Digest;
 use crate::formats::elf::Registrations;
 use crate::formats::symbol_name::demangle;
 use crate::formats::target::Target;
-use crate::host::code::HostCode;
+use crate::host::code::HostObject;
 use crate::vendor::Vendor;
 
 /// What one source's host object registers.
@@ -31,86 +32,63 @@ struct Registrant<'a> {
 
 /// The sources that register something, by their ids. Libraries that hip-build 0.1.0 built are
 /// missing, because they do not tell what they register.
-fn registrants<'a>(context: &'a Context, host: &'a HostCode) -> HashMap<&'a str, Registrant<'a>> {
-    let own = host.objects.iter().filter_map(|object| {
-        let (source, registrations) = (&object.shown, object.registrations?);
-        Some((
-            &*object.id,
-            Registrant {
-                source,
-                library: context.library,
-                registrations,
-                targets: &context.targets,
-            },
-        ))
-    });
-    let received = context.received.iter().flat_map(|library| {
-        library.contents.units.iter().filter_map(move |unit| {
-            let (source, registrations) = (&unit.source, unit.host.as_ref()?.registrations?);
-            Some((
-                &*unit.id,
-                Registrant { source, library, registrations, targets: &library.contents.targets },
-            ))
-        })
-    });
-    own.chain(received).collect()
+fn registrants<'a>(
+    context: &'a Context,
+    hosts: &'a [HostObject],
+) -> HashMap<&'a str, Registrant<'a>> {
+    let mut all = HashMap::new();
+    let mut add = |id, source, library, registrations: Option<Digest>, targets| {
+        all.extend(
+            registrations
+                .map(|registrations| (id, Registrant { source, library, registrations, targets })),
+        );
+    };
+    for HostObject { id, shown, registrations, .. } in hosts {
+        add(&**id, &**shown, context.library, *registrations, &context.targets[..]);
+    }
+    for (library, unit) in visible::received_records(context) {
+        let registrations = unit.host.as_ref().and_then(|host| host.registrations);
+        add(&unit.id, &unit.source, library, registrations, &library.targets);
+    }
+    all
 }
 
-pub(crate) fn verify(
-    context: &Context,
-    vendor: Vendor,
-    linked: &Linked,
-    host: &HostCode,
-) -> Result<()> {
-    let registrants = registrants(context, host);
-    context.jobs.map(&linked.images, |image| {
+pub(crate) fn verify(vendor: Vendor, linked: &Linked, hosts: &[HostObject]) -> Result<()> {
+    let context = vendor.context();
+    let registrants = registrants(context, hosts);
+    context.jobs.map(&linked.carriers, |image| {
         let served: Vec<_> = image.serves.iter().filter_map(|id| registrants.get(&**id)).collect();
         let step = Step::new(Task::CheckImage, &[])
             .input("a host object", Digest::of_all(served.iter().map(|it| it.registrations)))
             .input("its code", Digest::of_all(image.code_objects.iter().map(|it| it.blob)));
-        context.store.value(&step, || {
-            for CodeObject { target, blob } in &image.code_objects {
-                let has_target = |it: &&Registrant| it.targets.iter().any(|own| own.fits(target));
-                let served: Vec<_> = served.iter().copied().filter(has_target).collect();
-                verify_code_object(context, vendor, &served, target, &context.store.read(*blob)?)?;
-            }
-            Ok(Digest::default())
-        })
+        let check = |code_object| verify_code_object(vendor, &served, code_object);
+        context.store.remember(&step, || image.code_objects.iter().try_for_each(check))
     })?;
     Ok(())
 }
 
 fn verify_code_object(
-    context: &Context,
     vendor: Vendor,
     served: &[&Registrant],
-    target: &Target,
-    code_object: &[u8],
+    CodeObject { target, blob }: &CodeObject,
 ) -> Result<()> {
-    let (toolchain, target) = (context.tools.name.clone(), target.to_string());
-    let check = vendor.check(code_object).map_err(|problem| {
-        let (toolchain, target) = (toolchain.clone(), target.clone());
-        Error::of(LinkCause::NoCodeObject { toolchain, target, problem })
-    })?;
-    for Registrant { source, library, registrations, .. } in served {
+    let context = vendor.context();
+    let code_object = context.store.read(*blob)?;
+    let check = vendor.check(&code_object).map_err(|it| no_code_object(context, target, it))?;
+    for registrant in served.iter().filter(|it| it.targets.iter().any(|own| own.fits(target))) {
+        let Registrant { source, library, registrations, .. } = registrant;
         let file = context.store.path_in(&library.blobs, *registrations);
-        let registrations: Registrations = cache::read_json(&file)?;
-        for (name, registered) in &registrations {
+        for (name, registered) in &cache::read_json::<Registrations>(&file)? {
             let Some(mismatch) = check(name, registered) else { continue };
-            let name = demangle(name);
+            let (name, target, toolchain) =
+                (demangle(name), target.to_string(), context.tools.name.clone());
             let host = Place { file: source.to_string(), library: library.label().to_owned() };
             return Err(Error::of(match mismatch {
                 Mismatch::Missing => {
                     LinkCause::RegisteredButAbsent { name, target, host, toolchain }
                 }
-                Mismatch::Size { host: host_size, device: device_size } => {
-                    LinkCause::RegisteredWithOtherSize {
-                        name,
-                        target,
-                        host,
-                        host_size,
-                        device_size,
-                    }
+                Mismatch::Size { host: size, device } => {
+                    LinkCause::RegisteredWithOtherSize { name, target, host, sizes: [size, device] }
                 }
             }));
         }

@@ -57,33 +57,18 @@ impl<'a> Context<'a> {
     /// nvcc with its host compiler, after `wrapper` if that has any words.
     pub fn nvcc(&self, wrapper: &[String]) -> Result<Command> {
         let Toolchain { nvcc, host_compiler, .. } = &self.toolchain;
-        let command = match wrapper.split_first() {
-            Some((program, args)) => self.toolchain.command(program).args(args).path(nvcc),
-            None => self.toolchain.command(nvcc),
-        };
+        let command = self.toolchain.command(nvcc).behind(wrapper);
         let host_compiler = paths::text(host_compiler);
         Ok(command.args(["-ccbin", quoting::path(&host_compiler)?]))
     }
 
     fn with_user_flags(&self) -> Result<Meanings> {
-        let (request, mut flags, mut common) = (self.request, self.flags.clone(), Vec::new());
-        for CommonFlag { text, if_supported } in &request.flags.common {
-            if !if_supported || self.supports(text)? {
-                common.push(text.clone());
-            }
-        }
-        flags.read(self.call(), &common, Side::Both, "`flag`")?;
-        flags.read(self.call(), &request.flags.host, Side::Host, "`host_flag`")?;
-        flags.read(self.call(), &request.flags.device, Side::Device, "`device_flag`")?;
-        FLAG_VARIABLES
-            .iter()
-            .try_for_each(|variable| flags.read_customary(self.call(), variable))?;
-        flags.read(
-            self.call(),
-            &self.env.words("HIP_BUILD_FLAGS")?,
-            Side::Both,
-            "HIP_BUILD_FLAGS",
-        )?;
+        let (call, given, mut flags) = (self.call(), &self.request.flags, self.flags.clone());
+        flags.read(call, &given.common(|flag| self.supports(flag))?, Side::Both, "`flag`")?;
+        flags.read(call, &given.host, Side::Host, "`host_flag`")?;
+        flags.read(call, &given.device, Side::Device, "`device_flag`")?;
+        FLAG_VARIABLES.iter().try_for_each(|variable| flags.read_customary(call, variable))?;
+        flags.read(call, &self.env.words("HIP_BUILD_FLAGS")?, Side::Both, "HIP_BUILD_FLAGS")?;
         Ok(flags)
     }
 
@@ -98,15 +83,13 @@ impl<'a> Context<'a> {
             result => result?,
         }
         let meanings: Vec<Meaning> = [read.both, read.host, read.device].concat();
-        let (yes, no) = (Digest::of("yes"), Digest::of("no"));
-        let answer = self.store.value(&self.step(Task::TryFlag, &[&flag]).shared(), || {
+        self.store.holds(&self.step(Task::TryFlag, &[&flag]).shared(), || {
             let command = self.nvcc(&[])?.args(arguments::worded(&meanings)?);
             let command =
                 command.args(["-Wno-deprecated-gpu-targets", "-x", "cu", "-c", "/dev/null", "-o"]);
             let scratch = self.store.scratch()?;
             let outcome = command.path(&scratch.join("empty.o")).try_run()?;
-            Ok(if outcome.is_ok_and(|it| !it.stderr.contains("warning")) { yes } else { no })
-        })?;
-        Ok(answer == yes)
+            Ok(outcome.is_ok_and(|it| !it.stderr.contains("warning")))
+        })
     }
 }

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::compile::calls;
 use super::compile::compiler::Compiler;
-use super::compile::run::{Output, Pass};
+use super::compile::run::Pass;
 use super::flags::user_flags::Meaning;
 use super::toolchain::architectures;
 use crate::cache::Blobs;
 use crate::error::Result;
 use crate::formats::target::Target;
-use crate::sources::described::{DebugOutput, DebugPass, Keep, Subject};
+use crate::sources::compiled::Keep;
+use crate::sources::described::{DebugPass, Subject};
 use crate::sources::source::{HOST, Source};
 use crate::sources::unity;
 use crate::sys::jobs::Priority;
@@ -50,7 +51,6 @@ impl Compiler<'_> {
         pass: &DebugPass,
         keep: Keep<T>,
     ) -> Result<T> {
-        let context = self.context;
         // The host's stubs are made from one GPU's view, and the newest is likely to have the most.
         let newest = subject.targets.iter().max_by_key(|it| architectures::number(it));
         let target = pass.target.or(newest).expect("a source has a target");
@@ -61,25 +61,17 @@ impl Compiler<'_> {
             None => format!("-w -rdc=true -arch=compute_{number} -fdevice-syntax-only -c"),
         };
         let task = &Vec::from_iter(task.split(' ').map(String::from));
-        let portable = &|path: &Path| {
-            let renamed = |root: &Root| {
-                Some(Path::new(&root.name).join(path.strip_prefix(&root.folder).ok()?))
-            };
-            context.roots.iter().find_map(renamed).unwrap_or_else(|| path.to_owned())
-        };
-        let keep = &|&Output { file, headers, search }: &Output| {
-            keep(&DebugOutput { file, headers, search, portable })
-        };
         let source = &pass.source(subject.source, self.input(subject.source, pass)?, None);
         let (side, flags) =
             (pass.target.map_or(HOST, Target::as_str), &self.flags(subject, pass, target)?);
-        self.nvcc.run(&Pass { source, side, flags, task, priority: Priority::Spare, keep })
+        self.nvcc.run(&Pass { source, side, flags, task, priority: Priority::Spare }, keep)
     }
 
     fn flags(&self, subject: &Subject, pass: &DebugPass, target: &Target) -> Result<Vec<Meaning>> {
         let (context, source) = (self.context, subject.source);
         // Code that is loaded at run time has no host flags: its types are those of the device.
-        let is_host = pass.target.is_none() && self.host_object(&source.id).is_some();
+        let is_linked = subject.module.is_none() && !context.request.device_only;
+        let is_host = pass.target.is_none() && is_linked;
         let calls = calls::plan(context, source, subject.targets, is_host)?;
         let call = calls.into_iter().find(|call| is_host || call.targets.contains(target));
         let mut flags = call.expect("each target has a call").flags;
@@ -88,7 +80,7 @@ impl Compiler<'_> {
 
         // The source must see the macros that it sees in the real build.
         flags.extend(calls::one_list(subject.targets));
-        let is_relocatable = self.needs_link(source) || self.host_object(&source.id).is_none();
+        let is_relocatable = self.needs_link(source) || !is_linked;
         for (name, is_defined) in
             [("__CUDACC_RDC__", is_relocatable), ("__CUDACC_DEBUG__", is_debug)]
         {

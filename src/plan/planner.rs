@@ -210,29 +210,16 @@ pub(crate) fn standalone<'a>(
     Ok((slices(request, &reaches, &members, true)?, variables))
 }
 
-/// The slices of an ordinary source, which needs no other. An error says why it cannot be cut.
+/// The slices of an ordinary source, which is the request's only unit, or why it cannot be cut.
 pub(crate) fn self_contained<'a>(
-    unit: &'a Unit<'a>,
+    request: &Request<'a>,
     target: &Target,
-) -> Result<Vec<Slice<'a>>, String> {
-    let units = LinkOrder::new(std::slice::from_ref(unit));
-    let request = Request {
-        units: &[],
-        live: Vec::new(),
-        library: unit.library,
-        toolchain: unit.toolchain,
-        targets: &[],
-        whole_program: false,
-        links_whole_units: false,
-        is_final: true,
-        rejected: BTreeMap::new(),
-    };
-    let planned = Program::new(&units, target)
-        .and_then(|program| slices(&request, &Reaches::new(program), &[UnitId(0)], false));
-    let slices = planned.map_err(|_| "its IR defines a symbol twice")?;
-    match slices.first().and_then(|slice| slice.uncut.as_ref()?.cause.as_ref()) {
-        Some((_, why)) => Err(why.clone()),
-        None => Ok(slices),
+) -> Result<Result<Vec<Slice<'a>>, String>, Problem<'a>> {
+    let (units, members) = (LinkOrder::new(request.units), &[UnitId(0)]);
+    let reaches = &Reaches::new(Program::new(&units, target)?);
+    match why_uncut(request, reaches, members).filter(|_| !request.links_whole_units) {
+        Some((_, why)) => Ok(Err(why)),
+        None => slices(request, reaches, members, false).map(Ok),
     }
 }
 

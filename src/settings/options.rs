@@ -65,6 +65,17 @@ pub(crate) struct GivenFlags {
     pub by_arch: Vec<ForArch<String>>,
 }
 
+impl GivenFlags {
+    /// The flags for all code, without those from `flag_if_supported` that the compiler lacks.
+    pub fn common(&self, is_supported: impl Fn(&str) -> Result<bool>) -> Result<Vec<String>> {
+        let mut words = Vec::new();
+        for CommonFlag { text, if_supported } in &self.common {
+            words.extend((!if_supported || is_supported(text)?).then(|| text.clone()));
+        }
+        Ok(words)
+    }
+}
+
 /// An argument for both host and device code.
 #[derive(Clone, Debug)]
 pub(crate) struct CommonFlag {

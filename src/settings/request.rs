@@ -6,6 +6,7 @@ use super::bindings::{BindingsRequest, Module};
 use super::define::Define;
 use super::options::{GivenFlags, Options, Warnings};
 use crate::formats::target::Platform;
+use crate::sys::paths;
 
 /// An extra result of a build. See [`HipBuild::emit`](crate::HipBuild::emit).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -95,9 +96,7 @@ pub(crate) struct Sources {
 
 impl Sources {
     pub fn is_host(&self, path: &Path) -> bool {
-        let real = |path: &Path| path.canonicalize().ok();
-        let is_same = |source: &Path| real(source).is_some_and(|it| Some(it) == real(path));
-        self.host.iter().any(|source| source == path || is_same(source))
+        self.host.iter().any(|source| source == path || paths::is_same(source, path))
     }
 }
 

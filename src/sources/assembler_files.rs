@@ -11,6 +11,7 @@ use crate::runner::Runner;
 use crate::sys::command::Command;
 use crate::sys::jobs::Priority;
 use crate::sys::os::occurrences;
+use crate::sys::paths;
 
 /// The assembler also accepts its directives in capitals.
 const DIRECTIVES: [&str; 4] = [".include", ".incbin", ".INCLUDE", ".INCBIN"];
@@ -27,7 +28,7 @@ pub(crate) struct AssemblerFiles {
 impl AssemblerFiles {
     /// The files that a source in plain assembly reads. Such a source is not preprocessed.
     pub fn of_assembly(runner: &Runner, search: &Search, source: &Path) -> Self {
-        Self::named_in(runner, search, source, &text_of(source))
+        Self::named_in(runner, search, source, &paths::text_in(source))
     }
 
     /// The files that any other source reads, whose compile has read `headers`. A macro often puts
@@ -40,7 +41,7 @@ impl AssemblerFiles {
         preprocess: Command,
     ) -> Result<Self> {
         let mut files = search.users_headers(headers).map(PathBuf::as_path).chain([source]);
-        if !files.any(|file| mentions_a_directive(&text_of(file))) {
+        if !files.any(|file| mentions_a_directive(&paths::text_in(file))) {
             return Ok(Self::default());
         }
         let preprocess = preprocess.args(["-E", "-P", "-o", "-"]).path(source);
@@ -79,7 +80,7 @@ impl AssemblerFiles {
                 }
                 self.paths.push(path.clone());
                 if directive.eq_ignore_ascii_case(".include") {
-                    self.add_named(&text_of(&path), folders);
+                    self.add_named(&paths::text_in(&path), folders);
                 }
             }
         }
@@ -97,10 +98,6 @@ fn directives_in(code: &str) -> impl Iterator<Item = (&'static str, &str)> {
     });
     // Anything else is C++, such as `options.include_all`.
     all.filter(|(_, after)| after.starts_with([' ', '\t', '\\', '"']))
-}
-
-fn text_of(file: &Path) -> String {
-    String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned()
 }
 
 /// The quoted name that follows a directive. The directive stands either in assembly or a raw

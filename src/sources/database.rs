@@ -18,21 +18,10 @@ impl Entry {
         arguments.iter().map(|argument| json(argument) + ",").collect()
     }
 
-    pub fn new(start: &str, own_arguments: &[String], file: &Path) -> Self {
+    pub fn new(start: &str, own_arguments: &[String], language: &str, file: &Path) -> Self {
         let (own, file) = (Self::start(own_arguments), json(&paths::text(file)));
-        Self(format!(r#""arguments":[{start}{own}{file}],"file":{file}"#))
+        Self(format!(r#""arguments":[{start}{own}"-c","-x","{language}",{file}],"file":{file}"#))
     }
-}
-
-/// The files that a person edits, among `sources` and within them.
-pub(crate) fn users_files<'s>(
-    sources: impl Iterator<Item = &'s Source>,
-) -> impl Iterator<Item = &'s Source> {
-    sources.flat_map(|source| match &source.origin {
-        Origin::File => std::slice::from_ref(source),
-        Origin::Unity { members, .. } => members,
-        Origin::Prebuilt { .. } | Origin::Described { .. } => &[],
-    })
 }
 
 pub(crate) fn write(call: Call, entries: impl Iterator<Item = Entry>) -> Result<Option<PathBuf>> {
@@ -46,7 +35,7 @@ pub(crate) fn write(call: Call, entries: impl Iterator<Item = Entry>) -> Result<
     let wrote_one = |earlier: &Library| {
         earlier.same_script(call.library)
             && !earlier.disabled
-            && !(earlier.contents.targets.is_empty() && earlier.contents.archives.is_empty())
+            && !(earlier.targets.is_empty() && earlier.archives.is_empty())
     };
     if call.received.iter().any(wrote_one) {
         let earlier = std::fs::read_to_string(&path).unwrap_or_default();

@@ -31,38 +31,6 @@ pub(crate) struct DebugPass<'a> {
     pub epilogue: &'a str,
 }
 
-/// Makes blobs of a pass's output.
-pub(crate) type Keep<'a, T> = &'a dyn Fn(&DebugOutput) -> Result<T>;
-
-pub(crate) struct DebugOutput<'a> {
-    pub file: &'a Path,
-    pub headers: &'a [PathBuf],
-    pub search: &'a Search,
-    /// Gives a path from debug information the name of its package in place of that one's folder.
-    pub portable: &'a dyn Fn(&Path) -> PathBuf,
-}
-
-/// The library's own sources, then those of its modules. Prebuilt objects have no source.
-pub(crate) fn subjects<'a>(
-    own: impl Iterator<Item = &'a Source>,
-    targets: &'a [Target],
-    modules: &'a [ModuleSource],
-) -> Vec<Subject<'a>> {
-    let own = own.filter(|source| !matches!(source.origin, Origin::Prebuilt { .. }));
-    let own = own.map(|source| Subject { source: as_written(source), module: None, targets });
-    let modules = modules.iter().map(|it| Subject {
-        source: as_written(&it.source),
-        module: Some(&it.module),
-        targets: &it.targets,
-    });
-    own.chain(modules).collect()
-}
-
-/// A pass adds the script's instances itself, so that it can tell the source from its headers.
-fn as_written(source: &Source) -> &Source {
-    if let [only] = source.members() { only } else { source }
-}
-
 impl DebugPass<'_> {
     /// The source as this pass sees it. The compiler is given `path`.
     pub fn source(&self, of: &Source, path: PathBuf, stand_in: Option<PathBuf>) -> Source {

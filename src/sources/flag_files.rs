@@ -39,5 +39,5 @@ pub(crate) fn enter(call: Call, path: &Path, open: &mut Vec<PathBuf>) -> Result<
         return Err(Error::of(FlagCause::CircularFile(path.to_owned())));
     }
     open.push(real);
-    Ok(arguments::decode(&fs::read(path).cannot("read", path)?))
+    Ok(arguments::decode(&paths::read(path)?))
 }

@@ -25,8 +25,7 @@ pub(crate) struct Questions {
 impl Questions {
     pub fn of(code: &[u8]) -> Self {
         let mut questions = Self::default();
-        let is_in = |operator: &&str| os::find_bytes(code, operator.as_bytes()).is_some();
-        if !OPERATORS.iter().any(is_in) {
+        if !OPERATORS.iter().any(|operator| os::contains(code, operator)) {
             return questions;
         }
         let code = String::from_utf8_lossy(code).replace("\\\r\n", "").replace("\\\n", "");

@@ -4,41 +4,22 @@
 //! Such a step is remembered twice. Its known inputs lead to the list of headers. Those inputs,
 //! with the headers' contents and the [`Candidates`] that exist, lead to its outputs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use super::assembler_files::AssemblerFiles;
 use super::candidates::{Candidates, Existing, OfSource, SeenInToolchain};
+use super::compiled::{Keep, Output, Read};
 use super::search::Search;
-use crate::cache::{Blobs, Input, Step, Task, blobs};
+use super::source::Source;
+use crate::cache::{Blobs, Input, Step, Task, Warned, blobs};
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::json;
 use crate::runner::Runner;
 use crate::sys::once::Once;
 use crate::sys::paths;
-
-/// What one run of the compiler read.
-pub(crate) struct Read {
-    pub start: SystemTime,
-    pub source: Option<PathBuf>,
-    pub headers: Vec<PathBuf>,
-    /// Whether it read a file whose name we could not find out. Its result is then never fresh.
-    pub has_unknown: bool,
-}
-
-impl Read {
-    /// The record of a run that began at `start`, before anything is added.
-    pub fn since(start: SystemTime) -> Self {
-        Self { start, source: None, headers: Vec::new(), has_unknown: false }
-    }
-
-    pub fn add(&mut self, files: AssemblerFiles) {
-        self.headers.extend(files.paths);
-        self.has_unknown |= files.has_unknown;
-    }
-}
 
 /// The blobs that say where a step's other inputs are.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -95,24 +76,31 @@ impl Tracker {
         self.searches.get(key, || ask().map(Arc::new))
     }
 
-    /// The result of `step`, from `compile` unless it is fresh. `compile` gets the step for the log.
+    /// What `keep` makes of the compiled `source`, whose warnings are shown even if it is fresh.
+    /// `step` has all inputs but the source and its headers. `compile` gets the step for the log,
+    /// and the file to write.
     pub fn run<T: Blobs>(
         &self,
         runner: &Runner,
-        step: &Step,
+        (step, source): (Step, &Source),
         search: &Search,
-        source: Option<PathBuf>,
-        compile: impl FnOnce(&Step) -> Result<(Read, T)>,
+        keep: Keep<T>,
+        compile: impl FnOnce(&Step, &Path) -> Result<Read>,
     ) -> Result<Tracked<T>> {
-        match self.lookup(runner, step, search)? {
-            Lookup::Fresh(tracked) => Ok(tracked),
+        let (text, file) = source.text(runner)?;
+        let step = &step.shared().input(Input::Source, text);
+        let Tracked { made, headers, recorded_as } = match self.lookup(runner, step, search)? {
+            Lookup::Fresh(tracked) => tracked,
             Lookup::Stale(explained) => {
-                let (mut read, made) = compile(&explained)?;
-                // A depfile lists the source too, and a pass for bindings includes it.
-                read.headers.retain(|header| Some(header) != source.as_ref());
-                self.record(runner, step, search, Read { source, ..read }, made)
+                let scratch = runner.store.scratch()?;
+                let output = &scratch.join("output.o");
+                let read = compile(&explained, output)?;
+                let made = keep(&Output { file: output, read: &read, search })?;
+                let warnings = runner.store.put(runner.roots.portable(&read.warnings))?;
+                self.record(runner, step, search, file, read, Warned { warnings, made })?
             }
-        }
+        };
+        Ok(Tracked { made: runner.replay_warnings(made)?, headers, recorded_as })
     }
 
     pub fn lookup<T: Blobs>(
@@ -141,12 +129,17 @@ impl Tracker {
         runner: &Runner,
         step: &Step,
         search: &Search,
+        source: Option<PathBuf>,
         read: Read,
         made: T,
     ) -> Result<Tracked<T>> {
-        let (store, source) = (runner.store, read.source.as_deref());
-        let list = Vec::from_iter(read.headers.iter().map(|path| paths::text(path))).join("\n");
-        let of_source = source.map(|path| OfSource::read(runner, path)).unwrap_or_default();
+        let store = runner.store;
+        // A pass for bindings may include the source, whose text is not an input of that pass.
+        let files = read.headers.iter().chain(&read.assembler_files.paths);
+        let files = files.filter(|&file| Some(file) != source.as_ref());
+        let list = Vec::from_iter(files.map(|path| paths::text(path))).join("\n");
+        let of_source =
+            source.as_ref().map(|path| OfSource::read(runner, path)).unwrap_or_default();
         let listed = Listed {
             headers: store.put(if step.is_shared() {
                 runner.roots.portable(&list)
@@ -160,10 +153,10 @@ impl Tracker {
 
         let held_still = |paths: &[PathBuf]| runner.files.held_still(store, paths, read.start);
         let is_settled = headers.state.as_ref().is_some_and(|state| {
-            let inputs = [&headers.paths, &state.candidates.user_files, read.source.as_slice()];
+            let inputs = [&headers.paths, &state.candidates.user_files, source.as_slice()];
             inputs.into_iter().all(held_still)
         });
-        if !is_settled || read.has_unknown {
+        if !is_settled || read.assembler_files.has_unknown {
             runner.report.rerun_next_time(runner.package);
             return Ok(Tracked { made, headers, recorded_as: None });
         }

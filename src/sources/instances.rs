@@ -6,41 +6,34 @@ use std::path::Path;
 
 use super::source::{Origin, Source};
 use super::unity;
+use crate::context::Context;
 use crate::error::{BindingsCause, Error, Result};
 use crate::formats::digest::Digest;
-use crate::runner::Runner;
 use crate::settings::bindings::check_cpp_name;
 use crate::settings::request::Request;
 use crate::sys::paths;
 
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
-}
-
 /// Gives the library's own sources their instances. The script may name a module's source too.
-pub(crate) fn add_to_all(
-    runner: &Runner,
-    request: &Request,
-    sources: Vec<Source>,
-) -> Result<Vec<Source>> {
+pub(crate) fn add_to_all(context: &Context, sources: Vec<Source>) -> Result<Vec<Source>> {
+    let request = context.request;
     let in_modules = request.modules.iter().flat_map(|module| {
         module.sources.iter().chain(module.arch_sources.iter().map(|it| &it.value))
     });
     let all: Vec<_> = sources.iter().map(|source| &source.path).chain(in_modules).collect();
     for (path, name) in &request.bindings.instances {
         check_cpp_name("instantiate", name)?;
-        if !all.iter().any(|source| is_same_file(source, path)) {
+        if !all.iter().any(|source| paths::is_same(source, path)) {
             return Err(Error::of(BindingsCause::InstanceForNoSource(path.clone())));
         }
     }
-    sources.into_iter().map(|source| add(runner, request, source)).collect()
+    sources.into_iter().map(|source| add(context, source)).collect()
 }
 
 /// The C++ that goes after the source.
 pub(crate) fn epilogue(request: &Request, source: &Source) -> String {
     let instances = request.bindings.instances.iter();
     let mut text = String::new();
-    for (_, name) in instances.filter(|(path, _)| is_same_file(path, &source.path)) {
+    for (_, name) in instances.filter(|(path, _)| paths::is_same(path, &source.path)) {
         // The sources of a unity build are one text, so each function needs a name of its own.
         let number = Digest::of_all([&source.id, &text]).short();
         _ = writeln!(
@@ -53,15 +46,13 @@ pub(crate) fn epilogue(request: &Request, source: &Source) -> String {
 }
 
 /// Gives the source back as it is, unless it is to have instances.
-pub(super) fn add(runner: &Runner, request: &Request, source: Source) -> Result<Source> {
-    let epilogue = epilogue(request, &source);
+pub(super) fn add(context: &Context, source: Source) -> Result<Source> {
+    let epilogue = epilogue(context.request, &source);
     if epilogue.is_empty() {
         return Ok(source);
     }
     let text = unity::include_line(&source)? + &epilogue;
     let name = format!("{}-{}", source.id, paths::file_name(&source.path));
-    let path = runner.package.work_dir().join(name);
-    runner.store.publish(runner.store.put(&text)?, &path)?;
-    let text = Digest::of(runner.roots.portable(&text));
-    Ok(Source { path, origin: Origin::Unity { members: vec![source.clone()], text }, ..source })
+    let (path, origin) = unity::generate(context, &name, &text, vec![source.clone()])?;
+    Ok(Source { path, origin, ..source })
 }

@@ -2,11 +2,13 @@
 
 pub(crate) mod assembler_files;
 mod candidates;
+pub(crate) mod compiled;
 pub(crate) mod database;
 pub(crate) mod described;
 pub(crate) mod flag_files;
 pub(crate) mod has_include;
 pub(crate) mod headers;
+pub(crate) mod inputs;
 pub(crate) mod instances;
 pub(crate) mod modules;
 pub(crate) mod options;

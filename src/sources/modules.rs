@@ -54,19 +54,12 @@ fn sources_of(context: &Context, module: &Module, word: Wording) -> Result<Vec<M
             return Err(Error::of(BindingsCause::ModuleWithoutSource { module, target }));
         }
         for file in files {
-            let path = source::existing_file(context.call(), file, "source")?;
-            let position =
-                *positions.entry(path.canonicalize().cannot("read", &path)?).or_insert(all.len());
+            let suffix = format!(" in the module {}", module.name);
+            let source = Source::of_file(context.call(), file, &suffix)?;
+            let position = *positions.entry(source.real_path()?).or_insert(all.len());
             if position == all.len() {
-                let shown =
-                    format!("{} in the module {}", context.package.show(&path), module.name);
-                let size = path.metadata().cannot("read", &path)?.len();
-                let source = Source::new(context.library, path, shown, Origin::File);
-                let source = instances::add(
-                    context,
-                    context.request,
-                    Source { flags: own_flags.clone(), size, ..source },
-                )?;
+                let source =
+                    instances::add(context, Source { flags: own_flags.clone(), ..source })?;
                 all.push(ModuleSource { module: module.name.clone(), source, targets: Vec::new() });
             }
             let targets = &mut all[position].targets;

@@ -16,17 +16,9 @@ use crate::sys::paths;
 pub(crate) struct Prebuilt {
     /// Those with relocatable device code.
     pub sources: Vec<Source>,
-    pub plain_objects: Vec<PlainObject>,
+    pub plain_objects: Vec<(Source, Digest)>,
     contents: HashSet<Digest>,
     names: HashSet<String>,
-}
-
-/// An object without relocatable device code, which is linked as it is.
-#[derive(Clone)]
-pub(crate) struct PlainObject {
-    pub id: String,
-    pub shown: String,
-    pub blob: Digest,
 }
 
 /// Finds an object's relocatable device code for each target. A plain object has none.
@@ -60,11 +52,7 @@ impl Prebuilt {
         let source =
             Source::new(call.library, path.to_owned(), shown, Origin::Prebuilt { object, bitcode });
         if is_plain {
-            self.plain_objects.push(PlainObject {
-                id: source.id,
-                shown: source.shown,
-                blob: object,
-            });
+            self.plain_objects.push((source, object));
         } else {
             self.sources.push(source);
         }
@@ -77,4 +65,19 @@ impl Prebuilt {
         let mut names = [name.to_owned()].into_iter().chain(numbered);
         names.find(|name| self.names.insert(name.clone())).unwrap_or_default()
     }
+}
+
+/// The blob among a prebuilt source's `code` that `serves` `target`.
+pub(crate) fn code_for(
+    source: &Source,
+    code: &[(Target, Digest)],
+    target: &Target,
+    serves: fn(&Target, &Target) -> bool,
+) -> Result<Digest> {
+    let found = code.iter().find(|(built_for, _)| serves(built_for, target));
+    found.map(|&(_, blob)| blob).ok_or_else(|| {
+        let has = code.iter().map(|(target, _)| target.to_string()).collect();
+        let (file, target) = (source.shown.clone(), target.to_string());
+        Error::of(CompileCause::PrebuiltLacksTarget { file, target, has })
+    })
 }

@@ -68,6 +68,10 @@ impl Source {
         }
     }
 
+    pub fn is_prebuilt(&self) -> bool {
+        matches!(self.origin, Origin::Prebuilt { .. })
+    }
+
     /// A hash of its text, and the user's file that holds that, if one does.
     pub fn text(&self, runner: &Runner) -> Result<(Digest, Option<PathBuf>)> {
         Ok(match &self.origin {
@@ -83,6 +87,19 @@ impl Source {
             Origin::Unity { members, .. } => members,
             _ => &[],
         }
+    }
+
+    /// The user's file at `given`, as a relocatable source. `suffix` follows its name in messages.
+    pub fn of_file(call: Call, given: &Path, suffix: &str) -> Result<Self> {
+        let path = existing_file(call, given, "source")?;
+        let size = path.metadata().cannot("read", &path)?.len();
+        let shown = call.package.show(&path) + suffix;
+        Ok(Self { size, ..Self::new(call.library, path, shown, Origin::File) })
+    }
+
+    /// Tells a file that is listed twice, in whatever way, from two files.
+    pub fn real_path(&self) -> Result<PathBuf> {
+        self.path.canonicalize().cannot("read", &self.path)
     }
 
     pub fn new(library: &Identity, path: PathBuf, shown: String, origin: Origin) -> Self {
@@ -117,23 +134,17 @@ pub(crate) fn list(call: Call, word: Wording) -> Result<Vec<Source>> {
         );
     }
     for file in &files {
-        let path = existing_file(call, &file.path, "source")?;
-        let position =
-            *positions.entry(path.canonicalize().cannot("read", &path)?).or_insert(sources.len());
+        let source = Source::of_file(call, &file.path, "")?;
+        let position = *positions.entry(source.real_path()?).or_insert(sources.len());
         if position == sources.len() {
-            let size = path.metadata().cannot("read", &path)?.len();
-            let shown = call.package.show(&path);
-            if Language::of(&path) == Some(Language::C) {
+            if Language::of(&source.path) == Some(Language::C) {
                 call.report.warn(format!(
-                    "hip-build: {shown} is compiled as HIP, which is C++, so its names are mangled. \
-                     To compile it as C, use `host_source`"
+                    "hip-build: {} is compiled as HIP, which is C++, so its names are mangled. \
+                     To compile it as C, use `host_source`",
+                    source.shown
                 ));
             }
-            sources.push(Source {
-                relocatable: false,
-                size,
-                ..Source::new(call.library, path, shown, Origin::File)
-            });
+            sources.push(Source { relocatable: false, ..source });
         }
         sources[position].relocatable |= request.is_relocatable(file);
     }
@@ -169,11 +180,7 @@ fn in_folder(call: Call, given: &Path) -> Result<Vec<PathBuf>> {
 }
 
 pub(crate) fn existing_file(call: Call, given: &Path, what: &'static str) -> Result<PathBuf> {
-    let path = if given.as_os_str().is_empty() {
-        call.package.root.clone()
-    } else {
-        paths::absolute(given)?
-    };
+    let path = paths::absolute(&call.package.root.join(given))?;
     if path.is_file() {
         return Ok(path);
     }

@@ -1,44 +1,48 @@
 //! Compiles several sources as one.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use super::source::{Origin, Source};
-use crate::cargo::manifest::Identity;
+use crate::context::Context;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::digest::Digest;
 use crate::formats::symbol_name::demangle;
 use crate::runner::Runner;
 use crate::sys::paths;
 
-/// Replaces the relocatable sources that have no flags of their own with one that includes them.
-pub(crate) fn combine(
-    runner: &Runner,
-    library: &Identity,
-    sources: Vec<Source>,
-) -> Result<Vec<Source>> {
+/// In a unity build, replaces the relocatable sources that have no flags of their own with one that
+/// includes them.
+pub(crate) fn combine(context: &Context, sources: Vec<Source>) -> Result<Vec<Source>> {
     let combinable = |source: &Source| source.relocatable && source.flags.is_empty();
-    if sources.iter().filter(|source| combinable(source)).count() < 2 {
+    if !context.settings.unity || sources.iter().filter(|source| combinable(source)).count() < 2 {
         return Ok(sources);
     }
     let (members, mut others): (Vec<_>, Vec<_>) = sources.into_iter().partition(combinable);
-    others.insert(0, of(runner, library, members, "unity")?);
+    others.insert(0, of(context, members, "unity")?);
     Ok(others)
 }
 
 /// A source that includes all of `members`. `purpose` tells it from others in names and messages.
-pub(crate) fn of(
-    runner: &Runner,
-    library: &Identity,
-    members: Vec<Source>,
-    purpose: &str,
-) -> Result<Source> {
+pub(crate) fn of(context: &Context, members: Vec<Source>, purpose: &str) -> Result<Source> {
     let text = members.iter().map(include_line).collect::<Result<String>>()?;
-    let path = runner.package.work_dir().join(format!("{}-{purpose}.hip", library.name));
-    runner.store.publish(runner.store.put(&text)?, &path)?;
+    let name = format!("{}-{purpose}.hip", context.library.name);
     let shown = format!("{} and {} more ({purpose})", members[0].shown, members.len() - 1);
     let size = members.iter().map(|member| member.size).sum();
-    let origin = Origin::Unity { members, text: Digest::of(runner.roots.portable(&text)) };
-    Ok(Source { size, ..Source::new(library, path, shown, origin) })
+    let (path, origin) = generate(context, &name, &text, members)?;
+    Ok(Source { size, ..Source::new(context.library, path, shown, origin) })
+}
+
+/// Writes the file `name`, whose `text` includes `members`.
+pub(super) fn generate(
+    runner: &Runner,
+    name: &str,
+    text: &str,
+    members: Vec<Source>,
+) -> Result<(PathBuf, Origin)> {
+    let path = runner.package.work_dir().join(name);
+    runner.store.publish(runner.store.put(text)?, &path)?;
+    Ok((path, Origin::Unity { members, text: Digest::of(runner.roots.portable(text)) }))
 }
 
 /// Each source that includes a header gets its own copy of the header's static variables. Compiled

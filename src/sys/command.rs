@@ -52,6 +52,15 @@ impl Command {
         self.arg(paths::text(path))
     }
 
+    /// The same call, made through the command `wrapper` unless that is empty.
+    pub fn behind(mut self, wrapper: &[String]) -> Self {
+        if let [program, args @ ..] = wrapper {
+            let wrapped = paths::text(&std::mem::replace(&mut self.program, program.into()));
+            self.args.splice(0..0, args.iter().cloned().chain([wrapped]));
+        }
+        self
+    }
+
     pub fn in_folder(mut self, folder: &Path) -> Self {
         self.folder = Some(folder.to_owned());
         self

@@ -161,16 +161,23 @@ impl Jobs {
         items: &'a [T],
         work: impl Fn(&'a T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let results: Vec<_> = items.iter().map(|_| Mutex::new(None)).collect();
-        self.for_each_index(items.len(), &|index| {
-            let result = work(&items[index]);
-            lock(&results[index]).insert(result).is_ok()
-        });
-        results.iter().filter_map(|result| lock(result).take()).collect()
+        self.map_in_order(&Vec::from_iter(0..items.len()), &|position| work(&items[position]))
     }
 
-    /// Like [`Jobs::map`] over all groups at once. The largest items start first, so that none
-    /// starts last and runs alone. Each item counts as a step of the build's progress.
+    /// Like [`Jobs::map`], but the largest items start first, so that none starts last and runs
+    /// alone. Each item counts as a step of the build's progress.
+    pub fn map_by_size<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        size: impl Fn(&T) -> u64,
+        work: impl Fn(&T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        self.progress.expect(items.len());
+        let order = largest_first(items.iter().map(size).collect());
+        self.map_in_order(&order, &|position| self.progress.count(|| work(&items[position])))
+    }
+
+    /// Like [`Jobs::map_by_size`] over all groups at once.
     pub fn map_groups<T: Sync, R: Send>(
         &self,
         groups: &[Vec<T>],
@@ -178,17 +185,22 @@ impl Jobs {
         work: impl Fn(&T) -> Result<R> + Sync,
     ) -> Result<Vec<Vec<R>>> {
         let items = Vec::from_iter(groups.iter().flatten());
-        let order = largest_first(Vec::from_iter(items.iter().map(|item| size(item))));
-        self.progress.expect(items.len());
-        let started =
-            self.map(&order, |&position| self.progress.count(|| work(items[position])))?;
-        let mut results = Vec::new();
-        results.resize_with(items.len(), || None);
-        for (position, result) in order.into_iter().zip(started) {
-            results[position] = Some(result);
-        }
-        let mut results = results.into_iter().flatten();
+        let mut results = self.map_by_size(&items, |it| size(it), |it| work(it))?.into_iter();
         Ok(groups.iter().map(|group| results.by_ref().take(group.len()).collect()).collect())
+    }
+
+    /// `order` has each position once.
+    fn map_in_order<R: Send>(
+        &self,
+        order: &[usize],
+        work: &(dyn Fn(usize) -> Result<R> + Sync),
+    ) -> Result<Vec<R>> {
+        let results = Vec::from_iter(order.iter().map(|_| Mutex::new(None)));
+        self.for_each_index(order.len(), &|index| {
+            let result = work(order[index]);
+            lock(&results[order[index]]).insert(result).is_ok()
+        });
+        results.iter().filter_map(|result| lock(result).take()).collect()
     }
 
     fn for_each_index(&self, count: usize, work: &(dyn Fn(usize) -> bool + Sync)) {
@@ -213,7 +225,7 @@ impl Jobs {
 }
 
 /// Positions in `sizes`. This is not generic, because every user would compile each copy of a sort.
-fn largest_first(sizes: Vec<u64>) -> Vec<usize> {
+pub(crate) fn largest_first(sizes: Vec<u64>) -> Vec<usize> {
     let mut order = Vec::from_iter(0..sizes.len());
     order.sort_by_key(|&position| std::cmp::Reverse(sizes[position]));
     order

@@ -14,6 +14,10 @@ impl<K, V> Default for Once<K, V> {
 }
 
 impl<K: Ord, V: Clone> Once<K, V> {
+    pub fn has(&self, key: &K) -> bool {
+        lock(&self.0).contains_key(key)
+    }
+
     /// The first caller for a key runs `make`. Only callers for the same key wait for it.
     pub fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
         let cell = Arc::clone(lock(&self.0).entry(key).or_default());

@@ -84,6 +84,10 @@ pub(crate) fn find_bytes(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     haystack.windows(needle.len()).position(|window| window == needle)
 }
 
+pub(crate) fn contains(text: impl AsRef<[u8]>, word: &str) -> bool {
+    find_bytes(text.as_ref(), word.as_bytes()).is_some()
+}
+
 /// Each place at which `word` begins.
 pub(crate) fn occurrences<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> {
     let find = move |from: usize| {

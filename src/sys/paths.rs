@@ -20,6 +20,20 @@ pub(crate) fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
 
+pub(crate) fn read(file: &Path) -> Result<Vec<u8>> {
+    fs::read(file).cannot("read", file)
+}
+
+/// A file as text for us to search. It is empty if the file cannot be read, which the compiler reports.
+pub(crate) fn text_in(file: &Path) -> String {
+    String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned()
+}
+
+/// Whether both lead to one file or folder, which exists.
+pub(crate) fn is_same(one: impl AsRef<Path>, other: impl AsRef<Path>) -> bool {
+    fs::canonicalize(one).is_ok_and(|one| fs::canonicalize(other).is_ok_and(|other| one == other))
+}
+
 /// The entries of a folder in order; none if it cannot be read.
 pub(crate) fn entries(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -50,6 +64,20 @@ pub(crate) struct Roots {
 pub(crate) struct Root {
     pub folder: String,
     pub name: String,
+}
+
+impl Root {
+    /// The flag with which gcc or clang calls the folder by its name in one `kind` of output.
+    pub fn prefix_map(&self, kind: &str) -> String {
+        format!("-f{kind}-prefix-map={}={}", self.folder, self.name)
+    }
+
+    /// What stands for the folder in debug information that is corrected later. It is an absolute
+    /// path of one component, because clang splits a file's path after any components that it
+    /// shares with the current folder.
+    pub fn placeholder(&self) -> String {
+        format!("/hip-build@{}@", self.name.replace('/', ":"))
+    }
 }
 
 /// Stands before and after a root's name in portable text. No path or flag can hold it.
@@ -104,6 +132,15 @@ impl Roots {
         pieces
             .map(|(piece, is_name)| if is_name { folder(piece).unwrap_or(piece) } else { piece })
             .collect()
+    }
+
+    /// A path from debug information, with a root's name in place of its folder or placeholder.
+    pub fn by_name(&self, path: &Path) -> PathBuf {
+        let renamed = self.roots.iter().find_map(|root| {
+            let rest = path.strip_prefix(&root.folder).or(path.strip_prefix(root.placeholder()));
+            Some(Path::new(&root.name).join(rest.ok()?))
+        });
+        renamed.unwrap_or_else(|| path.to_owned())
     }
 
     /// A folder comes before those that it lies in.

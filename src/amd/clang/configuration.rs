@@ -10,7 +10,7 @@ use super::dry_run;
 use super::flag_reader;
 use crate::amd::context::Context;
 use crate::amd::toolchain::syntax::CLANG;
-use crate::cache::Task;
+use crate::cache::{Step, Task};
 use crate::error::Result;
 use crate::formats::arguments;
 use crate::formats::digest::Digest;
@@ -37,17 +37,15 @@ pub(crate) fn words<'f>(
 ) -> Result<Vec<String>> {
     let choosing: Vec<_> = flags.filter(|flag| is_chosen_by(flag)).collect();
     let arguments: Vec<_> = choosing.iter().flat_map(|flag| flag.words.iter().cloned()).collect();
-    let answer = LazyCell::new(|| {
-        dry_run::run(&context.toolchain, &arguments, &["-v", "-c", "-x", "c++", "/dev/null"])
-    });
+    let ask = |step: &Step| {
+        dry_run::run(context, step, &arguments, &["-v", "-c", "-x", "c++", "/dev/null"])
+    };
     // Relative paths in the flags and in the answer start at the package's folder.
     let question = Digest::of_all(arguments.iter().chain([&paths::text(&context.package.root)]));
     let step = context.step(Task::AskAboutConfiguration, &[]).input("a flag", question);
-    let step = step.input(
-        "a variable",
-        Digest::of(context.env.get("CLANG_NO_DEFAULT_CONFIG").unwrap_or_default()),
-    );
-    let printed = context.store.text(&step, || answer.clone())?;
+    let variable = context.env.get("CLANG_NO_DEFAULT_CONFIG").unwrap_or_default();
+    let step = step.input("a variable", Digest::of(variable));
+    let printed = ask(&step)?;
 
     let mut folders = paths_after(&printed, "User configuration file directory: ");
     folders.extend(paths_after(&printed, "System configuration file directory: "));
@@ -60,16 +58,14 @@ pub(crate) fn words<'f>(
     }
     folders.push(context.toolchain.llvm_bin_dir().to_owned());
     let listing = folders.iter().flat_map(|folder| paths::entries(folder));
-    let step = step.input("a folder", Digest::of_all(listing.map(|path| paths::text(&path))));
-    let printed = context.store.text(&step, || answer.clone())?;
+    let listing = Digest::of_all(listing.map(|path| paths::text(&path)));
+    let printed = ask(&step.clone().input("a folder", listing))?;
 
     let mut all = Vec::new();
     for file in paths_after(&printed, "Configuration file: ") {
         let words = read(context, &file, &folders, &mut Vec::new())?;
-        flag_reader::check(
-            &CLANG.parse(&words),
-            &format!("the configuration file {}", file.display()),
-        )?;
+        let origin = format!("the configuration file {}", file.display());
+        flag_reader::check(&CLANG.parse(&words), &origin)?;
         all.extend(words);
     }
     Ok(all)

@@ -11,6 +11,10 @@ use crate::amd::toolchain::driver_jobs;
 use crate::cache::Task;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::target::Target;
+use crate::sys::once::Once;
+
+/// Has `lld` drop what no kernel uses and nothing marks as used.
+pub(crate) const INTERNALISE: &str = "-plugin-opt=-amdgpu-internalize-symbols";
 
 pub(crate) struct DriverPlan {
     pub link_flags: Vec<String>,
@@ -20,28 +24,16 @@ pub(crate) struct DriverPlan {
 
 /// Gives `lld`'s arguments for any target, also one that only a dependency was built for.
 pub(crate) struct LinkFlags {
-    device_flags: Arguments,
-    known: Mutex<Vec<(Target, Vec<String>)>>,
+    pub device_flags: Arguments,
+    pub known: Once<Target, Result<Vec<String>>>,
 }
 
 impl LinkFlags {
-    pub(crate) fn new(device_flags: Arguments) -> Self {
-        Self { device_flags, known: Mutex::default() }
-    }
-
-    pub fn saves_temporaries(&self) -> bool {
-        self.device_flags.saves_temporaries
-    }
-
     pub fn for_target(&self, context: &Context, target: &Target) -> Result<Vec<String>> {
-        let mut known = crate::sys::lock(&self.known);
-        if let Some((_, flags)) = known.iter().find(|(other, _)| other == target) {
-            return Ok(flags.clone());
-        }
-        let own = flags::for_target(context, &self.device_flags, target)?;
-        let flags = ask(context, &own, target)?.link_flags;
-        known.push((target.clone(), flags.clone()));
-        Ok(flags)
+        self.known.get(target.clone(), || {
+            let own = flags::for_target(context, &self.device_flags, target)?;
+            Ok(ask(context, &own, target)?.link_flags)
+        })
     }
 }
 
@@ -62,8 +54,10 @@ pub(crate) fn ask(
 ) -> Result<DriverPlan> {
     let step = context.step(Task::AskAboutTarget, &[&target]);
     let step = step.input("a flag", flags::digest(context, device_flags)?);
-    let printed =
-        context.store.text(&step, || plan_for(&context.toolchain, device_flags, target))?;
+    let arch = &format!("--offload-arch={target}");
+    let task =
+        [arch, "--cuda-device-only", "--no-gpu-bundle-output", "-c", "-x", "hip", "/dev/null"];
+    let printed = dry_run::run(context, &step, &device_flags.to_run(), &task)?;
     let job = |marker| driver_jobs(&printed).find(|job| job.iter().any(|arg| arg == marker));
     let (Some(compile), Some(link)) = (job("-cc1"), job("-shared")) else {
         let toolchain = context.tools.name.clone();
@@ -108,8 +102,7 @@ pub(crate) fn like_a_plain_call(
     let flags = flags.to_run();
     let step = context.step(Task::AskAboutPlainCall, &[]);
     let step = step.input("a flag", flags::digest(context, &Arguments::of(&flags))?);
-    let printed =
-        context.store.text(&step, || dry_run::run(&context.toolchain, &flags, &WITH_HOST))?;
+    let printed = dry_run::run(context, &step, &flags, &WITH_HOST)?;
     let optimises_in_link = |job: Vec<String>| {
         job[0].ends_with("clang-linker-wrapper")
             && job.iter().any(|arg| arg.ends_with("-flto=full"))
@@ -118,20 +111,4 @@ pub(crate) fn like_a_plain_call(
         true => &["-foffload-lto", "-Xoffload-linker", "-plugin-opt=-amdgpu-internalize-symbols=0"],
         false => &[],
     })
-}
-
-fn plan_for(toolchain: &Toolchain, device_flags: &Arguments, target: &Target) -> Result<String> {
-    let command = (toolchain.command(toolchain.clang()))
-        .args(device_flags.to_run())
-        .args([&format!("--offload-arch={target}"), "--cuda-device-only", "--no-gpu-bundle-output"])
-        .args(["-###", "-c", "-x", "hip", "/dev/null"]);
-    let (outcome, target) = (command.try_run()?, target.to_string());
-    let printed = outcome.as_ref().map_or_else(|failure| &failure.printed, |it| &it.stderr);
-    match (dry_run::errors_in(printed), outcome) {
-        (errors, _) if !errors.is_empty() => {
-            Err(Error::of(CompileCause::FlagsRefused { target, errors }))
-        }
-        (_, Err(failure)) => Err(Error::of(CompileCause::DriverFailed { target, failure })),
-        (_, Ok(printed)) => Ok(printed.stderr),
-    }
 }

@@ -9,6 +9,6 @@ pub(crate) mod flag_reader;
 pub(crate) mod flags;
 pub(crate) mod ptx;
 pub(crate) mod run;
-mod search;
+pub(crate) mod search;
 pub(crate) mod source_paths;
 pub(crate) mod user_flags;

@@ -7,20 +7,19 @@ use std::path::PathBuf;
 
 use super::flags::Flags;
 use crate::amd::context::Context;
-use crate::error::ToolFailure;
+use crate::error::{LinkCause, ToolFailure};
 use crate::formats::target::Target;
 
-/// `failure` in clang's words, if it is about assembly in one of `sources`.
-pub(crate) fn with_lines(
+/// Why the link of `what` failed, in clang's words if that is about assembly in one of `sources`.
+pub(crate) fn link_failure(
     context: &Context,
-    mut sources: impl Iterator<Item = PathBuf>,
+    what: &str,
+    sources: impl Iterator<Item = PathBuf>,
     target: &Target,
     failure: ToolFailure,
-) -> ToolFailure {
+) -> LinkCause {
     let is_about_assembly = |failure: &ToolFailure| failure.mentions(&["<inline asm>"]);
-    if !context.request.options.cuda || !is_about_assembly(&failure) {
-        return failure;
-    }
+    let may_be_ptx = context.request.options.cuda && is_about_assembly(&failure);
     let compile = |source: PathBuf| {
         let clang = context.toolchain.command(context.toolchain.clang());
         let command = (clang.args(Flags::new(context).ok()?.device.to_run()))
@@ -28,5 +27,6 @@ pub(crate) fn with_lines(
             .args(["-c", "-o", "/dev/null", "-x", "hip"]);
         command.path(&source).try_run().ok()?.err().filter(is_about_assembly)
     };
-    sources.find_map(compile).unwrap_or(failure)
+    let failure = sources.filter(|_| may_be_ptx).find_map(compile).unwrap_or(failure);
+    LinkCause::Codegen { what: what.into(), target: target.to_string(), failure }
 }

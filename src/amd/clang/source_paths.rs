@@ -10,6 +10,7 @@ use crate::cache::{Step, Task};
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::elf::Editor;
+use crate::host;
 use crate::runner::Runner;
 use crate::sys::paths::{Root, Roots};
 
@@ -32,11 +33,9 @@ impl Naming {
     pub fn flags(self, roots: &Roots) -> Vec<String> {
         let mut flags = Vec::new();
         for root in roots.iter().rev() {
-            let Root { folder, name } = root;
-            let kind = if self == Self::Portable { "file" } else { "macro" };
-            flags.push(format!("-f{kind}-prefix-map={folder}={name}"));
+            flags.push(root.prefix_map(if self == Self::Portable { "file" } else { "macro" }));
             if self == Self::Placeholders {
-                flags.push(format!("-fdebug-prefix-map={folder}={}", placeholder(root)));
+                flags.push(format!("-fdebug-prefix-map={}={}", root.folder, root.placeholder()));
             }
         }
         // A debugger puts this folder before each relative path, which has the package's name already.
@@ -45,34 +44,14 @@ impl Naming {
     }
 }
 
-/// What stands for a folder in debug information. It is an absolute path of one component, because
-/// clang splits a file's path after any components that it shares with the current folder.
-fn placeholder(root: &Root) -> String {
-    format!("/hip-build@{}@", root.name.replace('/', ":"))
-}
-
-/// `path` as [`Naming::Portable`] has it, whichever naming it was written in.
-pub(crate) fn portable(roots: &Roots, path: &Path) -> PathBuf {
-    let renamed = roots.iter().find_map(|root| {
-        let rest =
-            path.strip_prefix(&root.folder).or_else(|_| path.strip_prefix(placeholder(root)));
-        Some(Path::new(&root.name).join(rest.ok()?))
-    });
-    renamed.unwrap_or_else(|| path.to_owned())
-}
-
 /// A host object in whose debug information the placeholders are this checkout's folders.
 pub(crate) fn localize(runner: &Runner, object: Digest) -> Result<Digest> {
-    let folders: Vec<_> = runner.roots.iter().map(|it| (placeholder(it), &it.folder)).collect();
+    let folders: Vec<_> = runner.roots.iter().map(|it| (it.placeholder(), &it.folder)).collect();
     let step = Step::new(Task::CorrectDebugPaths, &[])
-        .input("the object", object)
         .input("a folder", Digest::of_all(folders.iter().map(|(_, folder)| folder)));
-    runner.store.remember(&step, || {
-        let bytes = runner.store.read(object)?;
-        let Some(mut editor) = Editor::parse(&bytes) else { return Ok(object) };
+    host::code::edit(runner, step, object, |editor| {
         for (placeholder, folder) in &folders {
             editor.replace_debug_prefix(placeholder, folder);
         }
-        runner.store.put(editor.finish())
     })
 }

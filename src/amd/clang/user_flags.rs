@@ -18,12 +18,7 @@ impl Context<'_> {
 
 fn read(context: &Context) -> Result<UserFlags> {
     let request = context.request;
-    let mut common = Vec::new();
-    for CommonFlag { text, if_supported } in &request.flags.common {
-        if !if_supported || is_supported(context, text)? {
-            common.push(text.clone());
-        }
-    }
+    let common = request.flags.common(|flag| is_supported(context, flag))?;
     let mut environment = Vec::new();
     for variable in HIPCC_VARIABLES {
         let words = context.env.words(variable)?;
@@ -46,15 +41,13 @@ fn is_supported(context: &Context, flag: &str) -> Result<bool> {
     arguments.extend(context.targets.iter().map(|target| format!("--offload-arch={target}")));
     arguments.extend(context.targets.is_empty().then(|| "--cuda-host-only".to_owned()));
     let step = context.step(Task::TryFlag, &[&flag]).input("a flag", Digest::of_all(&arguments));
-    let (yes, no) = (Digest::of("yes"), Digest::of("no"));
-    let answer = context.store.value(&step, || {
+    context.store.holds(&step, || {
         let outcome = (context.toolchain.command(context.toolchain.clang()))
             .args(context.toolchain.clang_flags())
             .args(["-Wno-unused-command-line-argument", "-nogpuinc", "-nogpulib"])
             .args(&arguments)
             .args(["-fsyntax-only", "-x", "hip", "/dev/null"])
             .try_run()?;
-        Ok(if outcome.is_ok_and(|it| !it.stderr.contains("warning: ")) { yes } else { no })
-    })?;
-    Ok(answer == yes)
+        Ok(outcome.is_ok_and(|it| !it.stderr.contains("warning: ")))
+    })
 }

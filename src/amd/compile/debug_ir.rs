@@ -5,11 +5,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::compiler::Compiler;
-use super::pass::{Output, Pass};
 use crate::amd::clang::source_paths;
 use crate::cache::Blobs;
 use crate::error::{IoContext, Result};
-use crate::sources::described::{self, DebugOutput, DebugPass, Keep, Subject};
+use crate::sources::compiled::Keep;
+use crate::sources::described::{DebugPass, Subject};
 use crate::sources::source::Source;
 use crate::sources::unity;
 use crate::sys::jobs::Priority;
@@ -32,10 +32,6 @@ pub(super) const FLAGS: [&str; 11] = [
 ];
 
 impl Compiler<'_> {
-    pub fn subjects(&self) -> Vec<Subject<'_>> {
-        described::subjects(self.sources(), &self.context.targets, &self.modules)
-    }
-
     pub fn describe<T: Blobs>(
         &self,
         source: &Source,
@@ -44,14 +40,8 @@ impl Compiler<'_> {
     ) -> Result<T> {
         let (path, stand_in) = self.input(source, pass)?;
         let source = &pass.source(source, path, stand_in);
-        let recipes =
-            pass.target.map_or(&self.passes.host, |it| &self.passes.for_target(it).recipes);
-        let portable = &|path: &_| source_paths::portable(&self.context.roots, path);
-        let keep = &|&Output { file, headers, search, .. }: &Output| {
-            keep(&DebugOutput { file, headers, search, portable })
-        };
-        let (recipe, priority) = (recipes.for_source(source), Priority::Spare);
-        self.passes.run(&Pass { source, recipe, priority, output_flags: &FLAGS, keep })
+        let recipes = pass.target.map_or(&self.passes.host, |it| self.passes.for_target(it));
+        self.passes.run(source, recipes.for_source(source), Priority::Spare, (&FLAGS, keep))
     }
 
     /// The file to give to clang, and perhaps another whose text clang is to read in its place.
@@ -66,7 +56,7 @@ impl Compiler<'_> {
                 return Ok((put((unity::include_line(source)? + pass.epilogue).as_bytes())?, None));
             }
             (Some(text), true) => return Ok((put(pass.copy(source, text).as_bytes())?, None)),
-            (None, false) => fs::read(&source.path).cannot("read", &source.path)?,
+            (None, false) => paths::read(&source.path)?,
             (Some(text), false) => text.into(),
         };
         Ok((source.path.clone(), Some(put(&[&text, pass.epilogue.as_bytes()].concat())?)))

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::amd::context::Context;
-use crate::amd::ir_store::{IrForm, IrStore, NewIr};
+use crate::amd::ir_store::{IrStore, NewIr};
 use crate::amd::toolchain::Toolchain;
 use crate::cache::Task;
 use crate::error::{CompileCause, Error, Result};
@@ -60,24 +60,12 @@ fn refuse_state(context: &Context, ir: &IrStore, target: &Target, path: &Path) -
         .input("the library", context.input(path)?);
     let variable = context.store.text(&step, || {
         // `llvm-link` would also accept text, and an empty file, but clang does not.
-        let mut magic = [0; BITCODE_MAGIC.len()];
-        if File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_err()
-            || magic != BITCODE_MAGIC
-        {
+        if !paths::read(path)?.starts_with(&BITCODE_MAGIC) {
             return Err(Error::of(CompileCause::DeviceLibIsNoBitcode(shown.clone())));
         }
-        let form = IrForm::Bitcode(path);
-        let (unoptimised, assembler_files) = (false, &AssemblerFiles::default());
-        let kept = ir.keep(NewIr {
-            dialect: Default::default(),
-            unit_id: "",
-            shown: &shown,
-            target,
-            form,
-            unoptimised,
-            assembler_files,
-        })?;
-        let summary = ir.own_summary(&context.store.read_json(kept.variant)?)?;
+        let new = NewIr::of_bitcode("", &shown, target);
+        let kept = ir.keep(new, path, &AssemblerFiles::default())?;
+        let summary = context.own_summary(&ir.variant(new, kept)?)?;
         let mut symbols = summary.symbols.iter().filter(|symbol| symbol.binding.is_defined());
         let mutable = symbols.find(|symbol| {
             symbol.kind == Kind::Variable
@@ -85,11 +73,7 @@ fn refuse_state(context: &Context, ir: &IrStore, target: &Target, path: &Path) -
         });
         Ok(mutable.map(|symbol| symbol.name.clone()).unwrap_or_default())
     })?;
-    if variable.is_empty() {
-        return Ok(());
-    }
-    Err(Error::of(CompileCause::DeviceLibWithVariable {
-        file: shown,
-        variable: demangle(&variable),
-    }))
+    let (is_fine, variable) = (variable.is_empty(), demangle(&variable));
+    let refusal = CompileCause::DeviceLibWithVariable { file: shown, variable };
+    if is_fine { Ok(()) } else { Err(Error::of(refusal)) }
 }

@@ -15,8 +15,9 @@ use crate::formats::digest::Digest;
 use crate::formats::elf::{self, ENTRIES, ENTRY_SIZE, Editor, Place};
 use crate::formats::{host_symbols, json};
 use crate::host::code::Adapted;
-use crate::host::compiler::{HostCompiler, quiet_build};
+use crate::host::compiler::{HostCompiler, quiet_build, registration_object};
 use crate::sources::source::Source;
+use crate::sys::paths;
 
 const REGISTRATION: &str = include_str!("register.c");
 
@@ -28,7 +29,7 @@ pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<A
             clang: context.toolchain.clang().to_owned(),
         })
     };
-    let mut bytes = fs::read(path).cannot("read", path)?;
+    let mut bytes = paths::read(path)?;
     if !Editor::parse(&bytes).ok_or_else(unrecognised)?.sections_named(ENTRIES).is_empty() {
         bytes = with_registration(context, path)?;
     }
@@ -64,18 +65,8 @@ pub(super) fn adapt(context: &Context, source: &Source, path: &Path) -> Result<A
         [] if handles.is_empty() && !has_something_to_register(&object) => false,
         _ => return Err(unrecognised()),
     };
-    object.add(&host_symbols::host(&source.symbol), Place::Absolute);
-    if source.relocatable {
-        // From a `staticlib`, a linker takes only the members that something refers to. Without
-        // this reference, the object with the library's claims would be linked only along with an
-        // image.
-        object.add(&source.definitions, Place::Undefined);
-    }
-    let registrations = registers.then(|| context.store.put(json(&object.registrations())));
-    Ok(Adapted {
-        registrations: registrations.transpose()?,
-        blob: context.store.put(object.finish())?,
-    })
+    let registered = registers.then(|| object.registrations());
+    Adapted::store(context, source, object, registered)
 }
 
 fn has_something_to_register(object: &Editor) -> bool {
@@ -84,34 +75,19 @@ fn has_something_to_register(object: &Editor) -> bool {
 
 /// The object joined with a constructor that registers its table, which makes it like the others.
 fn with_registration(context: &Context, object: &Path) -> Result<Vec<u8>> {
-    let scratch = context.store.scratch()?;
-    let step =
-        context.step(Task::BuildRegistration, &[]).input("its source", Digest::of(REGISTRATION));
-    let registration = context.store.remember(&step, || {
-        scratch.write("register.c", REGISTRATION)?;
+    let registration = registration_object(context, REGISTRATION, |folder| {
         // Not the user's CFLAGS: with one such as `-flto`, the result would be no machine code.
-        let compiler = HostCompiler::of(&quiet_build(context.env, &scratch), context.env);
-        let compiler = match compiler {
-            Ok(compiler) => compiler.program,
+        match HostCompiler::of(&quiet_build(context.env, folder), context.env) {
+            Ok(compiler) => Ok(context.toolchain.command(compiler.program)),
             // clang serves on a machine without a C compiler, but not in place of a chosen one.
-            Err(_) if context.env.for_target("CC").is_none() => context.toolchain.clang().into(),
-            Err(error) => return Err(error),
-        };
-        let command = context.toolchain.command(compiler).in_folder(&scratch);
-        context.run(
-            &step,
-            &command.args(["-x", "c", "-O2", "-fPIC", "-c", "register.c"]),
-            CompileCause::RegistrationCode,
-        )?;
-        context.store.put_file(&scratch.join("register.o"))
+            Err(error) if context.env.for_target("CC").is_some() => Err(error),
+            Err(_) => Ok(context.toolchain.command(context.toolchain.clang())),
+        }
     })?;
+    let scratch = context.store.scratch()?;
     let joined = scratch.join("joined.o");
-    let command = context
-        .toolchain
-        .tool("lld")
-        .args(["-flavor", "gnu", "-r", "-o"])
-        .path(&joined)
-        .path(object);
+    let command = context.toolchain.tool("lld").args(["-flavor", "gnu", "-r", "-o"]);
+    let command = command.path(&joined).path(object);
     command.path(&context.store.path(registration)).run(CompileCause::RegistrationCode)?;
-    fs::read(&joined).cannot("read", &joined)
+    paths::read(&joined)
 }

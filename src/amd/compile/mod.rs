@@ -8,6 +8,6 @@ pub(crate) mod debug_ir;
 mod device_libs;
 mod host;
 mod pass;
-mod prebuilt;
+
 mod temporaries;
 mod unity_statics;

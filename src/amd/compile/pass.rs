@@ -3,30 +3,30 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::device_libs;
-use super::host;
-use super::prebuilt;
-use super::temporaries;
+use super::{device_libs, host, temporaries};
 use crate::amd::clang::arguments::Arguments;
 use crate::amd::clang::driver::{self, LinkFlags};
 use crate::amd::clang::flags::{self, Flags};
-use crate::amd::clang::run::{Clang, Job, Recipe, Recipes};
+use crate::amd::clang::run::{Compile, Recipe, Recipes};
+use crate::amd::clang::search;
 use crate::amd::clang::source_paths::{self, Naming};
 use crate::amd::context::Context;
-use crate::amd::ir_store::{IrForm, IrStore, Kept, NewIr};
+use crate::amd::ir_store::{IrStore, NewIr};
 use crate::amd::precompiled::choice::Precompiled;
-use crate::amd::precompiled::pch::Compile;
+
 use crate::cache::{Blobs, Input, Step, Task, Warned};
 use crate::cargo::manifest::Variant;
+use crate::device::machine_code::CodeObject;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::target::Target;
-use crate::host::code::Adapted;
+use crate::host::code::{self as host_code, Adapted};
 use crate::sources::assembler_files::AssemblerFiles;
-use crate::sources::headers::Read;
+use crate::sources::compiled::{Keep, Output, Read};
+use crate::sources::headers::Tracker;
+use crate::sources::prebuilt;
 use crate::sources::search::Search;
-use crate::sources::source::HOST;
-use crate::sources::source::{Origin, Source};
+use crate::sources::source::{HOST, Origin, Source};
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
@@ -34,215 +34,151 @@ use crate::sys::paths;
 const FRONT_END_ONLY: [&str; 2] = ["-Xclang", "-disable-llvm-passes"];
 
 pub(super) struct Passes<'a> {
-    clang: Clang<'a>,
+    context: &'a Context<'a>,
+    tracker: Tracker,
     pub host: Recipes,
-    /// One for each target.
-    pub device: Vec<DeviceRecipes>,
-    pub link_flags: Arc<LinkFlags>,
+    /// One for each of the build's targets.
+    device: Vec<Recipes>,
     pub ir: IrStore<'a>,
     precompiled: Precompiled,
 }
 
-pub(super) struct DeviceRecipes {
-    pub target: Target,
-    pub recipes: Recipes,
-}
-
-pub(super) struct Pass<'a, T> {
-    pub source: &'a Source,
-    pub recipe: &'a Recipe,
-    pub priority: Priority,
-    pub output_flags: &'a [&'a str],
-    /// Makes blobs of clang's output.
-    pub keep: &'a dyn Fn(&Output) -> Result<T>,
-}
-
-pub(super) struct Output<'a> {
-    pub file: &'a Path,
-    pub headers: &'a [PathBuf],
-    pub search: &'a Search,
-    /// The files that the source's assembly reads. IR only names them.
-    assembler_files: &'a AssemblerFiles,
-}
+/// What a pass is to make, as clang's flags, and what is kept of that.
+pub(super) type Product<'a, T> = (&'a [&'a str], Keep<'a, T>);
 
 impl<'a> Passes<'a> {
-    pub fn new(context: &'a Context<'a>, sources: &[Source]) -> Result<Self> {
-        let (clang, flags) = (Clang::new(context)?, Flags::new(context)?);
+    pub fn new(context: &'a Context<'a>, sources: Vec<Source>) -> Result<Self> {
+        let flags = Flags::new(context)?;
         let host = Recipes::new(context, HOST, flags.host.with(["--cuda-host-only"]))?;
-        let link_flags = Arc::new(LinkFlags::new(flags.device.clone()));
-        let ir = IrStore::new(context, Arc::clone(&link_flags));
-        let targets = &context.targets;
-        let device = context.jobs.map(targets, |target| {
+        let ir = IrStore::new(context, flags.device.clone())?;
+        let device = context.jobs.map(&context.targets, |target| {
             let own = flags::for_target(context, &flags.device, target)?;
             let defaults = driver::ask(context, &own, target)?.device_libs;
             let arch = &format!("--offload-arch={target}");
             let all = (own.with([arch, "--cuda-device-only", "--no-gpu-bundle-output"]))
                 .with(device_libs::flags(context, &ir, target, &defaults)?);
-            Ok(DeviceRecipes {
-                target: target.clone(),
-                recipes: Recipes::new(context, target.as_str(), all)?,
-            })
+            Recipes::new(context, target.as_str(), all)
         })?;
-        let precompiled = Precompiled::new(sources);
-        Ok(Self { clang, host, device, link_flags, ir, precompiled })
+        let (tracker, precompiled) = (Tracker::default(), Precompiled::new(sources));
+        Ok(Self { context, tracker, host, device, ir, precompiled })
     }
 
-    pub fn for_target(&self, target: &Target) -> &DeviceRecipes {
-        self.device.iter().find(|it| it.target == *target).expect("a target of this build")
+    pub fn for_target(&self, target: &Target) -> &Recipes {
+        let position = self.context.targets.iter().position(|it| it == target);
+        &self.device[position.expect("a target of this build")]
     }
 
     pub fn host(&self, source: &Source, priority: Priority) -> Result<Adapted> {
-        let context = self.clang.context;
-        let recipe = self.host.for_source(source);
-        let mut adapted = match &source.origin {
+        let (context, recipe) = (self.context, self.host.for_source(source));
+        let adapt = |object: &Path| host::adapt(context, source, object);
+        let mut adapted = match source.origin {
             Origin::Prebuilt { object, .. } => {
-                let adapt = |object: &Path| host::adapt(context, source, object);
-                prebuilt::host_object(context, source, *object, adapt)?
+                let step = host_code::adapting(context, source, object);
+                context.store.remember(&step, || adapt(&context.store.path(object)))?
             }
-            _ => {
-                let keep = &|output: &Output| host::adapt(context, source, output.file);
-                self.run(&Pass { source, recipe, priority, output_flags: &[], keep })?
-            }
+            _ => self.run(source, recipe, priority, (&[], &|output| adapt(output.file)))?,
         };
-        if recipe.arguments_for(source).naming(context.settings.is_debug_build)
-            == Naming::Placeholders
-        {
+        let naming = recipe.arguments_for(source).naming(context.settings.is_debug_build);
+        if naming == Naming::Placeholders {
             adapted.blob = source_paths::localize(context, adapted.blob)?;
         }
         Ok(adapted)
     }
 
     /// An ordinary source's linked code for one target.
-    pub fn code_object(&self, source: &Source, device: &DeviceRecipes) -> Result<Digest> {
-        let context = self.clang.context;
-        let keep = &|output: &Output| context.store.put_file(output.file);
-        let (recipe, priority) = (&device.recipes.ordinary, Priority::Critical);
-        let output_flags = driver::like_a_plain_call(context, &recipe.arguments_for(source))?;
-        self.run(&Pass { source, recipe, priority, output_flags, keep })
+    pub fn code_object(&self, source: &Source, target: &Target) -> Result<CodeObject> {
+        let recipe = &self.for_target(target).ordinary;
+        let flags = driver::like_a_plain_call(self.context, &recipe.arguments_for(source))?;
+        let keep = &|output: &Output| self.context.store.put_file(output.file);
+        let blob = self.run(source, recipe, Priority::Critical, (flags, keep))?;
+        Ok(CodeObject { target: target.clone(), blob })
     }
 
     /// Whether clang leaves the optimisation of this source to its slices.
     pub fn is_incremental(&self, source: &Source) -> bool {
-        let suits = |device: &DeviceRecipes| {
-            device.recipes.for_source(source).arguments_for(source).can_optimise_later()
-        };
-        self.clang.context.settings.incremental && self.device.iter().all(suits)
+        let suits = |it: &Recipes| it.for_source(source).arguments_for(source).can_optimise_later();
+        self.context.settings.incremental && self.device.iter().all(suits)
     }
 
-    /// An ordinary source's IR for one target, before any optimisation.
-    pub fn self_contained(&self, source: &Source, device: &DeviceRecipes) -> Result<Variant> {
-        let keep = &|output: &Output| {
-            self.keep(source, device, IrForm::SelfContainedText(output.file), output, true)
-        };
-        let output_flags = &[&["-S", "-emit-llvm"][..], &FRONT_END_ONLY].concat();
-        let (recipe, priority) = (&device.recipes.ordinary, Priority::Critical);
-        let kept = self.run(&Pass { source, recipe, priority, output_flags, keep })?;
-        self.variant(source, kept)
-    }
-
-    pub fn relocatable(&self, source: &Source, device: &DeviceRecipes) -> Result<Variant> {
-        let context = self.clang.context;
-        let keep = |output: &Output, unoptimised| {
-            self.keep(source, device, IrForm::Bitcode(output.file), output, unoptimised)
-        };
+    /// A source's IR for one target. With `self_contained`, it is that of an ordinary source.
+    pub fn ir(&self, source: &Source, target: &Target, self_contained: bool) -> Result<Variant> {
+        let (context, recipes) = (self.context, self.for_target(target));
+        let recipe = if self_contained { &recipes.ordinary } else { &recipes.relocatable };
+        let unoptimised = !source.is_prebuilt() && self.is_incremental(source);
+        let arguments = recipes.for_source(source).arguments_for(source);
+        let dialect = Digest::of_all(arguments.dialect().chain([&context.tools.name]));
+        let (unit_id, shown) = (&*source.id, &*source.shown);
+        let new = NewIr { unit_id, shown, target, self_contained, unoptimised, dialect };
         let kept = if let Origin::Prebuilt { bitcode, .. } = &source.origin {
-            prebuilt::device_code(context, source, bitcode, &device.target, |file| {
-                let (search, assembler_files) = (&Search::default(), &AssemblerFiles::default());
-                keep(&Output { file, headers: &[], search, assembler_files }, false)
+            let blob = prebuilt::code_for(source, bitcode, target, Target::fits)?;
+            let step = context.step(Task::ReadObject, &[&shown, &target]).input("the object", blob);
+            context.store.remember(&step, || {
+                context.explain(|| {
+                    format!("{} in its object: {}", step.label(), context.store.why(&step))
+                });
+                self.ir.keep(new, &context.store.path(blob), &AssemblerFiles::default())
             })?
         } else {
-            let unoptimised = self.is_incremental(source);
-            let output_flags = if unoptimised { &FRONT_END_ONLY[..] } else { &[] };
-            let (recipe, priority) = (&device.recipes.relocatable, Priority::Critical);
-            self.run(&Pass {
-                source,
-                recipe,
-                priority,
-                output_flags,
-                keep: &|output| keep(output, unoptimised),
-            })?
+            let mut flags = if self_contained { vec!["-S", "-emit-llvm"] } else { Vec::new() };
+            flags.extend(FRONT_END_ONLY.iter().filter(|_| unoptimised));
+            let keep = &|it: &Output| self.ir.keep(new, it.file, &it.read.assembler_files);
+            self.run(source, recipe, Priority::Critical, (&flags, keep))?
         };
-        self.variant(source, kept)
-    }
-
-    fn variant(&self, source: &Source, kept: Kept) -> Result<Variant> {
-        let variant = self.clang.context.store.read_json(kept.variant)?;
-        self.ir.keep_known(&source.id, &variant)?;
-        Ok(variant)
-    }
-
-    fn keep(
-        &self,
-        source: &Source,
-        device: &DeviceRecipes,
-        form: IrForm,
-        output: &Output,
-        unoptimised: bool,
-    ) -> Result<Kept> {
-        let arguments = device.recipes.for_source(source).arguments_for(source);
-        self.ir.keep(NewIr {
-            dialect: Digest::of_all(arguments.dialect().chain([&self.clang.context.tools.name])),
-            unit_id: &source.id,
-            shown: &source.shown,
-            target: &device.target,
-            form,
-            unoptimised,
-            assembler_files: output.assembler_files,
-        })
+        self.ir.variant(new, kept)
     }
 
     /// The pass's result, compiled only if it is not fresh. Its warnings are shown either way.
-    pub fn run<T: Blobs>(&self, pass: &Pass<T>) -> Result<T> {
-        let (context, tracker, source) = (self.clang.context, &self.clang.tracker, pass.source);
-        let (text, file) = source.text(context)?;
-        let own_flags = (!source.flags.is_empty())
-            .then(|| flags::digest(context, &Arguments::of(&source.flags)));
-        let own_flags = own_flags.transpose()?.unwrap_or_default();
-        let output = Digest::of_all(pass.output_flags.iter().chain([&&*source.id]));
-        let flags = Digest::of_all([pass.recipe.digest, own_flags, output]);
-        let step = context.step(Task::Compile, &[&source.shown, &pass.recipe.side]);
-        let step = step.shared().input("a flag", flags).input(Input::Source, text);
-        let search = &self.clang.search(pass.recipe, &source.flags)?;
-        let compile = |explained: &Step| self.compile(pass, explained, search);
-        let tracked = tracker.run(context, &step, search, file, compile)?;
-        if !matches!(source.origin, Origin::Described { .. }) {
-            temporaries::save(&self.clang, source, pass.recipe, &step, &tracked.headers.paths)?;
+    pub fn run<T: Blobs>(
+        &self,
+        source: &Source,
+        recipe: &Recipe,
+        priority: Priority,
+        (output_flags, keep): Product<T>,
+    ) -> Result<T> {
+        let (&Self { context, ref tracker, .. }, arguments) =
+            (self, &*recipe.arguments_for(source));
+        let key = match &source.flags[..] {
+            [] => recipe.digest,
+            own => Digest::of_all([recipe.digest, flags::digest(context, &Arguments::of(own))?]),
+        };
+        let search = &*tracker.search_once(key, || search::of_clang(context, arguments, key))?;
+        let compile = &Compile { context, tracker, source, recipe, arguments, search, priority };
+        let task = Digest::of_all(output_flags.iter().chain([&&*source.id]));
+        let step = context.step(Task::Compile, &[&source.shown, &recipe.side]);
+        let step = step.input("a flag", Digest::of_all([key, task]));
+
+        let run = |step: &Step, output: &Path| self.compile(compile, output_flags, step, output);
+        let tracked = tracker.run(context, (step, source), search, keep, run)?;
+        if arguments.saves_temporaries && !matches!(source.origin, Origin::Described { .. }) {
+            temporaries::save(compile, tracked.recorded_as)?;
         }
-        context.replay_warnings(tracked.made)
+        Ok(tracked.made)
     }
 
-    fn compile<T>(
+    fn compile(
         &self,
-        pass: &Pass<T>,
+        compile: &Compile,
+        flags: &[&str],
         step: &Step,
-        search: &Search,
-    ) -> Result<(Read, Warned<T>)> {
-        let (context, &Pass { source, recipe, priority, .. }) = (self.clang.context, pass);
-        let arguments = &recipe.arguments_for(source);
-        let mut command = self.clang.command_with(recipe, arguments);
-        let preprocess = command.clone().args(["-x", "hip"]);
+        output: &Path,
+    ) -> Result<Read> {
+        let (&Compile { context, source, search, .. }, clang) = (compile, compile.command());
         // Older drivers drop `-cuid` from a host pass. sccache would not cache it after `-Xclang`.
         let cuid = &format!("-cuid={}", source.id);
-        command = command.args([cuid, "-Xpreprocessor", cuid, "-c"]).args(pass.output_flags);
+        let mut command = clang.clone().args([cuid, "-Xpreprocessor", cuid, "-c"]).args(flags);
         if let Origin::Described { stand_in: Some(stand_in), .. } = &source.origin {
             let files = format!("{};{}", paths::text(&source.path), paths::text(stand_in));
             command = command.args(["-Xclang", "-remap-file", "-Xclang", &files]);
         }
-        let scratch = context.store.scratch()?;
-        let (input, output) = (&source.path, &scratch.join("output.o"));
-        let (shown, side, is_unity) = (&source.shown, &recipe.side, source.members().len() > 1);
-        let job = Job { step, priority, command, input, output, shown, side, is_unity };
-        let compile = Compile { clang: &self.clang, source, recipe, arguments, search };
-        let (mut read, warnings) = self.precompiled.run(&compile, job)?;
-        let assembler_files =
-            AssemblerFiles::of_preprocessed(context, search, input, &read.headers, preprocess)?;
-        let made = (pass.keep)(&Output {
-            file: output,
-            headers: &read.headers,
+        let read = self.precompiled.run(compile, step, command, output)?;
+        let preprocess = clang.args(["-x", "hip"]);
+        let assembler_files = AssemblerFiles::of_preprocessed(
+            context,
             search,
-            assembler_files: &assembler_files,
-        })?;
-        read.add(assembler_files);
-        Ok((read, Warned { warnings: context.store.put(context.roots.portable(&warnings))?, made }))
+            &source.path,
+            &read.headers,
+            preprocess,
+        )?;
+        Ok(Read { assembler_files, ..read })
     }
 }

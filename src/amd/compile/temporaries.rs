@@ -4,8 +4,9 @@
 //! without it, and clang runs once more for these files alone.
 
 use std::path::PathBuf;
+use std::time::SystemTime;
 
-use crate::amd::clang::run::{Clang, Job, Recipe};
+use crate::amd::clang::run::Compile;
 use crate::cache::{Input, Step, Task, blobs};
 use crate::error::Result;
 use crate::formats::digest::Digest;
@@ -22,40 +23,16 @@ struct Saved {
 }
 blobs!(Saved { names, files });
 
-/// Does nothing unless the flags ask for it. `pass` is the step that compiled the source, and
-/// `headers` are those that it read.
-pub(super) fn save(
-    clang: &Clang,
-    source: &Source,
-    recipe: &Recipe,
-    pass: &Step,
-    headers: &[PathBuf],
-) -> Result<()> {
-    let arguments = recipe.arguments_for(source);
-    if !arguments.saves_temporaries {
-        return Ok(());
-    }
-    let (context, store) = (clang.context, clang.context.store);
-    let headers = headers.iter().map(|path| context.input(path)).collect::<Result<Vec<_>>>()?;
+/// `pass` is the step that compiled the source, with all its inputs, if those are known.
+pub(super) fn save(compile: &Compile, pass: Option<Step>) -> Result<()> {
+    let (&Compile { context, source, recipe, .. }, store) = (compile, compile.context.store);
+    let inputs = pass.map_or_else(|| Digest::of(format!("{:?}", SystemTime::now())), |it| it.key());
     let step = context.step(Task::SaveTemporaries, &[&source.shown, &recipe.side]);
-    let step = step
-        .input("the source or a flag", pass.key())
-        .input(Input::Headers, Digest::of_all(headers));
+    let step = step.input("the source, a header or a flag", inputs);
     let saved = store.remember(&step, || {
-        let scratch = store.scratch()?;
-        let cuid = format!("-cuid={}", source.id);
-        let command =
-            clang.command_with(recipe, &arguments).args([&cuid, "-save-temps=obj", "-w", "-c"]);
-        clang.run(Job {
-            step: &step,
-            priority: Priority::Spare,
-            command,
-            input: &source.path,
-            output: &scratch.join(OUTPUT),
-            shown: &source.shown,
-            side: &recipe.side,
-            is_unity: false,
-        })?;
+        let (scratch, cuid) = (store.scratch()?, format!("-cuid={}", source.id));
+        let command = compile.command().args([&cuid, "-save-temps=obj", "-w", "-c"]);
+        compile.run(&step, command, &source.path, &scratch.join(OUTPUT))?;
         let mut files = paths::entries(&scratch);
         files.retain(|file| file.with_extension("") != scratch.join(OUTPUT));
         let names = Vec::from_iter(files.iter().map(|file| paths::file_name(file))).join("\n");
@@ -64,8 +41,6 @@ pub(super) fn save(
     })?;
     let (folder, names) =
         (context.temporaries_folder(&source.shown)?, store.read_text(saved.names)?);
-    names
-        .lines()
-        .zip(saved.files)
-        .try_for_each(|(name, blob)| store.publish(blob, &folder.join(name)))
+    let mut files = names.lines().zip(saved.files);
+    files.try_for_each(|(name, blob)| store.publish(blob, &folder.join(name)))
 }

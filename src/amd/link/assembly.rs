@@ -9,7 +9,7 @@ use crate::plan::Image;
 /// Under `-save-temps`, puts each relocatable source's assembly beside its other temporaries. clang
 /// cannot have done that, since such a source gets its machine code only here.
 pub(crate) fn save_temporaries(codegen: &Codegen, images: &[Image]) -> Result<()> {
-    if !codegen.flags.saves_temporaries() {
+    if !codegen.ir.link_flags.device_flags.saves_temporaries {
         return Ok(());
     }
     let context = codegen.context;
@@ -22,10 +22,8 @@ pub(crate) fn save_temporaries(codegen: &Codegen, images: &[Image]) -> Result<()
         // Each of these slices has been compiled, so none is rejected.
         let Ok(text) = text else { continue };
         for unit in &slice.serves {
-            files
-                .entry((&unit.record.source, target))
-                .or_default()
-                .extend(context.store.read(text)?);
+            let file = files.entry((&unit.record.source, target)).or_default();
+            file.extend(context.store.read(text)?);
         }
     }
     for ((source, target), text) in files {

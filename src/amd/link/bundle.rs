@@ -37,5 +37,5 @@ fn compressed(context: &Context, code_objects: &[CodeObject]) -> Result<Vec<u8>>
             .arg(format!("-output={}", paths::text(&output)));
     let (step, toolchain) = (context.step(Task::Compress, &[]), context.tools.name.clone());
     context.run(&step, &command, |failure| LinkCause::Compression { toolchain, failure })?;
-    std::fs::read(&output).cannot("read", &output)
+    paths::read(&output)
 }

@@ -4,12 +4,12 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use super::remarks;
-use crate::amd::clang::driver::{LinkFlags, optimising_flag};
+use crate::amd::clang::driver::{INTERNALISE, LinkFlags, optimising_flag};
 use crate::amd::clang::ptx;
 use crate::amd::context::Context;
 use crate::amd::ir_store::IrStore;
 use crate::cache::{Scratch, Step, Task, Warned, blobs};
-use crate::device::machine_code::{Attempt, Rejection, describe};
+use crate::device::machine_code::{Attempt, Rejection, describe, no_code_object};
 use crate::device::refusal;
 use crate::error::{Error, IoContext, LinkCause, Result, ToolFailure};
 use crate::formats::digest::Digest;
@@ -38,7 +38,7 @@ blobs!(Tried { printed, code });
 
 pub(crate) struct Codegen<'a> {
     pub context: &'a Context<'a>,
-    pub flags: &'a LinkFlags,
+
     pub ir: &'a IrStore<'a>,
 }
 
@@ -57,18 +57,9 @@ impl<'a> Codegen<'a> {
         target: &Target,
         alone: bool,
     ) -> Result<Attempt<Compiled>> {
-        match &slice.uncut {
-            Some(uncut) => self.compile_uncut(slice, uncut, target).map(Ok),
-            None => self.compile_cut(slice, target, alone),
+        if let Some(uncut) = &slice.uncut {
+            return self.compile_uncut(slice, uncut, target).map(Ok);
         }
-    }
-
-    fn compile_cut(
-        &self,
-        slice: &Slice,
-        target: &Target,
-        alone: bool,
-    ) -> Result<Attempt<Compiled>> {
         let (context, name) = (self.context, describe_slice(slice));
         let extracts = OnceCell::new();
         let extracts = || {
@@ -79,12 +70,9 @@ impl<'a> Codegen<'a> {
         // An edit elsewhere in a unit leaves this slice's extract as it was, and the cache then has
         // its machine code.
         let choice = Digest::of_all(slice.parts.iter().map(digest_of));
-        let extraction =
-            context.step(Task::Extract, &[&name, &target]).shared().input("a unit", choice);
-        let ir = context
-            .store
-            .value(&extraction, || Ok(Digest::of_all(extracts()?.iter().map(Digest::of))))?;
-
+        let extraction = context.step(Task::Extract, &[&name, &target]).shared();
+        let hash = || Ok(Digest::of_all(extracts()?.iter().map(Digest::of)));
+        let ir = context.store.value(&extraction.input("a unit", choice), hash)?;
         let flags = self.link_flags(slice, target)?;
         let step = self.link_step(slice, target, &flags, alone, ir);
         // A slice that will be joined with others must stay an object. When no input is ThinLTO,
@@ -138,8 +126,7 @@ impl<'a> Codegen<'a> {
             // its proper words.
             (Err(Rejection(problem)), Some(uncut)) => {
                 self.compile_uncut(slice, uncut, target)?;
-                let (toolchain, target) = (self.context.tools.name.clone(), target.to_string());
-                Err(Error::of(LinkCause::NoCodeObject { toolchain, target, problem }))
+                Err(no_code_object(self.context, target, problem))
             }
             (listed, _) => Ok(listed),
         }
@@ -164,25 +151,14 @@ impl<'a> Codegen<'a> {
             let link = with_inputs(lld, &scratch, self.bitcode_files(slice))?;
             let source =
                 |part: &Part| Path::new(&part.unit.library.root).join(&part.unit.record.source);
-            let blame = |failure: ToolFailure| match refusal::undefined(
-                context.call(),
-                uncut,
-                &undefined_names(&failure),
-            ) {
-                Some(undefined) => undefined,
-                None => LinkCause::Codegen {
-                    what: describe(&slice.serves),
-                    target: target.to_string(),
-                    failure: ptx::with_lines(
-                        context,
-                        slice.parts.iter().map(source),
-                        target,
-                        failure,
-                    ),
-                },
+            let (what, sources) = (&describe(&slice.serves), slice.parts.iter().map(source));
+            let blame = |failure: ToolFailure| {
+                let undefined =
+                    refusal::undefined(context.call(), uncut, &undefined_names(&failure));
+                undefined
+                    .unwrap_or_else(|| ptx::link_failure(context, what, sources, target, failure))
             };
-            let printed = context.run(&step, &link, blame)?;
-            let warnings = remarks::with_warnings(printed, &describe(&slice.serves), target);
+            let warnings = remarks::with_warnings(context.run(&step, &link, blame)?, what, target);
             let made = context.store.put_file(&scratch.join("code"))?;
             Ok(Warned { warnings: context.store.put(warnings)?, made })
         })?;
@@ -190,14 +166,14 @@ impl<'a> Codegen<'a> {
     }
 
     fn link_flags(&self, slice: &Slice, target: &Target) -> Result<Vec<String>> {
-        let mut flags = self.flags.for_target(self.context, target)?;
+        let mut flags = self.ir.link_flags.for_target(self.context, target)?;
         if slice.parts.iter().any(|part| part.variant.unoptimised) {
             flags.push(optimising_flag(&flags));
         }
         // This pass would drop a constant that the host registers and no kernel reads. A cut marks
         // such constants as used, but uncut code is not ours to change.
         if slice.uncut.is_some() && self.context.toolchain.registers_unmarked_constants() {
-            flags.retain(|flag| flag != "-plugin-opt=-amdgpu-internalize-symbols");
+            flags.retain(|flag| flag != INTERNALISE);
         }
         Ok(flags)
     }
@@ -299,11 +275,8 @@ impl<'a> Codegen<'a> {
         context.store.remember(&step, || {
             let scratch = context.store.scratch()?;
             let files = variants().map(|(unit, it)| self.ir.bitcode(unit.library, unit.record, it));
-            let link = with_inputs(
-                context.toolchain.tool("llvm-link").args(["-o", "linked.bc"]),
-                &scratch,
-                files,
-            )?;
+            let link = context.toolchain.tool("llvm-link").args(["-o", "linked.bc"]);
+            let link = with_inputs(link, &scratch, files)?;
             context.run(&step, &link, |failure| LinkCause::Bitcode { library, failure })?;
             context.store.put_file(&scratch.join("linked.bc"))
         })

@@ -79,12 +79,8 @@ fn host_link(context: &Context) -> Result<HostLink> {
     let step = (context.step(Task::AskClangAboutLink, &[]))
         .input("a flag", flags::digest(context, &Arguments::of(&arguments))?)
         .input("its configuration", flags::digest(context, &configured)?);
-    let printed = context
-        .store
-        .text(&step, || dry_run::run(&context.toolchain, &arguments, &LINK_A_PROGRAM))?;
-    driver_jobs(&printed)
-        .last()
-        .map_or_else(|| Ok(HostLink::default()), |job| link_command::read(&job))
+    let printed = dry_run::run(context, &step, &arguments, &LINK_A_PROGRAM)?;
+    link_command::read(&driver_jobs(&printed).last().unwrap_or_default())
 }
 
 /// Whether a flag tells the linker more than which libraries to link. Cargo lets a library pass on

@@ -1,7 +1,7 @@
 //! Compiles the slices of many code objects at once, and joins each one's.
 
 use super::codegen::{Codegen, Compiled};
-use crate::device::machine_code::{Attempt, Job, Joined};
+use crate::device::machine_code::{Attempt, CodeObject, Job, Joined};
 use crate::error::Result;
 use crate::formats::digest::Digest;
 
@@ -21,6 +21,9 @@ pub(crate) fn generate(codegen: &Codegen, jobs: &[Job]) -> Result<Vec<Attempt<Jo
         };
         let ir = Digest::of_all(slices.iter().map(|slice| slice.ir));
         let joined = codegen.join(job.serves, job.target, &slices)?;
-        Ok(joined.map(|code_object| Joined::of(job.target, code_object, ir)))
+        Ok(joined.map(|code_object| {
+            let code_objects = vec![CodeObject { target: job.target.clone(), blob: code_object }];
+            Joined { code_objects, ir }
+        }))
     })
 }

@@ -5,6 +5,6 @@ pub(crate) mod bundle;
 pub(crate) mod codegen;
 pub(crate) mod host_link;
 pub(crate) mod machine_code;
-pub(crate) mod ordinary;
+
 mod remarks;
 pub(crate) mod symbols;

@@ -11,19 +11,21 @@
 //! may use it.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Mutex;
 
-use super::pch::{self, Compile, Pch, Status};
+use super::pch::{self, Pch, Status};
 use super::preamble::{self, Preamble};
 use super::preamble_check;
 use super::shared_headers::{Shared, SharedHeaders};
-use crate::amd::clang::run::Job;
+use crate::amd::clang::run::Compile;
 use crate::cache::Store;
 use crate::cache::{Input, Step};
 use crate::error::Result;
 use crate::formats::digest::Digest;
-use crate::sources::headers::Read;
+use crate::sources::compiled::Read;
 use crate::sources::source::Source;
+use crate::sys::command::Command;
 use crate::sys::jobs::Priority;
 use crate::sys::{lock, paths};
 
@@ -47,67 +49,68 @@ struct Choice {
 }
 
 impl Precompiled {
-    pub fn new(sources: &[Source]) -> Self {
+    pub fn new(sources: Vec<Source>) -> Self {
         Self { shared: SharedHeaders::new(sources), given_up: Mutex::default() }
     }
 
-    /// Gives the same result as `Clang::run`, but uses a precompiled header where it can.
-    pub fn run(&self, compile: &Compile, job: Job) -> Result<(Read, String)> {
-        let (clang, context) = (compile.clang, compile.clang.context);
-        let choice = self.choose(compile, &job)?;
-        let with_header = choice.header.as_ref().and_then(|header| {
-            let mut command = header.add_to(job.command.clone());
-            if choice.skipped > 0 {
-                command =
-                    command.args(["-Xclang", &format!("-preamble-bytes={},1", choice.skipped)]);
-            }
-            let (mut read, warnings) = clang.run(Job { command, ..job }).ok()?;
-            header.add_headers(&mut read);
-            Some((read, warnings))
+    /// Gives the same result as [`Compile::run`], but uses a precompiled header where it can.
+    pub fn run(
+        &self,
+        compile: &Compile,
+        step: &Step,
+        command: Command,
+        output: &Path,
+    ) -> Result<Read> {
+        let (&Compile { context, source, .. }, choice) = (compile, self.choose(compile, step)?);
+        let run = |command| compile.run(step, command, &source.path, output);
+        let with_header = choice.header.as_ref().map(|header| {
+            let skip = ["-Xclang", &format!("-preamble-bytes={},1", choice.skipped)];
+            let skip = skip.into_iter().filter(|_| choice.skipped > 0);
+            (header, run(header.add_to(command.clone()).args(skip)))
         });
-        let result = match with_header {
-            Some((read, warnings)) => match as_without_header(&warnings, context.store) {
-                Some(warnings) => (read, warnings),
-                None => clang.run(job)?,
-            },
-            None => {
-                let result = clang.run(job)?;
-                if let Some(header) = &choice.header {
-                    context
-                        .explain(|| format!("a precompiled header broke {}", compile.source.shown));
-                    lock(&self.given_up).insert(header.name);
-                    header.give_up(context.store)?;
+        let read = match with_header {
+            Some((header, Ok(mut read))) => {
+                match as_without_header(&read.warnings, context.store) {
+                    Some(warnings) => {
+                        header.add_headers(&mut read);
+                        Read { warnings, ..read }
+                    }
+                    None => run(command)?,
                 }
-                result
             }
+            Some((header, Err(_))) => {
+                let read = run(command)?;
+                context.explain(|| format!("a precompiled header broke {}", source.shown));
+                lock(&self.given_up).insert(header.name);
+                header.give_up(context.store).map(|()| read)?
+            }
+            None => run(command)?,
         };
-        for step in &choice.failures {
-            pch::give_up_making(clang, step, compile.search)?;
-        }
-        Ok(result)
+        choice.failures.iter().try_for_each(|step| pch::give_up_making(compile, step))?;
+        Ok(read)
     }
 
-    fn choose(&self, compile: &Compile, job: &Job) -> Result<Choice> {
+    fn choose(&self, compile: &Compile, step: &Step) -> Result<Choice> {
         let mut choice = Choice::default();
         // A wrapper such as sccache would not find a compile again that names our header's file.
-        let is_wrapped = compile.clang.is_wrapped();
+        let is_wrapped = !compile.context.settings.wrapper.is_empty();
         if is_wrapped || compile.search.has_forced_header || compile.arguments.describes_macros {
             return Ok(choice);
         }
         // Whoever edits a file once will edit it again, so then any header is worth making.
-        let changed = compile.clang.context.store.changed_input(job.step);
+        let changed = compile.context.store.changed_input(step);
         let is_edit = matches!(changed, Some(Input::Source | Input::Headers));
 
         let preamble = compile.allows_users_headers().then(|| Preamble::of(&compile.source.path));
         if let Some(preamble) = preamble.flatten() {
             let is_edited = changed == Some(Input::Source) || is_edit && preamble.inner.is_some();
-            let status = self.preamble(compile, &preamble, is_edited.then_some(job.priority))?;
+            let status = self.preamble(compile, &preamble, is_edited)?;
             if self.accept(status, &mut choice) {
                 return Ok(Choice { skipped: preamble.length, ..choice });
             }
         }
         for shared in &Shared::all_for(compile) {
-            let status = self.shared.find_or_make(compile, shared, is_edit, job.priority)?;
+            let status = self.shared.find_or_make(compile, shared, is_edit)?;
             if self.accept(status, &mut choice) {
                 break;
             }
@@ -115,21 +118,16 @@ impl Precompiled {
         Ok(choice)
     }
 
-    /// Finds the source's own header. With a `priority`, it is made if it is missing.
-    fn preamble(
-        &self,
-        compile: &Compile,
-        preamble: &Preamble,
-        priority: Option<Priority>,
-    ) -> Result<Status> {
-        let Some(texts) = texts_of(preamble, compile.clang.context.store) else {
+    /// Finds the source's own header. If it is missing, it is made for a source that `is_edited`.
+    fn preamble(&self, compile: &Compile, preamble: &Preamble, is_edited: bool) -> Result<Status> {
+        let Some(texts) = texts_of(preamble, compile.context.store) else {
             return Ok(Status::Useless);
         };
         let wanted =
             compile.wanted(&format!("the preamble of {}", compile.source.shown), &texts)?;
-        let (explained, priority) = match (wanted.status()?, priority) {
-            (Status::Missing(explained), Some(priority)) => (explained, priority),
-            (status, _) => return Ok(status),
+        let explained = match wanted.status()? {
+            Status::Missing(explained) if is_edited => explained,
+            status => return Ok(status),
         };
         let mut rival = None;
         for shared in &Shared::all_for(compile) {
@@ -140,7 +138,7 @@ impl Precompiled {
         let met_again = preamble.inner.as_ref().map_or("", |inner| &inner.text);
         let obstacle =
             &|read: &Read| preamble_check::of_preamble(compile, preamble, rival.as_ref(), read);
-        preamble_check::make_if_safe(compile, &wanted, &explained, met_again, priority, obstacle)
+        preamble_check::make_if_safe(&wanted, &explained, met_again, obstacle)
     }
 
     fn accept(&self, status: Status, choice: &mut Choice) -> bool {

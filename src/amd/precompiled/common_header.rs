@@ -5,12 +5,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::pch::{Compile, Pch};
+use super::pch::Pch;
 use super::preamble::quotable;
 use super::prelude::{self, FirstInclude, RUNTIME_HEADER};
+use crate::amd::clang::run::Compile;
 
-use crate::sources::headers::Read;
-use crate::sys::os;
+use crate::sources::compiled::Read;
+use crate::sys::{os, paths};
 
 /// With fewer passes that use it, making the header costs as much as it saves.
 const LEAST_USES: usize = 3;
@@ -72,8 +73,8 @@ pub(crate) fn obstacle(compile: &Compile, read: &Read) -> Option<&'static str> {
         return Some("it does not include HIP's runtime header");
     }
     let asks_about_source = |header: &PathBuf| {
-        let text = fs::read(header).unwrap_or_default();
-        ABOUT_THE_SOURCE.iter().any(|name| os::find_bytes(&text, name.as_bytes()).is_some())
+        let text = paths::text_in(header);
+        ABOUT_THE_SOURCE.iter().any(|name| os::contains(&text, name))
     };
     let asks = compile.search.users_headers(&read.headers).any(asks_about_source);
     asks.then_some("it asks which source includes it")

@@ -4,9 +4,9 @@
 //! Text alone cannot tell `int gain(kGain);` from a function. So unless the grammar leaves no doubt
 //! about any declaration, clang is asked.
 
-use super::pch::{Compile, Wanted};
+use super::pch::Wanted;
 use super::preprocessed::{last_statement, pieces, without_definitions};
-use crate::amd::clang::run::Job;
+use crate::amd::clang::run::Compile;
 use crate::cache::Task;
 use crate::error::Result;
 use crate::formats::cpp;
@@ -32,16 +32,11 @@ const QUALIFIERS: [&str; 4] = ["const", "noexcept", "override", "final"];
 
 /// Why the header must not be precompiled, if it defines a device variable. `preprocessed` is its
 /// code, from `-E`.
-pub(super) fn obstacle(
-    compile: &Compile,
-    wanted: &Wanted,
-    preprocessed: &str,
-    priority: Priority,
-) -> Result<Option<&'static str>> {
+pub(super) fn obstacle(wanted: &Wanted, preprocessed: &str) -> Result<Option<&'static str>> {
     // Each stretch of the code, and whether it is the user's.
     let mut stretches = Vec::<(bool, String)>::new();
     for piece in pieces(preprocessed) {
-        let is_users = !compile.search.is_toolchain_header(piece.file);
+        let is_users = !wanted.compile.search.is_toolchain_header(piece.file);
         if stretches.last().is_none_or(|(was_users, _)| *was_users != is_users) {
             stretches.push((is_users, String::new()));
         }
@@ -58,15 +53,10 @@ pub(super) fn obstacle(
     if !has_doubt {
         return Ok(None);
     }
-    let (context, code) = (compile.clang.context, stretches.iter().map(|(_, code)| code));
-    let scratch = context.store.scratch()?;
-    let code =
-        SYSTEM_HEADER.to_owned() + &String::from_iter(code.map(|it| without_definitions(it)));
-    let (input, output) = (&scratch.write("probe.hip", code)?, &scratch.join("unused"));
-    let step = &context.step(Task::FindDeviceVariables, &[&wanted.what]);
-    let command = compile.command().args(["-fsyntax-only", "-w", "-nogpuinc"]);
-    let failed =
-        compile.clang.run(Job::unreported(step, priority, command, input, output)).is_err();
+    let code = String::from_iter(stretches.iter().map(|(_, code)| without_definitions(code)));
+    let command = wanted.compile.command().args(["-fsyntax-only", "-w", "-nogpuinc"]);
+    let code = SYSTEM_HEADER.to_owned() + &code;
+    let failed = wanted.probe(Task::FindDeviceVariables, command, &code)?.is_none();
     Ok(failed.then_some("it defines a device variable"))
 }
 

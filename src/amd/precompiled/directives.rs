@@ -34,10 +34,6 @@ pub(crate) struct Name<'a> {
     pub is_quoted: bool,
 }
 
-pub(super) fn text_of(file: &Path) -> Option<String> {
-    Some(String::from_utf8_lossy(&std::fs::read(file).ok()?).into_owned())
-}
-
 pub(crate) fn leading(code: &str) -> impl Iterator<Item = Directive<'_>> {
     let mut tokens = cpp::tokens(code).filter(|token| token.kind != cpp::Kind::Comment);
     let (mut end, mut depth) = (code.len() - code.trim_start_matches('\u{feff}').len(), 0);

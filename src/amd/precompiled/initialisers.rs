@@ -7,10 +7,10 @@
 //! That warning costs nothing while the header is made, where any warning rejects it. Only if it
 //! could be hidden there do the headers have to be parsed once more.
 
-use super::pch::{Compile, HAS_INITIALISER, INITIALISER_WARNING, Wanted};
+use super::pch::{HAS_INITIALISER, INITIALISER_WARNING, Wanted};
 use super::preprocessed::{Piece, pieces};
 
-use crate::amd::clang::run::Job;
+use crate::amd::clang::run::Compile;
 use crate::cache::Task;
 use crate::error::Result;
 use crate::sources::search::Search;
@@ -34,22 +34,17 @@ const IN_STANDARD_LIBRARY: &str = "/include/c++/";
 
 /// Why the header must not be precompiled, in the cases where making it would give no warning.
 /// `preprocessed` is its code, from `-E`.
-pub(crate) fn hidden_obstacle(
-    compile: &Compile,
-    wanted: &Wanted,
-    preprocessed: &str,
-    priority: Priority,
-) -> Result<Option<&'static str>> {
+pub(crate) fn hidden_obstacle(wanted: &Wanted, preprocessed: &str) -> Result<Option<&'static str>> {
     // As in `#pragma clang diagnostic ignored "-Wglobal-constructors"`.
-    let is_named = |name: &&str| os::find_bytes(preprocessed.as_bytes(), name.as_bytes()).is_some();
-    if ["\"-Wglobal-constructors\"", "\"-Weverything\""].iter().any(is_named) {
+    let silencers = ["\"-Wglobal-constructors\"", "\"-Weverything\""];
+    if silencers.iter().any(|name| os::contains(preprocessed, name)) {
         return Ok(Some(HAS_INITIALISER));
     }
-    let search = compile.search;
+    let search = wanted.compile.search;
     if !search.hides_warnings && system_includes(preprocessed).all(|it| is_known(it, search)) {
         return Ok(None);
     }
-    let warnings = probe(compile, wanted, priority)?;
+    let warnings = probe(wanted)?;
     let variables = warnings.lines().filter(|line| line.contains(INITIALISER_WARNING));
     let (control, others): (Vec<_>, Vec<_>) = variables.partition(|it| it.contains(CONTROL_FILE));
     Ok(if control.is_empty() {
@@ -60,18 +55,13 @@ pub(crate) fn hidden_obstacle(
 }
 
 /// clang's warnings about the variables in all headers and in [`CONTROL`]. Empty if clang fails.
-fn probe(compile: &Compile, wanted: &Wanted, priority: Priority) -> Result<String> {
-    let context = compile.clang.context;
-    let command = (compile.clang.command_with(compile.recipe, &compile.arguments.with_warnings()))
-        .args(["-fsyntax-only", "-Wno-everything", "-Wsystem-headers"])
-        .args(WARNING_FLAGS);
-    let scratch = context.store.scratch()?;
+fn probe(wanted: &Wanted) -> Result<String> {
+    let arguments = &wanted.compile.arguments.with_warnings();
+    let command = Compile { arguments, ..*wanted.compile }.command();
+    let command = command.args(["-fsyntax-only", "-Wno-everything", "-Wsystem-headers"]);
     let text = format!("{}\n#line 1 \"{CONTROL_FILE}\"\n{CONTROL}\n", wanted.texts[0]);
-    let input = &scratch.write("probe.hip", text)?;
-    let step = &context.step(Task::FindInitialisers, &[&wanted.what]);
-    let output = &scratch.join("unused");
-    let job = Job::unreported(step, priority, command, input, output);
-    Ok(compile.clang.run(job).map(|(_, warnings)| warnings).unwrap_or_default())
+    let probed = wanted.probe(Task::FindInitialisers, command.args(WARNING_FLAGS), &text)?;
+    Ok(probed.map(|(read, _)| read.warnings).unwrap_or_default())
 }
 
 /// The files at which other code leads into system headers, where clang gives no warnings.

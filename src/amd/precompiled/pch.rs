@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::amd::clang::arguments::Arguments;
-use crate::amd::clang::run::{Clang, Job, Recipe};
+use crate::amd::clang::run::Compile;
 use crate::cache::Store;
 use crate::cache::{Step, Task, blob};
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
-use crate::sources::headers::{Lookup, Read, Tracked};
+use crate::formats::json;
+use crate::sources::compiled::Read;
+use crate::sources::headers::{Lookup, Tracked};
 use crate::sources::options;
 use crate::sources::search::Search;
 use crate::sources::source::Source;
@@ -66,8 +68,7 @@ pub(crate) enum Status {
 
 /// A precompiled header that a compile would like to use.
 pub(crate) struct Wanted<'a> {
-    pub clang: &'a Clang<'a>,
-    pub search: &'a Search,
+    pub compile: &'a Compile<'a>,
     /// Its name in the log, with its side.
     pub what: String,
     pub step: Step,
@@ -75,21 +76,7 @@ pub(crate) struct Wanted<'a> {
     pub texts: &'a [String],
 }
 
-/// One pass that has to run.
-pub(crate) struct Compile<'a> {
-    pub clang: &'a Clang<'a>,
-    pub source: &'a Source,
-    pub recipe: &'a Recipe,
-    /// Those of the recipe, and the source's own.
-    pub arguments: &'a Arguments,
-    pub search: &'a Search,
-}
-
 impl Compile<'_> {
-    pub fn command(&self) -> Command {
-        self.clang.command_with(self.recipe, self.arguments)
-    }
-
     /// Whether the user's own headers may be precompiled. They may not if a folder is given by a
     /// relative path, which would become absolute in the header, also in `__FILE__`.
     pub fn allows_users_headers(&self) -> bool {
@@ -97,7 +84,7 @@ impl Compile<'_> {
     }
 
     pub fn wanted<'s>(&'s self, what: &str, texts: &'s [String]) -> Result<Wanted<'s>> {
-        let context = self.clang.context;
+        let context = self.context;
         // Include folders are left out of the key, so that crates with different ones can share the
         // header. A folder matters only if a header is found in it, and the tracker checks that.
         let flags = self.arguments.without_absolute_folders();
@@ -108,14 +95,15 @@ impl Compile<'_> {
             .input("a flag", options::digest_in_place(context, &flags)?)
             .input("a folder", Digest::of(place))
             .input("its text", Digest::of_all(texts));
-        Ok(Wanted { clang: self.clang, search: self.search, what, step, texts })
+        Ok(Wanted { compile: self, what, step, texts })
     }
 }
 
 impl Wanted<'_> {
     pub fn status(&self) -> Result<Status> {
-        let (context, store) = (self.clang.context, self.clang.context.store);
-        let tracked = match self.clang.tracker.lookup(context, &self.step, self.search)? {
+        let (Compile { context, tracker, search, .. }, store) =
+            (self.compile, self.compile.context.store);
+        let tracked = match tracker.lookup(context, &self.step, search)? {
             Lookup::Fresh(tracked) => tracked,
             Lookup::Stale(explained) => return Ok(Status::Missing(explained)),
         };
@@ -138,22 +126,18 @@ impl Wanted<'_> {
         &self,
         explained: &Step,
         command: Command,
-        priority: Priority,
         find_obstacle: impl FnOnce() -> Result<Option<&'static str>> + Send,
     ) -> Result<Status> {
-        let (context, store) = (self.clang.context, self.clang.context.store);
+        let store = self.compile.context.store;
         let Some(files) = self.write_texts() else { return Ok(Status::Useless) };
         let command = (command.args(["-S", "-emit-llvm", "-Xclang", "-emit-pch"]))
             // We judge the headers by content. clang would also refuse one that was merely touched.
             .args(["-Xclang", "-fno-pch-timestamp"]);
         let scratch = store.scratch()?;
         let output = &scratch.join("header.pch");
-        let job = Job::unreported(explained, priority, command, &files[0], output);
-        let (made, obstacle) = jobs::both(|| Ok(self.clang.run(job)), find_obstacle)?;
-        let Ok((read, warnings)) = made else {
-            return Ok(Status::Failed(self.step.clone()));
-        };
-
+        let run = || Ok(self.compile.run(explained, command, &files[0], output));
+        let (made, obstacle) = jobs::both(run, find_obstacle)?;
+        let Ok(read) = made else { return Ok(Status::Failed(self.step.clone())) };
         if let Some(reason) = obstacle {
             return self.reject(reason, read);
         }
@@ -161,8 +145,8 @@ impl Wanted<'_> {
         // header that has any is rejected. Warnings about flags do no harm, since every compile
         // gives them.
         let is_about_flags = |line: &str| line.starts_with("clang") || line.starts_with("warning:");
-        if !warnings.lines().all(is_about_flags) {
-            let has_initialiser = warnings.contains(INITIALISER_WARNING);
+        if !read.warnings.lines().all(is_about_flags) {
+            let has_initialiser = read.warnings.contains(INITIALISER_WARNING);
             let reason = if has_initialiser { HAS_INITIALISER } else { "it gives a warning" };
             return self.reject(reason, read);
         }
@@ -170,8 +154,7 @@ impl Wanted<'_> {
         let name = blob::name_of_file(origin, output).cannot("read", output)?;
         let path = store.keep_in_place(output, name, EXTENSION);
         let record = if path.is_some() { Record::Made { name } } else { useless() };
-        let record = put(context.store, &record)?;
-        let tracked = self.clang.tracker.record(context, &self.step, self.search, read, record)?;
+        let tracked = remember(self.compile, &self.step, read, &record)?;
         Ok(match path.filter(|_| tracked.recorded_as.is_some()) {
             Some(path) => Status::Ready(Pch { name, path, tracked }),
             None => Status::Useless,
@@ -180,16 +163,27 @@ impl Wanted<'_> {
 
     /// Remembers that the header is of no use for as long as what was `read` stays the same.
     pub fn reject(&self, reason: &str, read: Read) -> Result<Status> {
-        let context = self.clang.context;
-        context.explain(|| format!("not using {}: {reason}", self.what));
-        let record = put(context.store, &useless())?;
-        self.clang.tracker.record(context, &self.step, self.search, read, record)?;
-        Ok(Status::Useless)
+        self.compile.context.explain(|| format!("not using {}: {reason}", self.what));
+        remember(self.compile, &self.step, read, &useless()).map(|_| Status::Useless)
+    }
+
+    /// Has `command` read `text`, to learn something about the header. Gives what it read and said,
+    /// and its output, unless it failed.
+    pub fn probe(
+        &self,
+        task: Task,
+        command: Command,
+        text: &str,
+    ) -> Result<Option<(Read, String)>> {
+        let (context, scratch) = (self.compile.context, self.compile.context.store.scratch()?);
+        let (input, output) = (&scratch.write("probe.hip", text)?, &scratch.join("output"));
+        let read = self.compile.run(&context.step(task, &[&self.what]), command, input, output);
+        Ok(read.ok().map(|read| (read, paths::text_in(output))))
     }
 
     /// The files of [`Self::texts`], unless one cannot be written.
     pub fn write_texts(&self) -> Option<Vec<PathBuf>> {
-        self.texts.iter().map(|text| keep_text(self.clang.context.store, text)).collect()
+        self.texts.iter().map(|text| keep_text(self.compile.context.store, text)).collect()
     }
 }
 
@@ -210,17 +204,25 @@ impl Pch {
         // If another build has pruned the header meanwhile, that explains the failure, and the
         // header may be made again.
         match self.tracked.recorded_as.as_ref().filter(|_| self.path.is_file()) {
-            Some(step) => store.record(step, &put(store, &useless())?),
+            Some(step) => store.record(step, &store.put(json(&useless()))?),
             None => Ok(()),
         }
     }
 }
 
 /// Remembers that the header of `step` could not be made, although the source itself compiles.
-pub(crate) fn give_up_making(clang: &Clang, step: &Step, search: &Search) -> Result<()> {
-    let read = Read::since(SystemTime::now());
-    let record = put(clang.context.store, &useless())?;
-    clang.tracker.record(clang.context, step, search, read, record).map(drop)
+pub(crate) fn give_up_making(compile: &Compile, step: &Step) -> Result<()> {
+    remember(compile, step, Read::nothing(), &useless()).map(drop)
+}
+
+fn remember(
+    compile: &Compile,
+    step: &Step,
+    read: Read,
+    record: &Record,
+) -> Result<Tracked<Digest>> {
+    let record = compile.context.store.put(json(record))?;
+    compile.tracker.record(compile.context, step, compile.search, None, read, record)
 }
 
 /// Where a generated file with this text is kept. It is the same for every crate.
@@ -239,8 +241,4 @@ fn keep_text(store: &Store, text: &str) -> Option<PathBuf> {
 
 fn useless() -> Record {
     Record::Useless { since: SystemTime::now() }
-}
-
-fn put(store: &Store, record: &Record) -> Result<Digest> {
-    store.put(crate::formats::json(record))
 }

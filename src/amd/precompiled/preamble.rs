@@ -28,7 +28,7 @@ pub(crate) struct Inner {
 
 impl Preamble {
     pub fn of(source: &Path) -> Option<Self> {
-        let code = &directives::text_of(source)?;
+        let code = &paths::text_in(source);
         let leading = Vec::from_iter(directives::leading(code));
         if cpp::code(&code[leading.last()?.end..]).next().is_none() {
             return Self::through_header(source, code, &leading);
@@ -69,7 +69,7 @@ fn up_to_last_include<'d, 'a>(directives: &'d [Directive<'a>]) -> &'d [Directive
 
 /// The includes with which `header` begins, after its `#pragma once` if it has one.
 fn leading_includes(header: &Path) -> Option<String> {
-    let mut code = directives::text_of(header)?;
+    let mut code = paths::text_in(header);
     let Directive { kind, line_start, end, .. } = directives::leading(&code).next()?;
     if kind == Kind::PragmaOnce {
         code.replace_range(line_start..end, &code[line_start..end].replace(|c| c != '\n', " "));

@@ -8,14 +8,15 @@ use std::path::Path;
 use super::device_variables;
 use super::initialisers;
 use super::lost_state;
-use super::pch::{Compile, INSTANTIATE_TEMPLATES, Pch, Status, Wanted};
+use super::pch::{INSTANTIATE_TEMPLATES, Pch, Status, Wanted};
 use super::preamble::Preamble;
-use crate::amd::clang::run::Job;
+use crate::amd::clang::run::Compile;
 use crate::cache::{Step, Task};
 use crate::error::{IoContext, Result};
-use crate::sources::headers::Read;
+use crate::sources::compiled::Read;
 use crate::sources::source::HOST;
 use crate::sys::jobs::Priority;
+use crate::sys::paths;
 
 /// A preamble saves time only if it holds this many bytes of headers more than the shared header
 /// that the source has already.
@@ -29,28 +30,23 @@ const SECOND_TIME: &str = "hip_build_second_time";
 /// `met_again` is the part of its text that clang meets a second time in the source.
 /// `own_obstacle` knows what speaks against this kind of header.
 pub(crate) fn make_if_safe(
-    compile: &Compile,
     wanted: &Wanted,
     explained: &Step,
     met_again: &str,
-    priority: Priority,
     own_obstacle: &dyn Fn(&Read) -> Option<&'static str>,
 ) -> Result<Status> {
-    let context = compile.clang.context;
-    let scratch = context.store.scratch()?;
-    let text = format!("{}\n{SECOND_TIME}\n{met_again}", wanted.texts[0]);
-    let (input, output) = (&scratch.write("preamble.hip", text)?, &scratch.join("preprocessed"));
-    let step = &context.step(Task::ExamineHeader, &[&wanted.what]);
+    let (compile, text) =
+        (wanted.compile, format!("{}\n{SECOND_TIME}\n{met_again}", wanted.texts[0]));
     // The output has the macros expanded, and their definitions too.
-    let command = compile.command().args(["-w", "-E", "-dD"]);
-    let job = Job::unreported(step, priority, command, input, output);
-    let Some(Ok((read, _))) = wanted.write_texts().map(|_| compile.clang.run(job)) else {
+    let examine =
+        || wanted.probe(Task::ExamineHeader, compile.command().args(["-w", "-E", "-dD"]), &text);
+    let examined = wanted.write_texts().map_or(Ok(None), |_| examine())?;
+    let Some((read, ref preprocessed)) = examined else {
         return Ok(Status::Failed(wanted.step.clone()));
     };
-    let preprocessed = fs::read(output).cannot("read", output)?;
-    let preprocessed = &String::from_utf8_lossy(&preprocessed);
+
     let mut obstacle = own_obstacle(&read).or_else(|| in_code(compile, preprocessed));
-    if obstacle.is_none() && may_leave_macro_pushed(compile, wanted, &read, priority)? {
+    if obstacle.is_none() && may_leave_macro_pushed(wanted, &read)? {
         obstacle = Some("a pragma in it affects the code that follows");
     }
     if let Some(reason) = obstacle {
@@ -59,15 +55,13 @@ pub(crate) fn make_if_safe(
     let only_toolchain = compile.search.users_headers(&read.headers).next().is_none();
     let command = compile.command().args(only_toolchain.then_some(INSTANTIATE_TEMPLATES));
     let code = preprocessed.rsplit_once(SECOND_TIME).unwrap_or_default().0;
-    let find_variable = || device_variables::obstacle(compile, wanted, code, priority);
-    if compile.recipe.side != HOST {
-        return wanted.make(explained, command, priority, find_variable);
-    }
-    let find_obstacle = || match find_variable()? {
-        None => initialisers::hidden_obstacle(compile, wanted, preprocessed, priority),
+    let is_host = compile.recipe.side == HOST;
+    let find_obstacle = || match device_variables::obstacle(wanted, code)? {
+        None if is_host => initialisers::hidden_obstacle(wanted, preprocessed),
         found => Ok(found),
     };
-    wanted.make(explained, command.args(initialisers::WARNING_FLAGS), priority, find_obstacle)
+    let warning_flags = initialisers::WARNING_FLAGS.iter().filter(|_| is_host);
+    wanted.make(explained, command.args(warning_flags), find_obstacle)
 }
 
 /// Why a preamble is not worth making. `rival` is the shared header that the source would use
@@ -84,25 +78,19 @@ pub(crate) fn of_preamble(
     if own.filter_map(|header| Some(header.metadata().ok()?.len())).sum::<u64>() < LEAST_BYTES {
         return Some("its headers are small");
     }
-    let real = |path: &Path| path.canonicalize().ok();
-    let inner = preamble.inner.as_ref().and_then(|inner| real(&inner.header));
-    let edited = [real(&compile.source.path), inner];
-    let is_included =
-        compile.search.users_headers(&read.headers).any(|it| edited.contains(&real(it)));
+    let inner = preamble.inner.iter().map(|inner| &inner.header);
+    let is_edited =
+        |header| inner.clone().chain([&compile.source.path]).any(|it| paths::is_same(it, header));
+    let is_included = compile.search.users_headers(&read.headers).any(is_edited);
     is_included.then_some("it includes the file that is being edited")
 }
 
 /// A precompiled header forgets what `#pragma push_macro` has saved. The preprocessor tells whether
 /// anything is: popping a macro then changes it.
-fn may_leave_macro_pushed(
-    compile: &Compile,
-    wanted: &Wanted,
-    read: &Read,
-    priority: Priority,
-) -> Result<bool> {
-    let mut probes = BTreeSet::new();
-    for header in compile.search.users_headers(&read.headers).flat_map(fs::read) {
-        for name in lost_state::pushed_macros(&String::from_utf8_lossy(&header)) {
+fn may_leave_macro_pushed(wanted: &Wanted, read: &Read) -> Result<bool> {
+    let (compile, mut probes) = (wanted.compile, BTreeSet::new());
+    for header in compile.search.users_headers(&read.headers) {
+        for name in lost_state::pushed_macros(&paths::text_in(header)) {
             let Some(name) = name else { return Ok(true) };
             probes.insert(format!(
                 "#undef {name}\n#define {name} 271828\n#pragma pop_macro(\"{name}\")\n\
@@ -110,15 +98,9 @@ fn may_leave_macro_pushed(
             ));
         }
     }
-    if probes.is_empty() {
-        return Ok(false);
-    }
-    let scratch = compile.clang.context.store.scratch()?;
-    let text = format!("{}\n{}", wanted.texts[0], String::from_iter(probes));
-    let (input, output) = (&scratch.write("probe.hip", text)?, &scratch.join("unused"));
-    let step = &compile.clang.context.step(Task::FindSavedMacros, &[&wanted.what]);
-    let command = compile.command().args(["-w", "-E"]);
-    Ok(compile.clang.run(Job::unreported(step, priority, command, input, output)).is_err())
+    let text = format!("{}\n{}", wanted.texts[0], String::from_iter(probes.clone()));
+    let probe = || wanted.probe(Task::FindSavedMacros, compile.command().args(["-w", "-E"]), &text);
+    Ok(!probes.is_empty() && probe()?.is_none())
 }
 
 fn in_code(compile: &Compile, preprocessed: &str) -> Option<&'static str> {

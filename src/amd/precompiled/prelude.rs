@@ -5,6 +5,7 @@ use std::iter;
 use std::path::{Path, PathBuf};
 
 use super::directives::{self, Kind};
+use crate::sys::paths;
 
 pub(crate) const RUNTIME_HEADER: &str = "hip/hip_runtime.h";
 /// How far we follow a first include that leads to another.
@@ -69,7 +70,7 @@ pub(crate) fn first_includes(
     folders: &[PathBuf],
 ) -> impl Iterator<Item = FirstInclude> {
     let read = move |file: &Path| {
-        let include = first_include(&directives::text_of(file)?)?;
+        let include = first_include(&paths::text_in(file))?;
         let look_in = |folder: &Path| Some(folder.join(&include.name)).filter(|it| it.is_file());
         let beside = file.parent().filter(|_| include.is_quoted).and_then(look_in);
         let is_beside = beside.is_some();

@@ -4,13 +4,14 @@
 use std::collections::HashMap;
 
 use super::common_header::{self, CommonHeader};
-use super::pch::{Compile, INSTANTIATE_TEMPLATES, Status};
+use super::pch::{INSTANTIATE_TEMPLATES, Status};
 use super::preamble_check;
 use super::prelude::Prelude;
+use crate::amd::clang::run::Compile;
 use crate::cache::Step;
 use crate::error::Result;
 use crate::formats::digest::Digest;
-use crate::sources::headers::Read;
+use crate::sources::compiled::Read;
 use crate::sources::source::Source;
 use crate::sys::jobs::Priority;
 use crate::sys::once::Once;
@@ -75,9 +76,9 @@ pub(crate) struct SharedHeaders {
 }
 
 impl SharedHeaders {
-    pub fn new(sources: &[Source]) -> Self {
+    pub fn new(sources: Vec<Source>) -> Self {
         let (worthwhile, found, made) = Default::default();
-        Self { sources: sources.to_vec(), worthwhile, found, made }
+        Self { sources, worthwhile, found, made }
     }
 
     /// After an edit, a prelude is worth making even for one source.
@@ -86,12 +87,11 @@ impl SharedHeaders {
         compile: &Compile,
         shared: &Shared,
         is_edit: bool,
-        priority: Priority,
     ) -> Result<Status> {
         let helps_edits = is_edit && matches!(shared, Shared::Prelude(_));
         match self.find(compile, shared)? {
             Status::Missing(step) if helps_edits || self.is_worthwhile(compile, shared) => {
-                self.make(compile, shared, &step, priority)
+                self.make(compile, shared, &step)
             }
             status => Ok(status),
         }
@@ -99,7 +99,7 @@ impl SharedHeaders {
 
     fn is_worthwhile(&self, compile: &Compile, shared: &Shared) -> bool {
         let worthwhile = self.worthwhile.get(compile.search.key, || {
-            let (context, source) = (compile.clang.context, compile.source);
+            let (context, source) = (compile.context, compile.source);
             let is_alike =
                 |it: &&Source| it.flags == source.flags && it.relocatable == source.relocatable;
             // Bindings take a second pass over each source.
@@ -130,22 +130,16 @@ impl SharedHeaders {
         Ok(shared.for_source(status, compile))
     }
 
-    fn make(
-        &self,
-        compile: &Compile,
-        shared: &Shared,
-        explained: &Step,
-        priority: Priority,
-    ) -> Result<Status> {
+    fn make(&self, compile: &Compile, shared: &Shared, explained: &Step) -> Result<Status> {
         let status = self.made.get((compile.search.key, shared.text()), || {
             let texts = [shared.text()];
             let wanted = &compile.wanted(shared.name(), &texts)?;
             if let Shared::Prelude(_) = shared {
                 let command = compile.command().arg(INSTANTIATE_TEMPLATES);
-                return wanted.make(explained, command, priority, || Ok(None));
+                return wanted.make(explained, command, || Ok(None));
             }
             let obstacle = &|read: &Read| common_header::obstacle(compile, read);
-            preamble_check::make_if_safe(compile, wanted, explained, &texts[0], priority, obstacle)
+            preamble_check::make_if_safe(wanted, explained, &texts[0], obstacle)
         })?;
         Ok(shared.for_source(status, compile))
     }

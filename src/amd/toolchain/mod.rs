@@ -100,7 +100,7 @@ impl Toolchain {
             flags.push(format!("--hip-path={}", found.hip_root.display()));
         }
         // clang searches HIP's headers last, so a distribution's copy would shadow them.
-        if !include_dir.canonicalize().is_ok_and(|real| real == Path::new("/usr/include")) {
+        if !paths::is_same(&include_dir, "/usr/include") {
             flags.push(format!("-isystem{}", include_dir.display()));
         }
         Ok(Self {

@@ -236,9 +236,8 @@ fn clang_folders(root: &Path) -> Vec<PathBuf> {
     // Debian installs several LLVMs side by side. Only hipcc knows which one suits its libraries.
     let mut debian = versions(&root.join("lib"), "llvm-").split_off(1);
     if debian.len() > 1 {
-        let hipcc =
-            ["bin/hipcc.pl", "bin/hipcc"].iter().find_map(|name| fs::read(root.join(name)).ok());
-        let hipcc = String::from_utf8_lossy(hipcc.as_deref().unwrap_or_default()).into_owned();
+        let texts = ["bin/hipcc.pl", "bin/hipcc"].map(|name| paths::text_in(&root.join(name)));
+        let hipcc = texts.into_iter().find(|text| !text.is_empty()).unwrap_or_default();
         debian.sort_by_cached_key(|llvm| {
             let name = paths::file_name(llvm);
             !hipcc.contains(&name.replace("llvm", "clang++")) && !hipcc.contains(name)

@@ -106,17 +106,13 @@ impl Editor<'_> {
     }
 
     /// Has an object use what [`export`](Self::export) renamed in another of its library.
-    /// Gives whether it mentions any.
-    pub(crate) fn follow_renames(&mut self, renamed: &BTreeSet<String>, prefix: &str) -> bool {
-        let mut is_changed = false;
+    pub(crate) fn follow_renames(&mut self, renamed: &BTreeSet<String>, prefix: &str) {
         for index in self.globals("") {
             let name = String::from_utf8_lossy(self.symbols[index].name).into_owned();
             if !self.is_defined(index) && renamed.contains(&name) {
                 self.rename(index, &format!("{prefix}{name}"));
-                is_changed = true;
             }
         }
-        is_changed
     }
 
     /// nvcc gives each `__device__` function a global namesake on the host, which only calls `exit`.

@@ -84,7 +84,8 @@ impl Entry {
 }
 
 impl Module {
-    pub fn parse(text: String) -> Result<Self, NotUnderstood> {
+    /// The module of an ordinary source `is_self_contained`.
+    pub fn parse(text: String, is_self_contained: bool) -> Result<Self, NotUnderstood> {
         let mut module = Self::default();
         let mut rest = text.as_str();
         while !rest.is_empty() {
@@ -94,7 +95,8 @@ impl Module {
             module.add(&text, entry, line)?;
             rest = rest.get(entry.len() + 1..).unwrap_or_default();
         }
-        Ok(Self { text, ..module })
+        module = Self { text, is_self_contained, ..module };
+        Ok(if is_self_contained { module.hide_unused() } else { module })
     }
 
     fn add(&mut self, text: &str, entry: &str, line: &str) -> Result<(), NotUnderstood> {
@@ -138,7 +140,7 @@ impl Module {
     }
 
     /// Hides all but the kernels and the host's variables, as clang does for an ordinary source.
-    pub fn into_self_contained(mut self) -> Self {
+    fn hide_unused(mut self) -> Self {
         let used = self.marked_used();
         for (global, used) in self.globals.iter_mut().zip(used) {
             let is_needed = used || global.form == Form::Kernel || global.externally_initialized;
@@ -149,7 +151,7 @@ impl Module {
                 global.binding = Binding::Local;
             }
         }
-        Self { is_self_contained: true, ..self }
+        self
     }
 
     /// For each global, whether one of [`USED_LISTS`] has it.

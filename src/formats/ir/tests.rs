@@ -46,11 +46,11 @@ attributes #1 = { noinline }
 "#;
 
 fn parse(text: &str) -> Module {
-    Module::parse(text.to_owned()).unwrap()
+    Module::parse(text.to_owned(), false).unwrap()
 }
 
 fn read(text: &str) -> Result<Summary, NotUnderstood> {
-    summarise(&Module::parse(text.to_owned())?, "id")
+    summarise(&Module::parse(text.to_owned(), false)?, "id")
 }
 
 fn symbol<'a>(summary: &'a Summary, name: &str) -> &'a Symbol {

@@ -7,28 +7,30 @@ use std::sync::{Arc, OnceLock};
 use super::calls::{self, Call};
 use super::device_libs;
 use super::object;
-use super::run::{Nvcc, Output, Pass, unknown_output};
+use super::run::{Nvcc, Pass, unknown_output};
 use crate::cache::{Task, blobs};
 use crate::cargo::manifest::{Host, Identity, Unit, Variant};
-use crate::device::code::{DeviceCode, ModuleCode, OrdinaryCode, OrdinaryForm};
+use crate::device::code::{DeviceCode, ModuleCode, OrdinaryForm, unit_of};
 use crate::device::host_uses;
 use crate::device::machine_code::CodeObject;
-use crate::device::summaries::Summaries;
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::fatbin;
 use crate::formats::ir::{Binding, Summary};
 use crate::formats::target::Target;
-use crate::host::code::{Adapted, HostCode, HostObject};
+use crate::host::code::{Adapted, HostObject};
+use crate::host::compiler::registration_object;
 use crate::nvidia::context::Context;
 use crate::nvidia::flags::arguments;
 use crate::nvidia::flags::user_flags::Meanings;
-use crate::nvidia::tools::{ptx, registration};
+use crate::nvidia::tools::ptx;
 use crate::settings::flag::Side;
+use crate::sources::compiled::Output;
 use crate::sources::database::{self, Entry};
 use crate::sources::described::{self, Subject};
+use crate::sources::headers::Tracker;
+use crate::sources::inputs::Inputs;
 use crate::sources::modules::{self, ModuleSource};
-use crate::sources::prebuilt::{self, PlainObject};
 use crate::sources::source::{self, HOST, Origin, Source};
 use crate::sources::{instances, unity};
 use crate::sys::jobs::{Priority, both};
@@ -37,14 +39,11 @@ use crate::sys::paths;
 pub(crate) struct Compiler<'a> {
     pub context: &'a Context<'a>,
     pub nvcc: Nvcc<'a>,
-    pub sources: Vec<Source>,
-    pub modules: Vec<ModuleSource>,
-    plain_objects: Vec<PlainObject>,
+    pub inputs: Inputs,
     /// The user's libraries of LTO IR, for each target.
     device_libs: Vec<Vec<Digest>>,
-    summaries: Summaries,
     /// Each source's host object, once all sources are compiled.
-    hosts: OnceLock<Vec<Option<Adapted>>>,
+    hosts: OnceLock<Vec<Adapted>>,
 }
 
 /// What to make of a source.
@@ -77,29 +76,14 @@ impl<'a> Compiler<'a> {
         // A source's own flags are read later, together with all others. This only reports a bad
         // one early.
         let check = &|given: &[String], origin: &str| {
-            Meanings::default()
-                .read(context.call(), given, Side::Both, origin)
-                .map(|()| given.to_vec())
+            let checked = Meanings::default().read(context.call(), given, Side::Both, origin);
+            checked.map(|()| given.to_vec())
         };
-        let mut sources =
-            instances::add_to_all(context, context.request, source::list(context.call(), check)?)?;
-        if context.settings.unity {
-            sources = unity::combine(context, context.library, sources)?;
-        }
-        let prebuilt = prebuilt::read_all(context.call(), object::embedded_code)?;
-        sources.extend(prebuilt.sources);
-        Ok(Self {
-            nvcc: Nvcc::new(context)?,
-            modules: modules::list(context, check)?,
-            device_libs: context
-                .jobs
-                .map(&context.targets, |it| device_libs::for_target(context, it))?,
-            plain_objects: prebuilt.plain_objects,
-            summaries: Summaries::default(),
-            hosts: OnceLock::new(),
-            context,
-            sources,
-        })
+        let inputs = Inputs::list(context, check, object::embedded_code)?;
+        let device_libs =
+            context.jobs.map(&context.targets, |it| device_libs::for_target(context, it))?;
+        let nvcc = Nvcc { context, tracker: Tracker::default() };
+        Ok(Self { context, nvcc, inputs, device_libs, hosts: OnceLock::new() })
     }
 
     /// clangd is told of each source as clang would be, since it does not know nvcc's own options.
@@ -110,82 +94,48 @@ impl<'a> Compiler<'a> {
         let entry = |source: &Source| {
             let mut flags = calls::flags_of(self.context, source)?.both;
             flags.retain(|meaning| meaning.changes_text());
-            let own =
-                [&arguments::plain(&flags)[..], &["-c", "-x", "cuda"].map(String::from)].concat();
-            Ok(Entry::new(&start, &own, &source.path))
+            Ok(Entry::new(&start, &arguments::plain(&flags), "cuda", &source.path))
         };
-        let sources = self.sources.iter().chain(self.modules.iter().map(|it| &it.source));
-        database::users_files(sources).map(entry).collect()
+        self.inputs.users_files().map(entry).collect()
     }
 
-    pub fn summary(&self, library: &Identity, variant: &Variant) -> Result<Arc<Summary>> {
-        self.summaries
-            .read(variant.summary, &self.context.store.path_in(&library.blobs, variant.summary))
+    /// The host object of the source at `position`, which [`Self::device_code`] has made too.
+    pub fn host(&self, position: usize) -> Adapted {
+        self.hosts.get().expect("device code is compiled first")[position]
     }
 
-    pub fn subjects(&self) -> Vec<Subject<'_>> {
-        described::subjects(self.sources.iter(), &self.context.targets, &self.modules)
+    /// The object that registers images of relocatable code when the program starts, if there are any.
+    pub fn registration(&self) -> Result<Option<HostObject>> {
+        let toolchain = &self.context.toolchain;
+        let compiler = |_: &_| Ok(toolchain.command(&toolchain.host_compiler));
+        let object = || registration_object(self.context, include_str!("register.c"), compiler);
+        let blob =
+            self.inputs.sources.iter().any(|it| self.needs_link(it)).then(object).transpose()?;
+        Ok(blob.map(|blob| HostObject::plain("registration", "register.c", true, blob)))
     }
 
-    /// The host object of the source with this id, once [`Self::compile_all`] has made one.
-    pub fn host_object(&self, id: &str) -> Option<Digest> {
-        let position = self.sources.iter().position(|source| source.id == id)?;
-        Some(self.hosts.get()?[position]?.blob)
-    }
-
-    pub fn compile_all(&self) -> Result<(DeviceCode, HostCode)> {
-        let (context, jobs) = (self.context, &self.context.jobs);
-        let alone = |source| vec![source];
-        let (own, modules) = both(
+    pub fn device_code(&self) -> Result<DeviceCode> {
+        let (Inputs { sources, modules, .. }, jobs) = (&self.inputs, &self.context.jobs);
+        let numbered = Vec::from_iter(sources.iter().enumerate());
+        let (own, variants) = both(
+            || jobs.map_by_size(&numbered, |(_, it)| it.size, |&(at, it)| self.own_source(at, it)),
             || {
-                let work: Vec<_> = self.sources.iter().enumerate().map(alone).collect();
-                jobs.map_groups(
-                    &work,
-                    |(_, it)| it.size,
-                    |&(position, it)| self.own_source(position, it),
-                )
-            },
-            || {
-                let work: Vec<_> = self.modules.iter().map(|it| vec![it]).collect();
-                jobs.map_groups(
-                    &work,
+                jobs.map_by_size(
+                    modules,
                     |it| it.source.size,
                     |it| self.loadable(&it.source, &it.targets),
                 )
             },
         )?;
-        let modules = ModuleCode::group(&self.modules, modules.concat());
+        let modules = ModuleCode::group(modules, variants);
         let mut device = DeviceCode { modules, ..DeviceCode::default() };
-        let mut hosts = Vec::new();
-        for (host, mut code) in own.into_iter().flatten() {
-            hosts.push(host);
-            device.units.append(&mut code.units);
-            device.ordinary.append(&mut code.ordinary);
-            device.for_outputs.append(&mut code.for_outputs);
+        self.hosts.get_or_init(|| own.iter().filter_map(|(host, _)| *host).collect());
+        for (_, code) in own {
+            device.units.extend(code.units);
+            device.ordinary.extend(code.ordinary);
+            device.for_outputs.extend(code.for_outputs);
         }
-        let mut objects = Vec::new();
-        for (source, &host) in self.sources.iter().zip(self.hosts.get_or_init(|| hosts)) {
-            let (id, shown, relocatable) =
-                (source.id.clone(), source.shown.clone(), source.relocatable);
-            let object = |Adapted { blob, registrations }| HostObject {
-                id,
-                shown,
-                relocatable,
-                blob,
-                registrations,
-            };
-            objects.extend(host.map(object));
-        }
-        if !context.request.device_only {
-            host_uses::add(context.call(), &mut device.units, |position| {
-                Ok(objects[position].blob)
-            })?;
-            objects.extend(self.plain_objects.iter().map(HostObject::of_plain));
-            if self.sources.iter().any(|source| self.needs_link(source)) {
-                objects.push(registration::object(context, &context.toolchain)?);
-            }
-        }
-        Ok((device, HostCode { objects }))
+        Ok(device)
     }
 
     /// Only a device link can add a library of LTO IR, also to an ordinary source.
@@ -202,14 +152,7 @@ impl<'a> Compiler<'a> {
         let form =
             Form { relocatable: self.needs_link(source), with_host: !context.request.device_only };
         let compiled = self.compile(source, &context.targets, form)?;
-        let unit = |variants, host| Unit {
-            id: source.id.clone(),
-            source: source.shown.clone(),
-            members: source.members().iter().map(|member| paths::text(&member.path)).collect(),
-            position,
-            host,
-            variants,
-        };
+        let unit = |variants, host| unit_of(source, position, variants, host);
         let variants = || self.variants(source, &context.targets, &compiled);
         if source.relocatable {
             let variants = variants()?;
@@ -223,8 +166,7 @@ impl<'a> Compiler<'a> {
             true => OrdinaryForm::Unlinked(Box::new(unit(variants()?, None))),
             false => OrdinaryForm::CodeObjects(self.code_objects(source, &compiled.code)?),
         };
-        let (path, id, symbol) = (source.path.clone(), source.id.clone(), source.symbol.clone());
-        device.ordinary.push(OrdinaryCode { path, id, symbol, form });
+        device.ordinary.push((source.clone(), form));
         if !context.request.outputs.is_empty() {
             device.for_outputs.push(unit(self.loadable(source, &context.targets)?, None));
         }
@@ -234,12 +176,10 @@ impl<'a> Compiler<'a> {
     fn host_facts(&self, source: &Source, host: Adapted, variants: &[Variant]) -> Result<Host> {
         let mut unused = BTreeSet::new();
         for variant in variants {
-            let summary = self.summary(self.context.library, variant)?;
+            let summary = self.context.own_summary(variant)?;
             // The summary calls a variable a constant only if the host object never names it.
-            let constants = summary
-                .symbols
-                .iter()
-                .filter(|it| it.needs_host() && it.binding == Binding::Strong);
+            let constants = summary.symbols.iter().filter(|it| it.needs_host());
+            let constants = constants.filter(|it| it.binding == Binding::Strong);
             unused.extend(constants.map(|it| it.name.clone()));
         }
         let (symbol, registers) = (source.symbol.clone(), host.registrations.is_some());
@@ -263,10 +203,8 @@ impl<'a> Compiler<'a> {
         if let Origin::Prebuilt { object, bitcode } = &source.origin {
             let code = targets.iter().map(|it| object::prebuilt_code(context, source, bitcode, it));
             let code = code.collect::<Result<_>>()?;
-            return Ok(Compiled {
-                host: form.with_host.then(|| adapt(*object)).transpose()?,
-                code,
-            });
+            let host = form.with_host.then(|| adapt(*object)).transpose()?;
+            return Ok(Compiled { host, code });
         }
         let calls = calls::plan(context, source, targets, form.with_host)?;
         let results = context.jobs.map(&calls, |call| self.call(source, call, form))?;
@@ -290,13 +228,13 @@ impl<'a> Compiler<'a> {
             targets => Vec::from_iter(targets.iter().map(Target::as_str)).join(", "),
         };
         let keep = &|&Output { file, .. }: &Output| {
-            let output = fs::read(file).cannot("read", file)?;
+            let output = paths::read(file)?;
             let code = object::split(context, &source.shown, &output, &call.targets)?;
             let object = context.store.put(if form.with_host { &output[..] } else { &[] })?;
             Ok(Called { object, code })
         };
         let (side, flags, task, priority) = (&side, &call.flags, &task, Priority::Critical);
-        self.nvcc.run(&Pass { source, side, flags, task, priority, keep })
+        self.nvcc.run(&Pass { source, side, flags, task, priority }, keep)
     }
 
     pub(super) fn variants(

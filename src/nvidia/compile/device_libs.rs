@@ -29,7 +29,7 @@ pub(super) fn for_target(context: &Context, target: &Target) -> Result<Vec<Diges
             return Err(Error::of(CompileCause::NoDeviceLib { given, places: vec![path] }));
         }
         context.watch(&path);
-        let (shown, bytes) = (context.package.show(&path), fs::read(&path).cannot("read", &path)?);
+        let (shown, bytes) = (context.package.show(&path), paths::read(&path)?);
         if !bytes.starts_with(&LTO_IR_MAGIC) {
             return Err(Error::of(NvidiaCause::DeviceLibIsNoLtoIr(shown)));
         }
@@ -42,16 +42,8 @@ pub(super) fn for_target(context: &Context, target: &Target) -> Result<Vec<Diges
 
 fn as_fat_binary(context: &Context, target: &Target, ir: Digest) -> Result<Digest> {
     let step = context.step(Task::BundleLibrary, &[&target]).input("the library", ir);
-    context.store.remember(&step, || {
-        let (toolchain, compress) = (&context.toolchain, context.request.link.compress);
-        context.store.put(fatbinary::create(
-            context,
-            toolchain,
-            compress,
-            "--device-c",
-            &[("nvvm", target, ir)],
-        )?)
-    })
+    let bundle = || fatbinary::create(context, "--device-c", &[("nvvm", target, ir)]);
+    context.store.remember(&step, || context.store.put(bundle()?))
 }
 
 /// Every image would get its own copy of a library's variable.
@@ -59,21 +51,14 @@ fn refuse_state(context: &Context, target: &Target, library: Digest, shown: Stri
     let step =
         context.step(Task::CheckLtoLibrary, &[&shown, &target]).input("the library", library);
     let variable = context.store.text(&step, || {
-        let (scratch, input) =
-            (context.store.scratch()?, Input::read(&context.store.path(library))?);
-        let file =
-            nvlink::unpack(context, &context.toolchain, &step, &scratch, &input, target, &shown)?;
-        let summary = cubin::summarise(&fs::read(&file).cannot("read", &file)?, None)
-            .map_err(|problem| unknown_output(context, &shown, problem))?;
+        let cubin = nvlink::unpack(context, &step, library, target, &shown)?;
+        let summary =
+            cubin::summarise(&cubin, None).map_err(|it| unknown_output(context, &shown, it))?;
         let mut symbols = summary.symbols.into_iter();
         let variable = symbols.find(|it| it.kind == Kind::Variable && it.binding.is_defined());
         Ok(variable.map(|symbol| symbol.name).unwrap_or_default())
     })?;
-    match variable.is_empty() {
-        true => Ok(()),
-        false => Err(Error::of(NvidiaCause::DeviceLibWithVariable {
-            file: shown,
-            variable: demangle(&variable),
-        })),
-    }
+    let (is_fine, variable) = (variable.is_empty(), demangle(&variable));
+    let refusal = NvidiaCause::DeviceLibWithVariable { file: shown, variable };
+    if is_fine { Ok(()) } else { Err(Error::of(refusal)) }
 }

@@ -11,9 +11,10 @@ use crate::formats::elf::{self, Editor, LINKED_CODE, Place, RELOCATABLE_CODE, Re
 use crate::formats::fatbin::{self, Kind, code_of_kind};
 use crate::formats::target::Target;
 use crate::formats::{cubin, host_symbols, json, ptx_addresses};
-use crate::host::code::Adapted;
+use crate::host::code::{self, Adapted};
 use crate::nvidia::context::Context;
 use crate::nvidia::tools::nvlink::{self, Input};
+use crate::sources::prebuilt;
 use crate::sources::source::HOST;
 use crate::sources::source::Source;
 
@@ -25,8 +26,7 @@ pub(super) fn adapt(
     object: Digest,
     shares_image: bool,
 ) -> Result<Adapted> {
-    let step = context.step(Task::ReadObject, &[&source.shown, &HOST]).input("the object", object);
-    context.store.remember(&step.input("its name", Digest::of(&source.symbol)), || {
+    context.store.remember(&code::adapting(context, source, object), || {
         let unknown =
             || unknown_output(context, &source.shown, "it registers its kernels in another way");
         let bytes = context.store.read(object)?;
@@ -37,18 +37,7 @@ pub(super) fn adapt(
             false => editor.use_linked_image(&source.symbol),
         }
         .ok_or_else(unknown)?;
-        if source.relocatable {
-            editor.add(&host_symbols::host(&source.symbol), Place::Absolute);
-            // From a `staticlib`, a linker takes only the members that something refers to. Without
-            // this reference, the object with the library's claims would be linked only along with
-            // an image.
-            editor.add(&source.definitions, Place::Undefined);
-        }
-        let registrations = registered.map(|all| context.store.put(json(&all)));
-        Ok(Adapted {
-            registrations: registrations.transpose()?,
-            blob: context.store.put(editor.finish())?,
-        })
+        Adapted::store(context, source, editor, registered)
     })
 }
 
@@ -60,14 +49,9 @@ pub(super) fn split(
     targets: &[Target],
 ) -> Result<Vec<Digest>> {
     let object = Editor::parse(output);
-    let in_object = |it: &'_ Editor| {
-        [RELOCATABLE_CODE, LINKED_CODE]
-            .iter()
-            .find_map(|name| it.section_contents(name))
-            .map(<[u8]>::to_vec)
-    };
-    let bytes = object.as_ref().and_then(in_object);
-    let (entries, _) = fatbin::read(bytes.as_deref().unwrap_or(output))
+    let section = |name| object.as_ref()?.section_contents(name);
+    let bytes = section(RELOCATABLE_CODE).or(section(LINKED_CODE)).unwrap_or(output);
+    let (entries, _) = fatbin::read(bytes)
         .ok_or_else(|| unknown_output(context, shown, "it holds no fat binary"))?;
     let of_target = |target: &Target| {
         let own = entries.iter().filter(|entry| entry.target.capability() == target.capability());
@@ -98,12 +82,8 @@ pub(super) fn prebuilt_code(
     code: &[(Target, Digest)],
     target: &Target,
 ) -> Result<Digest> {
-    let Some(&(_, blob)) = code.iter().find(|(own, _)| own.capability() == target.capability())
-    else {
-        let has = code.iter().map(|(target, _)| target.to_string()).collect();
-        let (file, target) = (source.shown.clone(), target.to_string());
-        return Err(Error::of(CompileCause::PrebuiltLacksTarget { file, target, has }));
-    };
+    let is_same_gpu = |own: &Target, other: &Target| own.capability() == other.capability();
+    let blob = prebuilt::code_for(source, code, target, is_same_gpu)?;
     Ok(split(context, &source.shown, &context.store.read(blob)?, std::slice::from_ref(target))?[0])
 }
 
@@ -125,20 +105,7 @@ pub(super) fn variant(
         let (fat_binary, registered) = (store.read(code)?, registrations.map(read).transpose()?);
         let cubin = match code_of_kind(&fat_binary, Kind::Machine) {
             Some(cubin) => cubin.to_vec(),
-            None => {
-                let scratch = store.scratch()?;
-                let input = Input::read(&store.path(code))?;
-                let file = nvlink::unpack(
-                    context,
-                    &context.toolchain,
-                    &step,
-                    &scratch,
-                    &input,
-                    target,
-                    &source.shown,
-                )?;
-                fs::read(&file).cannot("read", &file)?
-            }
+            None => nvlink::unpack(context, &step, code, target, &source.shown)?,
         };
         let mut summary = cubin::summarise(&cubin, registered.as_ref())
             .map_err(|problem| unknown_output(context, &source.shown, problem))?;
@@ -147,5 +114,5 @@ pub(super) fn variant(
         }
         store.put(json(&summary))
     })?;
-    Ok(Variant::of_nvcc(target.clone(), code, summary))
+    Ok(Variant { target: target.clone(), ir: code, summary, ..Variant::default() })
 }

@@ -17,11 +17,10 @@ impl Compiler<'_> {
     /// The library's own device code as one file of LTO IR. No tool joins such files, so several
     /// sources are compiled again as one.
     pub fn lto_ir(&self, target: &Target) -> Result<Digest> {
-        let is_odd =
-            |it: &&Source| !it.flags.is_empty() || matches!(it.origin, Origin::Prebuilt { .. });
-        let whole = match (&self.sources[..], self.sources.iter().find(is_odd)) {
+        let is_odd = |it: &&Source| !it.flags.is_empty() || it.is_prebuilt();
+        let whole = match (&self.inputs.sources[..], self.inputs.sources.iter().find(is_odd)) {
             ([only], _) => Source { shown: format!("{} (LTO IR)", only.shown), ..only.clone() },
-            (all, None) => unity::of(self.context, self.context.library, all.to_vec(), "lto-ir")?,
+            (all, None) => unity::of(self.context, all.to_vec(), "lto-ir")?,
             (_, Some(odd)) => {
                 let option = format!(
                     "`Output::Bitcode` for {}, which is prebuilt or has flags of its own,",
@@ -36,11 +35,9 @@ impl Compiler<'_> {
 
     pub(super) fn check_unity(&self, whole: &Source, unit: &Unit) -> Result<()> {
         let statics = |variant: &Variant| -> Result<BTreeSet<String>> {
-            let summary = self.summary(self.context.library, variant)?;
-            let own = summary
-                .symbols
-                .iter()
-                .filter(|it| it.binding == Binding::Local && it.kind == Kind::Variable);
+            let summary = self.context.own_summary(variant)?;
+            let own = summary.symbols.iter().filter(|it| it.binding == Binding::Local);
+            let own = own.filter(|it| it.kind == Kind::Variable);
             Ok(own.map(|symbol| without_unit_id(&symbol.name)).collect())
         };
         if whole.members().is_empty() || statics(&unit.variants[0])?.is_empty() {

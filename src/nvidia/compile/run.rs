@@ -16,7 +16,8 @@ use crate::nvidia::flags::user_flags::Meaning;
 use crate::settings;
 use crate::settings::language::Language;
 use crate::sources::assembler_files::AssemblerFiles;
-use crate::sources::headers::{Read, Tracker};
+use crate::sources::compiled::{Keep, Read, depfile_of};
+use crate::sources::headers::Tracker;
 use crate::sources::options;
 use crate::sources::search::Search;
 use crate::sources::source::Source;
@@ -25,10 +26,10 @@ use crate::sys::paths;
 
 pub(crate) struct Nvcc<'a> {
     pub context: &'a Context<'a>,
-    tracker: Tracker,
+    pub tracker: Tracker,
 }
 
-pub(crate) struct Pass<'a, T> {
+pub(crate) struct Pass<'a> {
     pub source: &'a Source,
     /// What it is compiled for, in messages: `sm_80, sm_90`.
     pub side: &'a str,
@@ -36,64 +37,33 @@ pub(crate) struct Pass<'a, T> {
     /// What to make, and for which GPUs. These are our own words, and go to nvcc as they are.
     pub task: &'a [String],
     pub priority: Priority,
-    /// Makes blobs of nvcc's output.
-    pub keep: &'a dyn Fn(&Output) -> Result<T>,
 }
 
-pub(crate) struct Output<'a> {
-    pub file: &'a Path,
-    pub headers: &'a [PathBuf],
-    pub search: &'a Search,
-}
-
-impl<'a> Nvcc<'a> {
-    pub fn new(context: &'a Context<'a>) -> Result<Self> {
-        options::check_wrapper(context)?;
-        Ok(Self { context, tracker: Tracker::default() })
-    }
-
+impl Nvcc<'_> {
     /// The pass's result, compiled only if it is not fresh. Its warnings are shown either way.
-    pub fn run<T: Blobs>(&self, pass: &Pass<T>) -> Result<T> {
-        let (context, source) = (self.context, pass.source);
-        let (text, file) = source.text(context)?;
-        let plain = arguments::plain(pass.flags);
-        let flags = options::digest(context, &plain, names_real_paths(pass.flags))?;
+    pub fn run<T: Blobs>(&self, pass: &Pass, keep: Keep<T>) -> Result<T> {
+        let (context, source, plain) = (self.context, pass.source, &arguments::plain(pass.flags));
+        let key = options::digest(context, plain, names_real_paths(pass.flags))?;
         let task = Digest::of_all(pass.task.iter().chain([&source.id]));
-        let step = context.step(Task::Compile, &[&source.shown, &pass.side]).shared();
-        let step = step.input("a flag", Digest::of_all([flags, task])).input(Input::Source, text);
-        let search = &self.search(pass.flags, &plain, flags)?;
-        let compile = |explained: &Step| self.compile(pass, explained, search);
-        let tracked = self.tracker.run(context, &step, search, file, compile)?;
-        context.replay_warnings(tracked.made)
-    }
-
-    fn search(&self, flags: &[Meaning], plain: &[String], key: Digest) -> Result<Arc<Search>> {
-        self.tracker.search_once(key, || {
-            let command = self.context.nvcc(&[])?.args(arguments::worded(flags)?);
+        let step = context.step(Task::Compile, &[&source.shown, &pass.side]);
+        let step = step.input("a flag", Digest::of_all([key, task]));
+        let search = &self.tracker.search_once(key, || {
+            let command = context.nvcc(&[])?.args(arguments::worded(pass.flags)?);
             let command = command.arg(for_host_compiler("-v"));
-            Search::of_host_compiler(self.context, command, plain, Language::Cpp, key)
-        })
+            Search::of_host_compiler(context, command, plain, Language::Cpp, key)
+        })?;
+        let compile = |step: &Step, output: &Path| self.compile(pass, step, search, output);
+        Ok(self.tracker.run(context, (step, source), search, keep, compile)?.made)
     }
 
-    fn compile<T>(
-        &self,
-        pass: &Pass<T>,
-        step: &Step,
-        search: &Search,
-    ) -> Result<(Read, Warned<T>)> {
-        let (context, source, scratch) = (self.context, pass.source, self.context.store.scratch()?);
-        let (output, depfile) = (scratch.join("output.o"), scratch.join("output.d"));
+    fn compile(&self, pass: &Pass, step: &Step, search: &Search, output: &Path) -> Result<Read> {
+        let (context, source, depfile) = (self.context, pass.source, &depfile_of(output));
         let mut flags = arguments::worded(pass.flags)?;
         // `__FILE__` is made the same in every checkout. So is every other path in the output,
         // unless a debugger must find the sources.
         let kind = if names_real_paths(pass.flags) { "macro" } else { "file" };
-        let maps = context
-            .roots
-            .iter()
-            .rev()
-            .map(|it| format!("-f{kind}-prefix-map={}={}", it.folder, it.name));
+        let maps = context.roots.iter().rev().map(|root| root.prefix_map(kind));
         flags.extend(maps.map(|map| for_host_compiler(&map)));
-
         // sccache runs nvcc's steps itself, and loses the file of LTO IR between two of them.
         let has_lto_ir = pass.task.iter().any(|word| word.contains(",lto_"));
         let wrapper = match &context.settings.wrapper[..] {
@@ -103,35 +73,19 @@ impl<'a> Nvcc<'a> {
         // The seed goes into the names of static variables, which would otherwise be random.
         let seed = format!("-frandom-seed={}", Digest::of(&source.id).short() as u32);
         let command = (context.nvcc(wrapper)?.args(&flags).args(pass.task))
-            .args([&seed, "-MD", "-MT", "output", "-MF", &paths::text(&depfile)])
-            .args(["-o", quoting::path(&paths::text(&output))?])
+            .args([&seed, "-MD", "-MT", "output", "-MF", &paths::text(depfile)])
+            .args(["-o", quoting::path(&paths::text(output))?])
             .args(["-x", "cu", quoting::path(&paths::text(&source.path))?]);
         // The names of temporary files go into the object, and are random in any other folder. A
         // wrapper chooses that folder itself.
         let command = command.args(wrapper.is_empty().then_some("--objdir-as-tempdir"));
-        let run = || {
-            Ok((SystemTime::now(), command.run(|failure| self.blame(source, pass.side, failure))?))
-        };
-        let (start, printed) = context.perform(step, pass.priority, run)?;
-
-        let files = depfile::parse(&fs::read_to_string(&depfile).cannot("read", &depfile)?);
-        let headers = files.iter().map(|file| context.package.root.join(file.trim()));
-        let mut read = Read {
-            headers: headers.filter(|it| *it != source.path).collect(),
-            ..Read::since(start)
-        };
+        let (input, blame) = (&*source.path, |failure| self.blame(source, pass.side, failure));
+        let read = Read::of_run(context, (step, pass.priority), &command, [input, depfile], blame)?;
         let preprocess = context.toolchain.command(&context.toolchain.host_compiler);
         let preprocess = preprocess.args(self.preprocessor_flags(pass.flags));
-        read.add(AssemblerFiles::of_preprocessed(
-            context,
-            search,
-            &source.path,
-            &read.headers,
-            preprocess,
-        )?);
-        let made = (pass.keep)(&Output { file: &output, headers: &read.headers, search })?;
-        let warnings = context.roots.portable(&(printed.stdout + &printed.stderr));
-        Ok((read, Warned { warnings: context.store.put(warnings)?, made }))
+        let assembler_files =
+            AssemblerFiles::of_preprocessed(context, search, input, &read.headers, preprocess)?;
+        Ok(Read { assembler_files, ..read })
     }
 
     /// The flags with which the host compiler preprocesses a source as it does when nvcc calls it.

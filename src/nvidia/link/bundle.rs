@@ -3,19 +3,14 @@
 use crate::device::machine_code::{Check, CodeObject, Mismatch};
 use crate::error::Result;
 use crate::formats::cubin;
+use crate::nvidia::context::Context;
 use crate::nvidia::toolchain::Toolchain;
 use crate::nvidia::tools::{fatbinary, ptx};
-use crate::runner::Runner;
 
-pub(crate) fn bundle(
-    runner: &Runner,
-    toolchain: &Toolchain,
-    compress: bool,
-    code_objects: &[CodeObject],
-) -> Result<Vec<u8>> {
+pub(crate) fn bundle(context: &Context, code_objects: &[CodeObject]) -> Result<Vec<u8>> {
     let kind = |it: &CodeObject| if it.target.is_ptx() { "ptx" } else { "elf" };
     let entries: Vec<_> = code_objects.iter().map(|it| (kind(it), &it.target, it.blob)).collect();
-    fatbinary::create(runner, toolchain, compress, "-link", &entries)
+    fatbinary::create(context, "-link", &entries)
 }
 
 /// Reads what a cubin or PTX shows to the runtime.

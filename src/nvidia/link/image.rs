@@ -18,6 +18,7 @@ use crate::nvidia::flags::user_flags::Meaning;
 use crate::nvidia::tools::nvlink::{self, Input};
 use crate::nvidia::tools::ptx;
 use crate::plan::{Part, Slice};
+use crate::sys::paths;
 
 /// The functions that the driver gives to all code.
 const FROM_THE_DRIVER: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
@@ -118,7 +119,7 @@ impl<'a> Link<'a> {
             return Ok(None);
         }
         let file = self.context.store.path_in(&part.unit.library.blobs, part.variant.ir);
-        let fat_binary = fs::read(&file).cannot("read", &file)?;
+        let fat_binary = paths::read(&file)?;
         fatbin::code_of_kind(&fat_binary, fatbin::Kind::Ptx)
             .map(|text| self.context.store.put(text))
             .transpose()
@@ -154,7 +155,7 @@ impl<'a> Link<'a> {
         let command = command.args(["-o", "linked", "--options-file", "options"]);
         let printed = context.run(step, &command, |failure| self.blame(target, failure))?;
         let output = scratch.join("linked");
-        let code = fs::read(&output).cannot("read", &output)?;
+        let code = paths::read(&output)?;
         let code = if target.is_ptx() { code.strip_suffix(&[0]).unwrap_or(&code) } else { &code };
         if target.is_ptx() {
             self.refuse_undefined(&String::from_utf8_lossy(code))?;

@@ -3,4 +3,3 @@
 pub(crate) mod bundle;
 pub(crate) mod host_link;
 pub(crate) mod image;
-pub(crate) mod ordinary;

@@ -3,4 +3,3 @@
 pub(crate) mod fatbinary;
 pub(crate) mod nvlink;
 pub(crate) mod ptx;
-pub(crate) mod registration;

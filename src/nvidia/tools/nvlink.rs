@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use crate::cache::{Scratch, Step};
 use crate::error::{IoContext, LinkCause, Result};
+use crate::formats::digest::Digest;
 use crate::formats::elf;
 use crate::formats::fatbin::{self, Kind};
 use crate::formats::target::Target;
+use crate::nvidia::context::Context;
 use crate::nvidia::toolchain::Toolchain;
-use crate::runner::Runner;
 use crate::sys::command::Command;
 use crate::sys::paths;
 
@@ -22,7 +23,7 @@ pub(crate) struct Input {
 
 impl Input {
     pub fn read(file: &Path) -> Result<Self> {
-        let fat_binary = fs::read(file).cannot("read", file)?;
+        let fat_binary = paths::read(file)?;
         let (entries, _) = fatbin::read(&fat_binary).unwrap_or_default();
         let has = |kind| entries.iter().any(|entry| entry.kind == kind);
         Ok(Self { has_machine_code: has(Kind::Machine), has_lto_ir: has(Kind::LtoIr), fat_binary })
@@ -34,12 +35,8 @@ impl Input {
     /// calls. That is wrong for a link that `is_partial`, which therefore gets a host object.
     pub fn place(&self, scratch: &Scratch, number: usize, is_partial: bool) -> Result<String> {
         let name = format!("{number}.{}", if is_partial { "o" } else { "fatbin" });
-        match is_partial {
-            true => {
-                scratch.write(&name, elf::object_of_relocatable_code(&self.fat_binary, number)?)?
-            }
-            false => scratch.write(&name, &self.fat_binary)?,
-        };
+        let object = is_partial.then(|| elf::object_of_relocatable_code(&self.fat_binary, number));
+        scratch.write(&name, object.transpose()?.as_ref().unwrap_or(&self.fat_binary))?;
         Ok(name)
     }
 }
@@ -65,34 +62,36 @@ pub(crate) fn command(
     }
 }
 
-/// A relocatable cubin of code that is compressed, or is only LTO IR.
+/// A relocatable cubin of the fat binary `code`, which is compressed or has only LTO IR.
 pub(crate) fn unpack(
-    runner: &Runner,
-    toolchain: &Toolchain,
+    context: &Context,
     step: &Step,
-    scratch: &Scratch,
-    input: &Input,
+    code: Digest,
     target: &Target,
     shown: &str,
-) -> Result<PathBuf> {
-    let file = input.place(scratch, 0, true)?;
-    let link = command(toolchain, scratch, target, !input.has_machine_code);
-    let link = link.args(["-r", "-o", "unpacked.cubin", &file]);
+) -> Result<Vec<u8>> {
+    let (toolchain, scratch) = (&context.toolchain, &context.store.scratch()?);
+    let input = Input::read(&context.store.path(code))?;
+    let file = &input.place(scratch, 0, true)?;
+    let link = || {
+        command(toolchain, scratch, target, !input.has_machine_code).args([
+            "-r",
+            "-o",
+            "unpacked.cubin",
+            file,
+        ])
+    };
     // CUDA 12 takes even a link with `-r` for a whole program's. It refuses undefined symbols, wants
     // the device's runtime library for LTO IR, and without `-g` drops the functions that no kernel calls.
     let command = match (toolchain.version.starts_with("12."), input.has_machine_code) {
-        (true, true) => {
-            toolchain.tool("cuobjdump").in_folder(scratch).args(["-xelf", "all", &file])
-        }
-        (true, false) => link.args(["-g", "-lcudadevrt", "-L"]).path(&toolchain.library_dir),
-        (false, _) => link,
+        (true, true) => toolchain.tool("cuobjdump").in_folder(scratch).args(["-xelf", "all", file]),
+        (true, false) => link().args(["-g", "-lcudadevrt", "-L"]).path(&toolchain.library_dir),
+        (false, _) => link(),
     };
     let (what, target) = (shown.to_owned(), target.to_string());
-    runner.run(step, &command, |failure| LinkCause::Codegen { what, target, failure })?;
+    context.run(step, &command, |failure| LinkCause::Codegen { what, target, failure })?;
     // cuobjdump chooses the file's name itself.
-    let is_cubin = |path: &PathBuf| path.extension().is_some_and(|it| it == "cubin");
-    Ok(paths::entries(scratch)
-        .into_iter()
-        .find(is_cubin)
-        .unwrap_or_else(|| scratch.join("unpacked.cubin")))
+    let cubin =
+        paths::entries(scratch).into_iter().find(|it| paths::file_name(it).ends_with(".cubin"));
+    paths::read(&cubin.unwrap_or_else(|| scratch.join("unpacked.cubin")))
 }

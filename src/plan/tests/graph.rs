@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::cargo::manifest::{Contents, Host, Identity, Library, Unit, Variant};
+use crate::cargo::manifest::{Host, Identity, Library, Unit, Variant};
 use crate::formats::digest::Digest;
 use crate::formats::ir::{Binding, Kind, Summary, Symbol, SymbolId};
 use crate::formats::target::Target;
@@ -117,14 +117,14 @@ impl Graph {
                     depth,
                     ..Identity::default()
                 },
-                contents: Contents { targets: vec![target.clone()], ..Contents::default() },
-                disabled: false,
+                targets: vec![target.clone()],
+                ..Library::default()
             };
             for position in 0..random.below(4) {
                 let visible = sees
                     .iter()
-                    .flat_map(|&other| &graph.crates[other].library.contents.units)
-                    .chain(&library.contents.units);
+                    .flat_map(|&other| &graph.crates[other].library.units)
+                    .chain(&library.units);
                 let exported = visible.flat_map(|unit| &graph.summaries[&unit.id].symbols);
                 let importable = |symbol: &&Symbol| {
                     symbol.kind != Kind::Kernel
@@ -152,7 +152,7 @@ impl Graph {
                     code_object_version: None,
                     device_libs: Vec::new(),
                 };
-                library.contents.units.push(Unit {
+                library.units.push(Unit {
                     id: id.clone(),
                     source: id.clone(),
                     members: Vec::new(),

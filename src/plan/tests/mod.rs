@@ -54,7 +54,7 @@ fn build(graph: &Graph, order: u64, whole_program: bool) -> BTreeSet<Planned> {
         let records = received
             .iter()
             .chain([&this.library])
-            .flat_map(|library| library.contents.units.iter().map(move |record| (library, record)));
+            .flat_map(|library| library.units.iter().map(move |record| (library, record)));
         let mut units: Vec<_> = records
             .map(|(library, record)| Unit {
                 library,
@@ -75,7 +75,7 @@ fn build(graph: &Graph, order: u64, whole_program: bool) -> BTreeSet<Planned> {
             live,
             library: &this.library,
             toolchain: "",
-            targets: &this.library.contents.targets,
+            targets: &this.library.targets,
             whole_program,
             links_whole_units: false,
             is_final: false,
@@ -93,7 +93,7 @@ fn build(graph: &Graph, order: u64, whole_program: bool) -> BTreeSet<Planned> {
             image.record(name, Vec::new())
         };
         let mut library = this.library.clone();
-        library.contents.images = images.iter().map(record).collect();
+        library.images = images.iter().map(record).collect();
         libraries.push(library);
     }
     manifest::live_images(&libraries)

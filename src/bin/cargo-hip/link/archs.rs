@@ -25,20 +25,14 @@ pub fn requested(environment: &Environment) -> Result<Vec<String>> {
     Ok(words.iter().map(arch).collect::<std::result::Result<_, _>>()?)
 }
 
-/// Those that every object with device code can serve. Failing any, it gives them all, so that
-/// the link names an object that lacks one.
+/// Those that every object with device code can serve.
 pub fn common(objects: &[Object]) -> Vec<String> {
-    let all: BTreeSet<&Target> = objects.iter().flat_map(|object| &object.targets).collect();
-    let lacking = |target: &Target| {
-        let mut relocatable = objects.iter().filter(|object| !object.targets.is_empty());
-        relocatable.find(|object| !object.targets.iter().any(|own| own.fits(target)))
-    };
-    let mut chosen: Vec<_> = all.iter().filter(|target| lacking(target).is_none()).collect();
-    if chosen.is_empty() {
-        chosen.extend(&all);
-    }
+    let with_code = || objects.iter().filter(|object| !object.targets.is_empty());
+    let chosen = Target::common(&Vec::from_iter(with_code().map(|it| &it.targets[..])));
+    let all = BTreeSet::from_iter(with_code().flat_map(|object| &object.targets));
     for target in all.iter().filter(|target| !chosen.iter().any(|other| target.fits(other))) {
-        let Some(Object { name, .. }) = lacking(target) else { continue };
+        let lacking = with_code().find(|it| !it.targets.iter().any(|own| own.fits(target)));
+        let Some(Object { name, .. }) = lacking else { continue };
         terminal::warning(format_args!("left out {target}, because {name} has no code for it"));
     }
     chosen.iter().map(ToString::to_string).collect()

@@ -129,7 +129,7 @@ impl Link<'_> {
         if self.args.verbose {
             terminal::status("Archiving", library.display());
         }
-        internal::write_archive(&library, vec![("uber.o".to_owned(), joined)])?;
+        internal::write_archive(&library, &["uber.o".into()], &|_| fs::read(&object))?;
         Ok(library)
     }
 

@@ -107,7 +107,7 @@ fn image_id(library: &manifest::Library, name: manifest::Digest) -> String {
 }
 
 fn with_code(library: &manifest::Library) -> impl Iterator<Item = &manifest::Image> {
-    library.contents.images.iter().filter(|image| image.has_code)
+    library.images.iter().filter(|image| image.has_code)
 }
 
 impl Survey<'_> {
@@ -117,9 +117,9 @@ impl Survey<'_> {
         Library {
             name: library.name.clone(),
             disabled: library.disabled,
-            targets: library.contents.targets.iter().map(ToString::to_string).collect(),
-            ordinary_sources: library.contents.ordinary_sources.iter().map(relative).collect(),
-            units: library.contents.units.iter().map(|unit| self.unit(unit)).collect(),
+            targets: library.targets.iter().map(ToString::to_string).collect(),
+            ordinary_sources: library.ordinary_sources.iter().map(relative).collect(),
+            units: library.units.iter().map(|unit| self.unit(unit)).collect(),
             images: with_code(library).map(|image| self.image(library, image)).collect(),
         }
     }

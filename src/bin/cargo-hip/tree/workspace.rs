@@ -82,7 +82,7 @@ impl Workspace {
 
 impl Crate {
     pub fn has_units(&self) -> bool {
-        self.libraries.iter().any(|library| !library.contents.units.is_empty())
+        self.libraries.iter().any(|library| !library.units.is_empty())
     }
 
     pub fn forwards(&self) -> bool {
