@@ -1,6 +1,5 @@
 //! One call of `compile`: what it was asked for, and what it has received from other crates.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::cache::Store;

@@ -7,7 +7,7 @@ use crate::bindings::{self, Described};
 use crate::call::Call;
 use crate::cargo::manifest::{Library, Unit};
 use crate::cargo::package;
-use crate::context::{BuiltFor, Context, Tools};
+use crate::context::{BuiltFor, Tools};
 use crate::device::code::DeviceCode;
 use crate::error::Result;
 use crate::formats::target::Platform;

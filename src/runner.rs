@@ -15,7 +15,6 @@ use crate::settings::Settings;
 use crate::sys::command::{Command, Printed};
 use crate::sys::jobs::{Jobs, Priority};
 use crate::sys::paths::Roots;
-use crate::sys::progress::Ticker;
 
 /// It knows nothing of what is being built, so a function that takes it gets that from its caller.
 pub(crate) struct Runner<'a> {
@@ -28,17 +27,14 @@ pub(crate) struct Runner<'a> {
     toolchain: Digest,
     verbose: bool,
     hides_warnings: bool,
-    _ticker: Option<Ticker>,
 }
 
 impl<'a> Runner<'a> {
     /// `toolchain` changes when any of the toolchain's programs does.
     pub fn new(call: Call<'a>, settings: &Settings, toolchain: Digest) -> Self {
         let Call { package, report, store, .. } = call;
-        let jobs = Jobs::new(settings.jobs);
-        let display = report.progress_display(package.in_build_script());
         Self {
-            _ticker: display.map(|display| Ticker::start(jobs.progress.clone(), display)),
+            jobs: Jobs::new(settings.jobs, report.progress.clone()),
             files: Files::default(),
             roots: call.roots(),
             verbose: settings.verbose,
@@ -46,7 +42,6 @@ impl<'a> Runner<'a> {
             package,
             report,
             store,
-            jobs,
             toolchain,
         }
     }

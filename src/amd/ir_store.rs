@@ -1,9 +1,8 @@
 //! Keeps the IR of units: its bitcode, its text and its summary. Each distinct one is read once.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::amd::clang::arguments::Arguments;
@@ -14,7 +13,7 @@ use crate::cache::{Step, Task, blobs};
 use crate::cargo::manifest::{Identity, Unit, Variant};
 use crate::device::machine_code::no_code_object;
 use crate::device::visible;
-use crate::error::{CompileCause, Error, FormatCause, IoContext, LinkCause, Result};
+use crate::error::{CompileCause, Error, FormatCause, IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::ir::{self, Module, Summary};
 use crate::formats::json;
@@ -22,7 +21,7 @@ use crate::formats::target::Target;
 use crate::sources::assembler_files::AssemblerFiles;
 use crate::sys::jobs::Priority;
 use crate::sys::once::Once;
-use crate::sys::{lock, paths};
+use crate::sys::paths;
 
 /// A module with this many bytes of text stays in memory from its compile to its link. Keeping all
 /// the small ones of a large program would take hundreds of megabytes and save little.
@@ -99,12 +98,10 @@ impl<'a> IrStore<'a> {
                 .explain(|| format!("kept the device code of {} for {}", new.shown, new.target));
             return Ok(kept);
         }
-        let variant = match text {
-            Some(text) => self.read(new, text, None)?,
-            None => {
-                self.read(new, put_text(self.print(&store.path(code), new.shown)?)?, Some(code))?
-            }
-        };
+        let print = || self.context.toolchain.print_bitcode(&store.path(code), new.shown);
+        let printed = || put_text(self.context.jobs.with_slot(Priority::Critical, print)?);
+        let bitcode = Some(code).filter(|_| !new.self_contained);
+        let variant = self.read(new, text.map_or_else(printed, Ok)?, bitcode)?;
         let parts = [variant.ir, variant.summary].into_iter().chain(variant.bitcode).collect();
         let kept = Kept { variant: store.put(json(&variant))?, parts };
         // The outline of IR that is not understood also depends on the flags of a link.
@@ -184,14 +181,6 @@ impl<'a> IrStore<'a> {
             self.modules.get([variant.ir, variant.summary], || Ok(Arc::new(module)))?;
         }
         Ok(variant)
-    }
-
-    fn print(&self, bitcode: &Path, shown: &str) -> Result<String> {
-        let command = self.context.toolchain.print_bitcode(bitcode);
-        let (file, toolchain) = (shown.to_owned(), self.context.tools.name.clone());
-        let run =
-            || command.run(|failure| CompileCause::UnreadableBitcode { file, toolchain, failure });
-        Ok(self.context.jobs.with_slot(Priority::Critical, run)?.stdout)
     }
 
     /// Compiles a unit on its own, to learn its symbols without understanding its IR.

@@ -89,7 +89,8 @@ fn receive_build_publish(
         let manifest = write_manifest(call, &library)?;
         Ok((built, library, manifest, store.complete_outputs()?))
     };
-    let result = despite_damage(call, attempt);
+    let build = || despite_damage(call, attempt);
+    let result = if package.in_build_script() { report.showing_progress(build) } else { build() };
     let (built, library, manifest, outputs) =
         result.map_err(|error| if disabled { error } else { after_failure(call, error) })?;
     tell_dependents(call, &library, &manifest);

@@ -1,17 +1,16 @@
 //! Has the compiler describe one source for the host or for one target.
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use super::model::Interface;
 use super::named;
 use super::probe::{self, Teller};
 use super::question::Question;
-use super::read::{self, Format};
+use super::read;
 use super::user_files::{self, UserFiles};
 use crate::cache::{Blobs, Task, blobs};
 use crate::context::Context;
-use crate::error::{BindingsCause, Error, ErrorKind, IoContext, Result};
+use crate::error::{BindingsCause, Error, ErrorKind, Result};
 use crate::formats::digest::Digest;
 use crate::formats::json;
 use crate::formats::kernel_bodies::{Bodies, Shape};
@@ -63,16 +62,10 @@ impl Examiner<'_> {
     pub fn examine(&self, target: Option<&Target>, first: Option<&Interface>) -> Result<Digest> {
         let (store, text) = (self.context.store, &self.text()?);
         let passes = Passes { examiner: self, target, text, is_moved: false };
+        let names = self.context.request.bindings.names.iter();
         let questions: &Vec<_> = &match first {
             Some(first) => passes.teller().questions_from(first).into_iter().collect(),
-            None => self
-                .context
-                .request
-                .bindings
-                .names
-                .iter()
-                .flat_map(|it| named::questions(it))
-                .collect(),
+            None => names.flat_map(|name| named::questions(name)).collect(),
         };
         let bodies = Bodies::of(text);
         let outline = Digest::of_all([&*bodies.outline()].into_iter().chain(bodies.shared_names()));
@@ -104,9 +97,7 @@ impl Examiner<'_> {
         if source.members().is_empty() {
             self.context.input(&source.path)?;
         }
-        let bytes = paths::read(&source.path)?;
-        let text = String::from_utf8_lossy(&bytes);
-        Ok(text.into_owned())
+        Ok(paths::text_in(&source.path))
     }
 }
 
@@ -187,18 +178,13 @@ impl Passes<'_> {
     ) -> Result<T> {
         let (&Examiner { context, vendor, subject, symbols }, teller) =
             (self.examiner, self.teller());
-        let format = match teller {
-            Teller::ClangForDevice => Format::DeviceIr,
-            Teller::ClangForHost => Format::HostIr,
-            Teller::Gcc => Format::HostObject { is_hip: !context.request.options.cuda },
-            Teller::NvccForDevice => Format::Cubin,
-        };
+        let is_hip = !context.request.options.cuda;
         let keep = &|output: &Output| {
             let bytes = paths::read(output.file)?;
             let files = UserFiles::new(context, output, subject.source, self.text);
             let unreadable = || Error::of(BindingsCause::Unreadable(subject.source.shown.clone()));
-            let mut interface =
-                read::interface(&bytes, format, &|path| files.find(path)).ok_or_else(unreadable)?;
+            let mut interface = read::interface(&bytes, teller, is_hip, &|path| files.find(path))
+                .ok_or_else(unreadable)?;
             teller.apply_answers(&mut interface, questions);
             files.add_guesses(&mut interface);
             keep(interface)

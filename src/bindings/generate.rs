@@ -13,7 +13,7 @@ use crate::cargo::package::Package;
 use crate::context::{BuiltFor, Context};
 use crate::error::{BindingsCause, Error, Result, ScriptCause};
 use crate::formats::digest::Digest;
-use crate::formats::json;
+use crate::formats::{cpp, json};
 use crate::host::code::HostObject;
 use crate::link::ModuleFile;
 use crate::settings::bindings::Bound;
@@ -53,19 +53,13 @@ pub(crate) fn write(
     // Rust code can name only the crates that its own depends on.
     let direct = context.received.iter().filter(|library| library.is_direct);
     let received = &SharedTypes::from_iter(direct.flat_map(|it| it.rust_types.clone()));
-    let own = || Embedded {
-        module: None,
-        name: name.clone(),
-        file: format!("{name}.{}", context.tools.platform.fat_binary_extension()),
-    };
-    let embedded = modules.iter().map(|ModuleFile { name, path }| Embedded {
-        module: Some(name.clone()),
-        name: name.clone(),
-        file: paths::file_name(path).to_owned(),
+    let own = || Embedded { module: None, name: name.clone(), stem: name.clone() };
+    let embedded = modules.iter().map(|ModuleFile { name, path }| {
+        let stem = paths::file_name(&path.with_extension("")).to_owned();
+        Embedded { module: Some(name.clone()), name: name.clone(), stem }
     });
-    let mut embedded: Vec<_> =
-        (request.device_only && request.has_code()).then(own).into_iter().chain(embedded).collect();
-    embedded.sort_by(|one, other| one.module.cmp(&other.module));
+    let embedded = embedded.chain((request.device_only && request.has_code()).then(own));
+    let embedded = Vec::from_iter(BTreeSet::from_iter(embedded));
 
     // Most edits change no signature, and then nothing is read or written again.
     let mut inputs =
@@ -95,12 +89,8 @@ pub(crate) fn write(
 }
 
 fn check_export(package: &Package, module: &str) -> Result<()> {
-    let is_name = |part: &str| {
-        let is_letter = |c: char| c.is_alphanumeric() || c == '_';
-        part.starts_with(|c: char| !c.is_numeric()) && part.chars().all(is_letter)
-    };
-    if !module.split("::").all(|part| is_name(part) && !["crate", "self", "super"].contains(&part))
-    {
+    let is_name = |part| cpp::is_name(part) && !["crate", "self", "super"].contains(&part);
+    if !module.split("::").all(is_name) {
         return Err(Error::of(BindingsCause::NotARustPath(module.into())));
     }
     match package.in_build_script() && !package.has_links {

@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::write::{Files, Toolkit, WITHOUT_CODE, tables_file};
+use super::write::{Files, WITHOUT_CODE, tables_file};
 use crate::call::Call;
-use crate::context::{BuiltFor, Tools};
+use crate::context::BuiltFor;
 use crate::error::{BindingsCause, Error, IoContext, Result};
 use crate::formats::digest::Digest;
-use crate::formats::target::Platform;
+use crate::formats::target::Target;
 use crate::sys::paths;
 
 pub(super) fn archs_file(library: &str) -> String {
@@ -33,25 +33,8 @@ pub(super) fn generated(call: Call, built_for: BuiltFor, files: Digest) -> Resul
             ));
         }
     }
-    let archs: Vec<_> = built_for.targets.iter().map(ToString::to_string).collect();
-    let tables =
-        tables.text(&archs.join(", "), &Vec::from_iter(built_for.toolchains.iter().map(toolkit)));
-    publish(call, rust.as_bytes(), &archs.join(", "), &tables)
-}
-
-fn toolkit(tools: &Tools) -> Toolkit<'_> {
-    let library_dir = &tools.library_dir;
-    // `libamdhip64.so` leads to a file such as `libamdhip64.so.6.4.43484`.
-    let major_version = |file| {
-        let real = library_dir.join(file).canonicalize().ok()?;
-        paths::file_name(&real).split_once(".so.")?.1.split('.').next()?.parse().ok()
-    };
-    match tools.platform {
-        Platform::Amd => {
-            Toolkit::Hip { library_dir, major: major_version("libamdhip64.so").unwrap_or(0) }
-        }
-        Platform::Nvidia => Toolkit::Cuda { major: major_version("libcudart.so").unwrap_or(0) },
-    }
+    let archs = Vec::from_iter(built_for.targets.iter().map(Target::as_str)).join(", ");
+    publish(call, rust.as_bytes(), &archs, &tables.text(&archs, built_for.toolchains))
 }
 
 /// Git and editors may change a copy's line endings.

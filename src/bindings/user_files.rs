@@ -1,12 +1,10 @@
 //! The source and the headers of one pass, other than the system's.
 
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 use super::model::{Interface, Item, Kind, Name};
 use super::read::{Comments, UserFile};
-use crate::cargo::manifest::Identity;
 use crate::context::Context;
 use crate::formats::kernel_bodies::Bodies;
 use crate::sources::compiled::Output;

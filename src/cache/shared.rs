@@ -68,7 +68,7 @@ fn size_limit(env: &Env) -> Result<Option<u64>> {
     size.ok_or_else(|| Error::of(SettingCause::BadCacheSize { value: value.into() }))
 }
 
-pub(crate) struct SharedCache {
+pub struct SharedCache {
     /// What a warning calls it.
     name: &'static str,
     pub(super) folder: PathBuf,
@@ -78,13 +78,14 @@ pub(crate) struct SharedCache {
 }
 
 /// One file of the cache.
-pub(crate) struct Entry {
+pub struct Entry {
     pub last_used: SystemTime,
     pub size: u64,
     pub path: PathBuf,
 }
 
 impl SharedCache {
+    /// The cache in `HIP_BUILD_CACHE_DIR`.
     pub fn from_env(env: &Env) -> Result<Option<Self>> {
         let Some(folder) = env.path("HIP_BUILD_CACHE_DIR") else { return Ok(None) };
         if !folder.is_absolute() {
@@ -220,7 +221,7 @@ fn prepare_draft(path: &Path) -> io::Result<(&Path, String)> {
 }
 
 /// Reads `1048576`, `500M`, `1.5 GiB` or `5gb`. Units are powers of 1024.
-pub(crate) fn parse_size(text: &str) -> Option<u64> {
+pub fn parse_size(text: &str) -> Option<u64> {
     let text = text.trim_matches(['"', '\'', ' ']).to_ascii_lowercase();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let unit = unit.trim_end_matches("ib").trim_end_matches('b');

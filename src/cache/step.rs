@@ -6,7 +6,7 @@ use super::task::Task;
 use crate::formats::digest::Digest;
 
 /// Part of every key. Raise the number when a step gives another result for the same inputs.
-const EDITION: &str = concat!(env!("CARGO_PKG_VERSION"), "/7");
+const EDITION: &str = concat!(env!("CARGO_PKG_VERSION"), "/8");
 
 /// One piece of work, described by everything that its result depends on.
 #[derive(Clone)]

@@ -294,7 +294,7 @@ pub(crate) fn receive(env: &Env, reader: &str) -> Result<Vec<Library>> {
 }
 
 /// The images that no other replaces, each with the library that made it.
-pub(crate) fn live_images(libraries: &[Library]) -> Vec<(&Library, &Image)> {
+pub fn live_images(libraries: &[Library]) -> Vec<(&Library, &Image)> {
     let images = || {
         libraries
             .iter()

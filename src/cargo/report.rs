@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use super::package::Package;
 use crate::error::Error;
 use crate::formats::diagnostics::{self, Diagnostic};
+use crate::sys::progress::Progress;
 use crate::sys::{lock, os, progress};
 
 pub(crate) enum Directive {
@@ -63,21 +65,22 @@ pub(crate) struct Report {
     directives: Mutex<Vec<Directive>>,
     /// The first line of each compiler warning so far.
     headlines: Mutex<BTreeSet<String>>,
-    progress: Option<progress::Display>,
+    pub progress: Arc<Progress>,
 }
 
 #[expect(clippy::print_stdout, clippy::print_stderr, reason = "this is the one printer")]
 impl Report {
-    #[cfg(feature = "cli")]
-    pub fn with_progress(display: progress::Display) -> Self {
-        Self { progress: Some(display), ..Self::default() }
-    }
-
-    /// Where progress goes while the build runs. Cargo shows a script's output as it comes under
-    /// `-vv`, and otherwise only if the script fails.
-    pub fn progress_display(&self, in_build_script: bool) -> Option<progress::Display> {
-        let for_cargo = || Arc::new(|line: &str| println!("progress: {}", one_line(line))) as _;
-        self.progress.clone().or_else(|| in_build_script.then(for_cargo))
+    /// Prints each change of progress while a build script does `work`. Cargo shows a script's
+    /// output as it comes under `-vv`, and otherwise only if the script fails.
+    pub fn showing_progress<T>(&self, work: impl FnOnce() -> T) -> T {
+        let mut shown = String::new();
+        let show = || {
+            let line = self.progress.line();
+            if std::mem::replace(&mut shown, line.clone()) != line {
+                println!("progress: {}", one_line(&line));
+            }
+        };
+        progress::ticking(Duration::from_secs(1), show, work)
     }
 
     /// Has Cargo run the script again when `path` changes, unless the script itself writes it.

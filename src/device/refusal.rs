@@ -1,7 +1,6 @@
 //! Turns the planner's refusals into errors. This is not in the planner, because some of the advice
 //! needs a look at the source files, and the planner reads none.
 
-use std::fs;
 use std::path::Path;
 
 use crate::call::Call;

@@ -1,7 +1,5 @@
 //! Errors in the choice of GPU architectures.
 
-use super::ErrorKind;
-
 const HOW_TO_NAME: &str = "name one with HIP_BUILD_ARCH, for example in .cargo/config.toml:\n\
     \x20   [env]\n\
     \x20   HIP_BUILD_ARCH = \"gfx90a\"  # or, for NVIDIA, such as \"sm_90\"";

@@ -22,10 +22,6 @@ pub enum FormatCause {
 
     #[error("cannot write the object that carries an image: {cause}")]
     UnwritableObject { cause: object::write::Error },
-
-    #[cfg(feature = "cli")]
-    #[error("the bitcode in {name} is damaged, or from a newer compiler{tool}")]
-    UnreadableBitcode { name: String, tool: super::ToolFailure },
 }
 
 impl FormatCause {

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use super::ErrorKind;
-
 #[derive(Debug, thiserror::Error)]
 pub enum SettingCause {
     #[error("{name} is `{value}`, which is neither on nor off\nhelp: set {name} to 1 or 0")]
@@ -41,8 +39,4 @@ pub enum SettingCause {
          help: rename it: Cargo cannot be told about such a path"
     )]
     PathUnfitForCargo { path: PathBuf },
-
-    #[cfg(feature = "cli")]
-    #[error("the path {path:?} is not UTF-8\nhelp: rename it")]
-    PathNotText { path: PathBuf },
 }

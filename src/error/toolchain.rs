@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{ErrorKind, ToolFailure, indented};
+use super::{ToolFailure, indented};
 
 /// In these, `setting` is the variable or builder method that named a path.
 #[derive(Debug, thiserror::Error)]

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use object::elf::{EM_AMDGPU, SHF_WRITE};
+use object::elf::EM_AMDGPU;
 use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
 use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use serde::{Deserialize, Serialize};
@@ -183,8 +183,8 @@ fn variables<'a>(file: &ElfFile64<'a, LE>) -> Result<BTreeMap<&'a [u8], Storage>
             continue;
         };
         let section = file.section_by_index(section).map_err(damaged)?;
-        let writable = section.elf_section_header().sh_flags(LE) & u64::from(SHF_WRITE) != 0
-            && section.name() != Ok(".data.rel.ro");
+        let flags = section.elf_section_header().sh_flags(LE);
+        let writable = super::elf::is_writable(flags, section.name_bytes().unwrap_or_default());
         let name = symbol.name_bytes().map_err(damaged)?;
         allowance =
             allowance.checked_sub(name.len()).ok_or_else(|| damaged("its names overlap"))?;

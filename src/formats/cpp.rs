@@ -41,6 +41,10 @@ pub(crate) fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
+pub(crate) fn is_name(word: &str) -> bool {
+    word.starts_with(|first: char| !first.is_numeric()) && word.chars().all(is_in_word)
+}
+
 /// The tokens without comments and line breaks.
 pub(crate) fn code(text: &str) -> impl Iterator<Item = Token<'_>> + Clone {
     tokens(text).filter(|token| !matches!(token.kind, Kind::Comment | Kind::LineBreak))

@@ -50,6 +50,19 @@ pub(crate) fn definitions(bytes: &[u8]) -> Result<HashMap<String, u64>> {
     defined.map(|symbol| Ok((cubin.name(symbol)?, symbol.st_size(LE)))).collect()
 }
 
+/// The records in a `.nv.info` section that have data, each with the number of what it tells.
+pub(crate) fn info_records(mut rest: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
+    const FORMAT_WITH_DATA: u8 = 4;
+    let records = std::iter::from_fn(move || {
+        let (&[format, what, low, high], after) = rest.split_first_chunk()?;
+        let size = if format == FORMAT_WITH_DATA { u16::from_le_bytes([low, high]) } else { 0 };
+        let data;
+        (data, rest) = after.split_at_checked(size.into())?;
+        Some((what, data))
+    });
+    records.filter(|(_, data)| !data.is_empty())
+}
+
 /// `registered` is what the unit's host object registers, if it has one. Every symbol is taken to
 /// show the host each address that it can.
 pub(crate) fn summarise(bytes: &[u8], registered: Option<&Registrations>) -> Result<Summary> {

@@ -8,13 +8,12 @@ use object::read::elf::ElfFile64;
 use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol, SymbolFlags};
 
 use super::code_object::{Code, Kernel};
-use super::cubin::{CONSTANT_MEMORY, GLOBAL_MEMORY, KERNEL};
+use super::cubin::{self, CONSTANT_MEMORY, GLOBAL_MEMORY, KERNEL};
 use super::fatbin::{self, Entry, Kind, Packing};
+use super::number;
 use crate::error::Problem;
 
-/// A section of records: a format, what it tells, and a value or the size of one.
-const FUNCTION_INFO: &str = ".nv.info";
-const SIZED_FORMAT: u8 = 4;
+// What a record in the section `.nv.info` tells of a function.
 const STACK_SIZE: u8 = 0x12;
 const REGISTERS: u8 = 0x2f;
 /// A stack of this size is one whose size depends on what the kernel calls at run time.
@@ -41,9 +40,9 @@ impl FatBinary {
             Packing::None => 0,
             Packing::Lz4 { unpacked_size } | Packing::Zstd { unpacked_size } => unpacked_size,
         };
-        let size = entries.iter().map(unpacked_size).fold(0, u64::saturating_add);
-        if size > limit {
-            return Err(Problem::BundleTooLarge { size: size as usize, limit });
+        let size = entries.iter().map(unpacked_size).fold(0, usize::saturating_add);
+        if size as u64 > limit {
+            return Err(Problem::BundleTooLarge { size, limit });
         }
         let size = rest.len() - start - after.len();
         let mut listing = Self { size, compression: None, codes: Vec::new() };
@@ -64,7 +63,7 @@ impl FatBinary {
     pub fn cubin(target: &str, bytes: &[u8]) -> Result<Code, Problem> {
         let damaged = |cause: object::Error| Problem::DamagedCodeObject(cause.to_string());
         let file = ElfFile64::<LE>::parse(bytes).map_err(damaged)?;
-        let info = file.section_by_name(FUNCTION_INFO).map(|section| section.data());
+        let info = file.section_by_name(".nv.info").map(|section| section.data());
         let figures = figures(info.transpose().map_err(damaged)?.unwrap_or_default());
         let sizes: HashMap<_, _> =
             file.sections().filter_map(|it| Some((it.name().ok()?, it.size()))).collect();
@@ -75,7 +74,7 @@ impl FatBinary {
             let SymbolFlags::Elf { st_other, .. } = symbol.flags() else { continue };
             let name = &*String::from_utf8_lossy(symbol.name_bytes().map_err(damaged)?);
             allowance = allowance.checked_sub(name.len()).ok_or(Problem::DamagedFatBinary)?;
-            let figure = |what| figures.get(&(what, symbol.index().0 as u64)).copied();
+            let figure = |what| figures.get(&(what, symbol.index().0)).copied();
             let is_data = symbol.kind() == object::SymbolKind::Data
                 || st_other & (GLOBAL_MEMORY | CONSTANT_MEMORY) != 0;
             if st_other & KERNEL != 0 {
@@ -106,12 +105,12 @@ fn unpack<'a>(entry: &Entry<'a>) -> Result<(Cow<'a, [u8]>, Option<&'static str>)
     let (method, plain) = match entry.packing {
         Packing::None => return Ok((entry.code.into(), None)),
         Packing::Lz4 { unpacked_size } => {
-            ("lz4", lz4_flex::decompress(entry.code, unpacked_size as usize).ok())
+            ("lz4", lz4_flex::decompress(entry.code, unpacked_size).ok())
         }
         Packing::Zstd { unpacked_size } => {
             let mut plain = Vec::new();
             let decoder = zstd::Decoder::with_buffer(entry.code).map(zstd::Decoder::single_frame);
-            let read = decoder.and_then(|it| it.take(unpacked_size).read_to_end(&mut plain));
+            let read = decoder.and_then(|it| it.take(unpacked_size as u64).read_to_end(&mut plain));
             ("zstd", read.ok().map(|_| plain))
         }
     };
@@ -119,18 +118,9 @@ fn unpack<'a>(entry: &Entry<'a>) -> Result<(Cow<'a, [u8]>, Option<&'static str>)
 }
 
 /// The records that give a function a number, by what they tell and the function's symbol.
-fn figures(mut records: &[u8]) -> HashMap<(u8, u64), u64> {
-    let mut figures = HashMap::new();
-    while let Some((&[format, what, low, high], rest)) = records.split_first_chunk() {
-        let size = if format == SIZED_FORMAT { u16::from_le_bytes([low, high]).into() } else { 0 };
-        let Some((value, rest)) = rest.split_at_checked(size) else { break };
-        if let Some((symbol, number)) = fatbin::number(value, 0, 4).zip(fatbin::number(value, 4, 4))
-        {
-            figures.insert((what, symbol), number);
-        }
-        records = rest;
-    }
-    figures
+fn figures(section: &[u8]) -> HashMap<(u8, usize), u64> {
+    let figure = |(what, data)| Some(((what, number(data, 0, 4)?), number(data, 4, 4)? as u64));
+    cubin::info_records(section).filter_map(figure).collect()
 }
 
 fn ptx(target: &str, bytes: &[u8]) -> Code {

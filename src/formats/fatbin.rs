@@ -3,6 +3,7 @@
 //! NVIDIA does not document the layout. We read only the few fields below, which have not moved
 //! since CUDA 10, and leave the making of entries to its own `fatbinary`.
 
+use super::number;
 use super::target::Target;
 
 pub(super) const MAGIC: [u8; 4] = 0xba55_ed50_u32.to_le_bytes();
@@ -16,10 +17,10 @@ const ARCHITECTURE_AT: usize = 28;
 const FLAGS_AT: usize = 40;
 const UNPACKED_SIZE_AT: usize = 56;
 
-const LZ4: u64 = 1 << 13;
-const ZSTD: u64 = 1 << 15;
+const LZ4: usize = 1 << 13;
+const ZSTD: usize = 1 << 15;
 /// The `a` of `sm_90a`, and the `f` of `sm_100f`.
-const SUFFIXES: [(u64, &str); 2] = [(1 << 20, "a"), (1 << 21, "f")];
+const SUFFIXES: [(usize, &str); 2] = [(1 << 20, "a"), (1 << 21, "f")];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -35,8 +36,8 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Packing {
     None,
-    Lz4 { unpacked_size: u64 },
-    Zstd { unpacked_size: u64 },
+    Lz4 { unpacked_size: usize },
+    Zstd { unpacked_size: usize },
 }
 
 pub struct Entry<'a> {
@@ -49,15 +50,9 @@ pub struct Entry<'a> {
     whole: &'a [u8],
 }
 
-/// A little-endian number of `size` bytes.
-pub(super) fn number(bytes: &[u8], at: usize, size: usize) -> Option<u64> {
-    Some(bytes.get(at..at + size)?.iter().rev().fold(0, |sum, &byte| sum << 8 | u64::from(byte)))
-}
-
 /// The entries of the fat binary with which `bytes` begin, and all that follows it.
 pub fn read(bytes: &[u8]) -> Option<(Vec<Entry<'_>>, &[u8])> {
-    let size =
-        usize::try_from(number(bytes, SIZE_AT, 8)?).ok().filter(|_| bytes.starts_with(&MAGIC))?;
+    let size = number(bytes, SIZE_AT, 8).filter(|_| bytes.starts_with(&MAGIC))?;
     let (mut rest, after) = bytes.get(HEADER_SIZE..)?.split_at_checked(size)?;
     let mut entries = Vec::new();
     while !rest.is_empty() {
@@ -84,8 +79,8 @@ pub(crate) fn of_entries<'a>(entries: impl Iterator<Item = &'a Entry<'a>>) -> Ve
 
 impl<'a> Entry<'a> {
     fn read(bytes: &'a [u8]) -> Option<Self> {
-        let header = bytes.get(..number(bytes, ENTRY_HEADER_SIZE_AT, 4)? as usize)?;
-        let size = usize::try_from(number(header, SIZE_AT, 8)?).ok()?;
+        let header = bytes.get(..number(bytes, ENTRY_HEADER_SIZE_AT, 4)?)?;
+        let size = number(header, SIZE_AT, 8)?;
         let whole = bytes.get(..header.len().checked_add(size)?)?;
         let (flags, unpacked_size) =
             (number(header, FLAGS_AT, 8)?, number(header, UNPACKED_SIZE_AT, 8)?);
@@ -104,7 +99,7 @@ impl<'a> Entry<'a> {
         let code = match (packing, kind) {
             (Packing::None, Kind::Ptx) => padded.split(|&byte| byte == 0).next()?,
             (Packing::None, _) => padded,
-            _ => padded.get(..number(header, STORED_SIZE_AT, 4)? as usize)?,
+            _ => padded.get(..number(header, STORED_SIZE_AT, 4)?)?,
         };
         let suffix = SUFFIXES.iter().find(|(flag, _)| flags & flag != 0).map_or("", |it| it.1);
         let target = Target::parse(&format!("sm_{}{suffix}", number(header, ARCHITECTURE_AT, 4)?))?;

@@ -41,10 +41,6 @@ pub(crate) struct Declared<'a> {
     pub is_template: bool,
 }
 
-fn is_name(word: &str) -> bool {
-    word.starts_with(|c: char| c.is_alphabetic() || c == '_')
-}
-
 impl<'a> Bodies<'a> {
     pub fn of(text: &'a str) -> Self {
         let mut found = Self { text, tokens: tokens(text).unwrap_or_default(), bodies: Vec::new() };
@@ -78,7 +74,7 @@ impl<'a> Bodies<'a> {
 
     fn names_in_bodies(&self) -> impl Iterator<Item = &'a str> {
         let within = (0..self.tokens.len()).filter(|&at| self.is_in_body(at));
-        within.map(|at| self.word(at)).filter(|word| is_name(word))
+        within.map(|at| self.word(at)).filter(|word| cpp::is_name(word))
     }
 
     fn replace(&self, mut new: impl FnMut(usize, &str) -> String) -> String {
@@ -135,7 +131,7 @@ impl<'a> Bodies<'a> {
                 name = if self.word(at) == "(" && depth == 0 { Some(at - 1) } else { name };
                 depth += i64::from(self.word(at) == "(") - i64::from(self.word(at) == ")");
             }
-            let name = name.filter(|&at| is_name(self.word(at)))?;
+            let name = name.filter(|&at| cpp::is_name(self.word(at)))?;
             let opens_template = |at| {
                 (self.word(at), self.word(at + 1)) == ("template", "<") && self.word(at + 2) != ">"
             };

@@ -29,3 +29,9 @@ pub(crate) mod target;
 pub(crate) fn json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("our records have only text as the keys of their maps")
 }
+
+/// The little-endian number in the `size` bytes at `at`.
+fn number(bytes: &[u8], at: usize, size: usize) -> Option<usize> {
+    let digits = bytes.get(at..)?.get(..size)?.iter().rev();
+    usize::try_from(digits.fold(0, |sum, &byte| sum << 8 | u64::from(byte))).ok()
+}

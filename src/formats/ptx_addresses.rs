@@ -5,7 +5,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::ir::{Binding, Escape, Kind, Summary, Traffic};
+use super::ir::{Binding, Kind, Summary, Traffic};
+use crate::formats::ir::Fate;
 
 /// The types that hold no address. Bytes are not among them, because any object can be copied in bytes.
 const NARROW: [&str; 9] = ["b16", "s16", "u16", "f16", "b32", "s32", "u32", "f32", "f64"];
@@ -34,17 +35,11 @@ pub(crate) fn refine(summary: &mut Summary, ptx: &str) {
             |word: &str| word.strip_prefix(name).is_some_and(|it| it.starts_with("_param_"));
         let of_parameters = follow(&code, is_parameter);
         let of_results = follow(&code, |word| word.starts_with("retval"));
-        symbol.constants = match follow(&code, |word| constants.contains(word)) {
-            Fate { is_lost: true, .. } => Escape::Shown,
-            Fate { is_passed: true, .. } => Escape::Passed,
-            _ => Escape::Never,
-        };
+        symbol.constants = follow(&code, |word| constants.contains(word)).escape();
         symbol.shows_received =
             of_results.is_lost || of_parameters.is_lost && symbol.kind != Kind::Kernel;
-        symbol.hands_on = of_parameters.is_passed;
-        if !of_parameters.is_lost && !of_parameters.moves_wide {
-            symbol.traffic = Traffic::Never;
-        }
+        symbol.hands_on = of_parameters.is_handed_on;
+        symbol.traffic = symbol.traffic.min(of_parameters.traffic());
         has_local_traffic |= symbol.binding == Binding::Local && symbol.traffic != Traffic::Never;
     }
     // The planner asks only public functions what they do with a parameter that is handed on.
@@ -140,18 +135,6 @@ impl<'t> Instruction<'t> {
     }
 }
 
-/// What a function does with the address that we follow.
-#[derive(Default)]
-struct Fate {
-    /// The address is stored or compared, or goes where we cannot follow it.
-    is_lost: bool,
-    /// The address is returned, or given to another function.
-    is_passed: bool,
-    /// Something that is read or written through the address is wide enough to be an address
-    /// itself.
-    moves_wide: bool,
-}
-
 fn follow(code: &[Instruction], is_start: impl Fn(&str) -> bool) -> Fate {
     let mut registers = HashSet::new();
     loop {
@@ -165,7 +148,7 @@ fn follow(code: &[Instruction], is_start: impl Fn(&str) -> bool) -> Fate {
             match opcode[0] {
                 _ if !is_address && !is_value => {}
                 "ld" if instruction.has("param") => derives = instruction.is_wide(),
-                "st" if instruction.has("param") => fate.is_passed = true,
+                "st" if instruction.has("param") => fate.is_handed_on = true,
                 _ if !is_value => fate.moves_wide |= instruction.is_wide(),
                 // Arguments are stored before the call, so an address here is the callee.
                 "call" => fate.is_lost |= values.iter().any(|it| registers.contains(it)),

@@ -48,7 +48,8 @@ pub(crate) fn demangle_within(text: &str) -> String {
     text.split_inclusive(ends_word).map(readable).collect()
 }
 
-fn without_suffix(symbol: &str) -> &str {
+/// A name without the ending by which clang makes a private one unique.
+pub fn without_suffix(symbol: &str) -> &str {
     [".static.", ".intern."].iter().find_map(|it| symbol.split_once(it)).map_or(symbol, |it| it.0)
 }
 

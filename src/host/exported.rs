@@ -7,7 +7,6 @@
 use super::code::{self, HostObject};
 use crate::cache::Task;
 use crate::error::Result;
-use crate::formats::elf::Editor;
 use crate::runner::Runner;
 
 pub(crate) fn export_c_functions(runner: &Runner, objects: &mut [HostObject]) -> Result<()> {

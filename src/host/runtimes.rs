@@ -78,7 +78,7 @@ struct Runtimes<'a> {
 
 impl Runtimes<'_> {
     fn find(&self, file: &str) -> Option<PathBuf> {
-        self.folders.iter().map(|folder| folder.join(file)).find(|path| path.is_file())
+        paths::folder_with(file, self.folders).map(|folder| folder.join(file))
     }
 
     fn named(&mut self, name: &str, is_static: bool) -> Result<()> {

@@ -2,16 +2,14 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::SystemTime;
 
 use super::code::HostObject;
 use super::compiler::{HostCompiler, quiet_build};
-use crate::cache::{Input, Stamp, Step, Task, Warned};
+use crate::cache::{Stamp, Step, Task};
 use crate::context::Context;
 use crate::error::{CompileCause, Error, IoContext, Result};
-use crate::formats::depfile;
 use crate::formats::digest::Digest;
 use crate::formats::target::Platform;
 use crate::settings::language::Language;
@@ -21,7 +19,7 @@ use crate::sources::database::Entry;
 use crate::sources::headers::Tracker;
 use crate::sources::search::Search;
 use crate::sources::source::{HOST, Source};
-use crate::sources::{flag_files, options, shipped, source};
+use crate::sources::{flag_files, options, shipped};
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
 

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use super::loadable;
 use crate::call::Call;
-use crate::context::Context;
 use crate::device::code::DeviceCode;
 use crate::device::visible;
 use crate::error::{Error, LinkCause, Result};

@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use super::images::{self, Carrier, Outcome};
 use crate::cargo::manifest;
-use crate::context::Context;
 use crate::device::code::DeviceCode;
 use crate::device::refusal::refusal;
 use crate::device::visible;

@@ -4,7 +4,7 @@
 use crate::cache::{Step, Task};
 use crate::context::Context;
 use crate::device::code::DeviceCode;
-use crate::device::machine_code::{Attempt, CodeObject, Job, Rejection};
+use crate::device::machine_code::{Attempt, CodeObject, Job};
 use crate::device::refusal::refusal;
 use crate::device::visible;
 use crate::error::{Error, LinkCause, Result};

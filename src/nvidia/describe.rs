@@ -1,6 +1,6 @@
 //! Has nvcc describe a source: for the host in an object, and for a GPU in a cubin.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::compile::calls;
 use super::compile::compiler::Compiler;
@@ -15,7 +15,7 @@ use crate::sources::described::{DebugPass, Subject};
 use crate::sources::source::{HOST, Source};
 use crate::sources::unity;
 use crate::sys::jobs::Priority;
-use crate::sys::paths::{self, Root};
+use crate::sys::paths::{self};
 
 /// Plain DWARF in the object itself, and each function in one piece. These override the user's.
 const FOR_HOST: [&str; 7] = [

@@ -14,6 +14,8 @@ use crate::formats::ir::{Kind, Symbol};
 /// A kernel of this weight takes about twice as long to compile as the tools take to start.
 const OWN_SLICE: u64 = 48 << 10;
 
+/// A table of this weight takes longer to compile than the tools take to start.
+const OWN_SLICE_FOR_TABLE: u32 = 1 << 20;
 /// Each slice has a copy of the functions that its kernels share, so this bounds that work.
 const MOST_SLICES_OF_A_UNIT: usize = 64;
 
@@ -67,11 +69,18 @@ pub(super) fn clusters(program: &Program, roots: &[Root]) -> Vec<Vec<Root>> {
     }
     join_trivial_units(program, roots, &graph, &mut sets);
 
+    // A large table is a slice of its own, so that editing a kernel that reads it does not cost it.
+    let is_table = |&node: &Node| {
+        let Symbol { kind, weight, uses, .. } = program.symbol(node);
+        let is_large = *kind != Kind::Kernel && *weight >= OWN_SLICE_FOR_TABLE;
+        is_large && uses.is_empty() && is_unoptimised(program, node.unit)
+    };
     let mut clusters = BTreeMap::<usize, Vec<Root>>::new();
-    for &root in roots {
+    for &root in roots.iter().filter(|root| !is_table(&root.node)) {
         clusters.entry(sets.find(graph.position(program, root.node))).or_default().push(root);
     }
-    clusters.into_values().collect()
+    let tables = graph.nodes.into_iter().filter(is_table);
+    clusters.into_values().chain(tables.map(|node| vec![Root { owner: node.unit, node }])).collect()
 }
 
 /// Puts many trivial units into a few slices, by a hash of their names, to save padding.
@@ -114,7 +123,8 @@ fn packs<'a>(program: &Program<'a, '_>, roots: &[Root]) -> Vec<Pack<'a>> {
         return vec![Pack::Bucket(0); roots.len()];
     }
     let symbols = || roots.iter().map(|root| program.symbol(root.node));
-    let weights = || symbols().map(|symbol| u64::from(symbol.weight));
+    let kernels = || symbols().filter(|symbol| symbol.kind == Kind::Kernel);
+    let weights = || kernels().map(|symbol| u64::from(symbol.weight));
     let large_ones = weights().filter(|&weight| weight >= OWN_SLICE).count();
     let stands_alone = |weight| weight >= OWN_SLICE && large_ones <= MOST_SLICES_OF_A_UNIT;
     let rest: u64 = weights().filter(|&weight| !stands_alone(weight)).sum();

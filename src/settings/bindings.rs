@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::define::Define;
 use crate::error::{BindingsCause, Error, Result};
+use crate::formats::cpp;
 use crate::formats::target::Target;
 
 #[derive(Clone, Debug, Default)]
@@ -23,14 +24,13 @@ pub(crate) struct BindingsRequest {
 /// The name is pasted into C++ that we compile, so text that could be more than a name is refused.
 pub(crate) fn check_cpp_name(method: &'static str, name: &str) -> Result<()> {
     let (start, arguments) = name.split_at(name.find('<').unwrap_or(name.len()));
-    let is_letter = |c: char| c.is_alphanumeric() || c == '_';
+
     let is_paired =
         |[open, close]: [char; 2]| name.matches(open).count() == name.matches(close).count();
-    let is_name =
-        start.trim_end().split("::").all(|it| !it.is_empty() && it.chars().all(is_letter))
-            && arguments.chars().all(|c| is_letter(c) || " :,<>()[]*&+-.".contains(c))
-            && [['<', '>'], ['(', ')'], ['[', ']']].into_iter().all(is_paired)
-            && (method != "instantiate" || name.ends_with('>'));
+    let is_name = start.trim_end().split("::").all(cpp::is_name)
+        && arguments.chars().all(|c| cpp::is_in_word(c) || " :,<>()[]*&+-.".contains(c))
+        && [['<', '>'], ['(', ')'], ['[', ']']].into_iter().all(is_paired)
+        && (method != "instantiate" || name.ends_with('>'));
     is_name
         .then_some(())
         .ok_or_else(|| Error::of(BindingsCause::NotACppName { method, name: name.into() }))

@@ -1,13 +1,13 @@
 //! The only reader of environment variables. It remembers what Cargo should watch.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use crate::error::{Error, Result, SettingCause};
-use crate::sys::lock;
+use crate::sys::{lock, paths};
 
-pub(crate) struct Env {
+pub struct Env {
     variables: BTreeMap<String, String>,
     added: Vec<(String, String)>,
     watched: Mutex<BTreeSet<String>>,
@@ -89,6 +89,14 @@ impl Env {
     pub fn program(&self, name: &str) -> Option<PathBuf> {
         let mut found = which::which_in_all(name, Some(self.unwatched("PATH")?), ".").ok()?;
         found.find(|path| path.is_absolute())
+    }
+
+    /// The program that a user means by `path`: a name on `PATH`, a file, or a folder that holds
+    /// one of `names`.
+    pub fn named_program(&self, path: &Path, names: &[&str]) -> Result<Option<PathBuf>> {
+        let on_path = path.to_str().filter(|it| !it.contains('/')).and_then(|it| self.program(it));
+        let mut files = names.iter().map(|name| path.join(name)).chain([path.to_owned()]);
+        on_path.or_else(|| files.find(|it| it.is_file())).map(|it| paths::absolute(&it)).transpose()
     }
 
     /// Sets a variable for this build and for the tools that it starts.

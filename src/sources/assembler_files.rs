@@ -1,7 +1,6 @@
 //! The files that assembly reads with `.include` and `.incbin`, in a source of its own or in an
 //! `asm` statement. The assembler opens them after preprocessing, so no depfile lists them.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::search::Search;

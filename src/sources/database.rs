@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::source::{Origin, Source};
 use crate::call::Call;
 use crate::cargo::manifest::Library;
 use crate::error::Result;

@@ -1,12 +1,9 @@
 //! The extra passes from which bindings are made, as either compiler is asked for them. Nothing
 //! that they make goes into the program, so asking for bindings cannot change its machine code.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::modules::ModuleSource;
-use super::search::Search;
 use super::source::{Origin, Source};
-use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::target::Target;
 

@@ -1,7 +1,6 @@
 //! Reads response files, which are never given to a compiler. So their flags are checked like any
 //! others, are part of each step's key, and are seen by a wrapper such as ccache.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::call::Call;

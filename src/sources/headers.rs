@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use super::assembler_files::AssemblerFiles;
 use super::candidates::{Candidates, Existing, OfSource, SeenInToolchain};
 use super::compiled::{Keep, Output, Read};
 use super::search::Search;

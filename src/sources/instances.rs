@@ -2,9 +2,8 @@
 //! compiled through a generated file, which includes it and then takes their addresses.
 
 use std::fmt::Write;
-use std::path::Path;
 
-use super::source::{Origin, Source};
+use super::source::Source;
 use super::unity;
 use crate::context::Context;
 use crate::error::{BindingsCause, Error, Result};

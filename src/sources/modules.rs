@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::source::{self, Origin, Source, Wording};
+use super::source::{self, Source, Wording};
 use super::{instances, options};
 use crate::cargo::package::check_name;
 use crate::context::Context;
-use crate::error::{BindingsCause, Error, IoContext, Result};
+use crate::error::{BindingsCause, Error, Result};
 use crate::formats::target::Target;
 use crate::settings::bindings::{ForArch, Module};
 use crate::sys::paths;

@@ -137,9 +137,12 @@ fn doomed_group() -> Result<u32> {
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.program.display())?;
-        self.args.iter().try_for_each(|arg| {
-            let plain = arg.chars().all(|c| c.is_ascii_alphanumeric() || "-_=+/.:,@".contains(c));
-            if plain { write!(f, " {arg}") } else { write!(f, " '{}'", arg.replace('\'', r"'\''")) }
-        })
+        self.args.iter().try_for_each(|arg| write!(f, " {}", for_a_shell(arg)))
     }
+}
+
+/// `word` as a shell must be given it, to pass it on unchanged.
+pub(crate) fn for_a_shell(word: &str) -> String {
+    let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=+/.:,@".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

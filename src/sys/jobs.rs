@@ -93,7 +93,7 @@ pub(crate) struct Jobs {
 
 impl Jobs {
     /// `limit` is the most jobs that may run at once. Without one, there is a job for each core.
-    pub fn new(limit: Option<NonZeroUsize>) -> Self {
+    pub fn new(limit: Option<NonZeroUsize>, progress: Arc<Progress>) -> Self {
         static CLIENT: OnceLock<Option<jobserver::Client>> = OnceLock::new();
         // SAFETY: the descriptors that Cargo passes are claimed once and never closed.
         let client = CLIENT.get_or_init(|| unsafe { jobserver::Client::from_env() });
@@ -110,7 +110,7 @@ impl Jobs {
         let jobserver = client.clone().and_then(|client| client.into_helper_thread(receive).ok());
         let owned = if jobserver.is_some() { 1 } else { threads };
         lock(&pool.slots).free.resize_with(owned, || None);
-        Self { progress: Arc::default(), pool, jobserver, threads }
+        Self { progress, pool, jobserver, threads }
     }
 
     /// The most jobs that can run at once.
@@ -248,7 +248,7 @@ mod tests {
 
     #[test]
     fn results_keep_their_order_and_slots_are_never_exceeded() {
-        let jobs = Jobs::new(NonZeroUsize::new(1));
+        let jobs = Jobs::new(NonZeroUsize::new(1), Arc::default());
         let limit = if jobs.jobserver.is_some() { usize::MAX } else { 1 };
         let running = AtomicUsize::new(0);
         let items: Vec<usize> = (0..200).collect();

@@ -44,6 +44,11 @@ pub(crate) fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
+/// The first of `folders` that holds `file`.
+pub(crate) fn folder_with(file: &str, folders: &[PathBuf]) -> Option<PathBuf> {
+    folders.iter().find(|folder| folder.join(file).is_file()).cloned()
+}
+
 pub(crate) fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }

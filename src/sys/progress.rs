@@ -1,22 +1,16 @@
 //! How far a build has come, for a person who waits.
 
+use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
-use std::thread::{self, JoinHandle};
+use std::thread::{self};
 use std::time::Duration;
 
 use super::lock;
 
-/// A build that ends sooner shows no progress at all.
-const INTERVAL: Duration = Duration::from_secs(1);
-
-/// Shows one line of progress.
-pub(crate) type Display = Arc<dyn Fn(&str) + Send + Sync>;
-
 /// Counts compiles and links, whether they run or turn out to be fresh. Which links are needed is
 /// known only after the compiles, so the number left can grow.
 #[derive(Default)]
-pub(crate) struct Progress(Mutex<State>);
+pub struct Progress(Mutex<State>);
 
 #[derive(Default)]
 struct State {
@@ -46,8 +40,12 @@ impl Progress {
         result
     }
 
-    fn line(&self) -> String {
+    /// Empty until there is work to tell of.
+    pub fn line(&self) -> String {
         let state = lock(&self.0);
+        if state.expected == 0 && state.running.is_empty() {
+            return String::new();
+        }
         let counts =
             format!("{} done, {} left", state.done, state.expected.saturating_sub(state.done));
         let running = Vec::from_iter(state.running.iter().map(|label| ongoing(label))).join(", ");
@@ -62,33 +60,22 @@ fn ongoing(label: &str) -> String {
     format!("{stem}ing {rest}")
 }
 
-/// A thread that shows each change of progress, until this value is dropped.
-pub(crate) struct Ticker(Option<(mpsc::Sender<()>, JoinHandle<()>)>);
-
-impl Ticker {
-    pub fn start(progress: Arc<Progress>, display: Display) -> Self {
-        let (alive, dropped) = mpsc::channel();
-        let thread = thread::spawn(move || {
-            let mut shown = String::new();
-            while dropped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                let line = progress.line();
-                if line != shown {
-                    display(&line);
-                    shown = line;
-                }
+/// Does `work`, and calls `tick` after each `interval` that it takes.
+pub fn ticking<T>(
+    interval: Duration,
+    mut tick: impl FnMut() + Send,
+    work: impl FnOnce() -> T,
+) -> T {
+    let (running, ended) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            while ended.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
+                tick();
             }
         });
-        Self(Some((alive, thread)))
-    }
-}
-
-impl Drop for Ticker {
-    fn drop(&mut self) {
-        if let Some((alive, thread)) = self.0.take() {
-            drop(alive);
-            thread.join().ok();
-        }
-    }
+        let _stops_the_ticks = running;
+        work()
+    })
 }
 
 #[cfg(test)]

@@ -95,7 +95,11 @@ fn compare(graph: &Graph, workspace: &mut Workspace, hip_build: &Path) -> Verdic
 fn forget_earlier_graph(workspace: &Workspace) {
     for entry in fs::read_dir(workspace.output("build")).unwrap() {
         let folder = entry.unwrap().path();
-        if folder.join("out/hip-build").exists() {
+        // The shared cache lies in the folder of the crate `scratch`. Without that folder, Cargo
+        // would compile hip-build again.
+        if folder.join("out/hip-build/v1").exists() {
+            fs::remove_dir_all(folder.join("out/hip-build")).unwrap();
+        } else if folder.join("out/hip-build").exists() {
             fs::remove_dir_all(folder).unwrap();
         }
     }

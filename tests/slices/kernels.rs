@@ -167,3 +167,27 @@ fn setting_follows_the_profile_then_the_builder_then_the_variable() {
     workspace.env("HIP_BUILD_INCREMENTAL", "1").edit("app/hip/value.hip", "1)", "2)");
     assert!(is_incremental(&workspace, "dev"));
 }
+
+#[test]
+fn large_table_is_compiled_apart_from_the_kernels_that_use_it() {
+    let numbers = Vec::from_iter((1_000_000..1_090_000).map(|it| it.to_string())).join(",");
+    let code = format!(
+        "__device__ const int fixed[] = {{{numbers}}};
+         __device__ int changed[] = {{{numbers}}};
+         ON_GPU(first, changed[7] = fixed[changed[0] % 1000 + 5])
+         ON_GPU(second, changed[7] + 1)"
+    );
+    for project in projects(&code) {
+        assert_eq!(subjects(&project.build(), "linked").len(), 3);
+
+        project.edit("large.hip", "+ 5]", "+ 6]");
+        let build = project.build();
+        assert_eq!(compiled_kernels(&build), ["first"]);
+        assert_eq!(project.values(&build, ["first", "second"]), [1_000_006, 1_000_007]);
+
+        project.edit("large.hip", "fixed[] = {1000000,", "fixed[] = {1000000,0,");
+        let build = project.build();
+        assert_eq!(compiled_kernels(&build), ["large.hip"]);
+        assert_eq!(project.values(&build, ["first", "second"]), [1_000_005, 1_000_006]);
+    }
+}

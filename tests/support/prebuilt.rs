@@ -35,7 +35,7 @@ pub fn shared_hip_build() -> String {
     format!("hip-build = {{ package = {SHARED_LIBRARY:?}, path = {folder:?} }}")
 }
 
-/// A target folder in which hip-build is already compiled. Each workspace starts with a copy.
+/// A target folder in which hip-build and hip-launch are compiled. Each workspace starts with a copy.
 pub struct Template {
     folder: PathBuf,
 }
@@ -84,7 +84,9 @@ impl Template {
         let template = CrateFiles {
             name: "template".to_owned(),
             build_dependencies: vec![shared_hip_build()],
-            manifest_tail: format!("{more_dependencies}[workspace]\n{PROFILE}"),
+            manifest_tail: format!(
+                "{more_dependencies}[dependencies.hip-launch]\npath = \"{PROJECT}/hip-launch\"\n[workspace]\n{PROFILE}"
+            ),
             script: Some("fn main() {}".to_owned()),
             ..CrateFiles::default()
         };

@@ -3,7 +3,6 @@
 //! clang reads those that `--config` names. From version 16 it also looks for files such as
 //! `clang++.cfg`, beside itself and in two folders that flags can change. It tells us which it found.
 
-use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use super::dry_run;

@@ -1,12 +1,9 @@
 //! Learns from `clang -###` how it would link device code, so that our links match its own.
 
-use std::sync::Mutex;
-
 use super::arguments::Arguments;
 use super::dry_run;
 use super::flags;
 use crate::amd::context::Context;
-use crate::amd::toolchain::Toolchain;
 use crate::amd::toolchain::driver_jobs;
 use crate::cache::Task;
 use crate::error::{CompileCause, Error, Result};

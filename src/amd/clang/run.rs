@@ -1,21 +1,16 @@
 //! One run of clang, and what it read and said.
 
 use std::borrow::Cow;
-use std::fs;
 use std::path::Path;
-use std::sync::Arc;
-use std::time::SystemTime;
 
 use super::arguments::Arguments;
 use super::flags;
 use crate::amd::context::Context;
 use crate::cache::Step;
-use crate::error::{CompileCause, IoContext, Result};
-use crate::formats::depfile;
+use crate::error::{CompileCause, Result};
 use crate::formats::digest::Digest;
 use crate::sources::compiled::{Read, depfile_of};
 use crate::sources::headers::Tracker;
-use crate::sources::options;
 use crate::sources::search::Search;
 use crate::sources::source::Source;
 use crate::sys::command::Command;

@@ -3,7 +3,7 @@
 use super::arguments::Arguments;
 use crate::amd::context::Context;
 use crate::amd::cuda;
-use crate::amd::toolchain::{Toolchain, driver_jobs};
+use crate::amd::toolchain::driver_jobs;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::sources::search::Search;

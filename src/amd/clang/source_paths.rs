@@ -4,15 +4,12 @@
 //! shared through a cache, but a debugger finds a source only by its real path. `__FILE__` is always
 //! `<package>/hip/fill.hip`; the rest depends on the [`Naming`].
 
-use std::path::{Path, PathBuf};
-
 use crate::cache::{Step, Task};
 use crate::error::Result;
 use crate::formats::digest::Digest;
-use crate::formats::elf::Editor;
 use crate::host;
 use crate::runner::Runner;
-use crate::sys::paths::{Root, Roots};
+use crate::sys::paths::Roots;
 
 /// Asks for debug information that [`localize`] can correct: from DWARF 5 on, all paths are in tables
 /// of strings. `--debug` means `-g`. No flag of a user's reaches clang in this spelling.

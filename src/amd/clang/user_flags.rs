@@ -8,7 +8,6 @@ use crate::cache::Task;
 use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::settings::flag::UserFlags;
-use crate::settings::options::CommonFlag;
 
 impl Context<'_> {
     pub fn user_flags(&self) -> Result<&UserFlags> {

@@ -1,32 +1,25 @@
 //! Decides when each pass of each source runs, and gathers their results.
 
-use std::cmp::Reverse;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::pass::Passes;
 use super::unity_statics;
-use crate::amd::clang::driver::LinkFlags;
 use crate::amd::clang::flags;
 use crate::amd::clang::run::Recipe;
 use crate::amd::context::Context;
 use crate::amd::ir_store::IrStore;
 use crate::cargo::manifest::{Host, Unit, Variant};
 use crate::device::code::{DeviceCode, ModuleCode, OrdinaryForm, unit_of};
-use crate::device::host_uses;
-use crate::device::machine_code::{Attempt, CodeObject, Rejection};
+use crate::device::machine_code::CodeObject;
 use crate::error::Result;
-use crate::formats::digest::Digest;
 use crate::formats::elf::{self, Registrations};
 use crate::formats::ir::{Binding, Symbol};
 use crate::formats::target::Target;
-use crate::host::code::{Adapted, HostObject};
-use crate::sources::database::{self, Entry};
+use crate::host::code::Adapted;
+use crate::sources::database::Entry;
 use crate::sources::inputs::Inputs;
-use crate::sources::modules::{self, ModuleSource};
-use crate::sources::source::{self, Source};
-use crate::sources::{instances, unity};
+use crate::sources::source::Source;
 use crate::sys::jobs::{self, Backlog, Priority, both};
 use crate::sys::once::Once;
 use crate::sys::paths;

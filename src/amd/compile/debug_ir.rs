@@ -1,15 +1,13 @@
 //! Has clang describe a source's types and functions, as debug information in IR. These passes stop
 //! before any optimisation.
 
-use std::fs;
 use std::path::PathBuf;
 
 use super::compiler::Compiler;
-use crate::amd::clang::source_paths;
 use crate::cache::Blobs;
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 use crate::sources::compiled::Keep;
-use crate::sources::described::{DebugPass, Subject};
+use crate::sources::described::DebugPass;
 use crate::sources::source::Source;
 use crate::sources::unity;
 use crate::sys::jobs::Priority;

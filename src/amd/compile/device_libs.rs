@@ -1,7 +1,5 @@
 //! Bitcode libraries that clang links into each source.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::amd::context::Context;
@@ -9,13 +7,11 @@ use crate::amd::ir_store::{IrStore, NewIr};
 use crate::amd::toolchain::Toolchain;
 use crate::cache::Task;
 use crate::error::{CompileCause, Error, Result};
-use crate::formats::ir::{Binding, Kind};
+use crate::formats::ir::{BITCODE_MAGIC, Binding, Kind};
 use crate::formats::symbol_name::demangle;
 use crate::formats::target::Target;
 use crate::sources::assembler_files::AssemblerFiles;
 use crate::sys::paths;
-
-const BITCODE_MAGIC: [u8; 4] = *b"BC\xc0\xde";
 
 /// The flags that link the user's libraries for `target`. `defaults` are ROCm's own.
 pub(super) fn flags(
@@ -60,7 +56,7 @@ fn refuse_state(context: &Context, ir: &IrStore, target: &Target, path: &Path) -
         .input("the library", context.input(path)?);
     let variable = context.store.text(&step, || {
         // `llvm-link` would also accept text, and an empty file, but clang does not.
-        if !paths::read(path)?.starts_with(&BITCODE_MAGIC) {
+        if !paths::read(path)?.starts_with(BITCODE_MAGIC) {
             return Err(Error::of(CompileCause::DeviceLibIsNoBitcode(shown.clone())));
         }
         let new = NewIr::of_bitcode("", &shown, target);

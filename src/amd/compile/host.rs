@@ -5,15 +5,12 @@
 //! - the same with a hash on both names, both undefined (clang 19 to 22);
 //! - no constructor, only a table in `llvm_offload_entries` (the new offload driver).
 
-use std::fs;
 use std::path::Path;
 
 use crate::amd::context::Context;
-use crate::cache::Task;
-use crate::error::{CompileCause, Error, IoContext, Result};
-use crate::formats::digest::Digest;
+use crate::error::{CompileCause, Error, Result};
 use crate::formats::elf::{self, ENTRIES, ENTRY_SIZE, Editor, Place};
-use crate::formats::{host_symbols, json};
+use crate::formats::host_symbols;
 use crate::host::code::Adapted;
 use crate::host::compiler::{HostCompiler, quiet_build, registration_object};
 use crate::sources::source::Source;

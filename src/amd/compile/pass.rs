@@ -1,11 +1,10 @@
 //! The passes over one source: one for the host, and one for each target.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use super::{device_libs, host, temporaries};
 use crate::amd::clang::arguments::Arguments;
-use crate::amd::clang::driver::{self, LinkFlags};
+use crate::amd::clang::driver::{self};
 use crate::amd::clang::flags::{self, Flags};
 use crate::amd::clang::run::{Compile, Recipe, Recipes};
 use crate::amd::clang::search;
@@ -14,7 +13,7 @@ use crate::amd::context::Context;
 use crate::amd::ir_store::{IrStore, NewIr};
 use crate::amd::precompiled::choice::Precompiled;
 
-use crate::cache::{Blobs, Input, Step, Task, Warned};
+use crate::cache::{Blobs, Step, Task};
 use crate::cargo::manifest::Variant;
 use crate::device::machine_code::CodeObject;
 use crate::error::Result;
@@ -25,7 +24,6 @@ use crate::sources::assembler_files::AssemblerFiles;
 use crate::sources::compiled::{Keep, Output, Read};
 use crate::sources::headers::Tracker;
 use crate::sources::prebuilt;
-use crate::sources::search::Search;
 use crate::sources::source::{HOST, Origin, Source};
 use crate::sys::jobs::Priority;
 use crate::sys::paths;

@@ -3,15 +3,12 @@
 //! With that flag clang works differently, and can even give other code. So the program is built
 //! without it, and clang runs once more for these files alone.
 
-use std::path::PathBuf;
 use std::time::SystemTime;
 
 use crate::amd::clang::run::Compile;
-use crate::cache::{Input, Step, Task, blobs};
+use crate::cache::{Step, Task, blobs};
 use crate::error::Result;
 use crate::formats::digest::Digest;
-use crate::sources::source::Source;
-use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
 const OUTPUT: &str = "output";

@@ -3,7 +3,7 @@
 use crate::amd::context::Context;
 use crate::cache::Task;
 use crate::device::machine_code::CodeObject;
-use crate::error::{IoContext, LinkCause, Result};
+use crate::error::{LinkCause, Result};
 use crate::formats::bundle::{self, ALIGNMENT, HOST_ID, id};
 use crate::sys::paths;
 

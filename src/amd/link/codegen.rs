@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use super::remarks;
-use crate::amd::clang::driver::{INTERNALISE, LinkFlags, optimising_flag};
+use crate::amd::clang::driver::{INTERNALISE, optimising_flag};
 use crate::amd::clang::ptx;
 use crate::amd::context::Context;
 use crate::amd::ir_store::IrStore;

@@ -26,7 +26,6 @@ use crate::formats::digest::Digest;
 use crate::sources::compiled::Read;
 use crate::sources::source::Source;
 use crate::sys::command::Command;
-use crate::sys::jobs::Priority;
 use crate::sys::{lock, paths};
 
 const INCLUDED_FROM: &str = "In file included from ";

@@ -2,7 +2,6 @@
 //! between CUDA and HIP. Its macros come before `hip_runtime.h`, so no prelude can hold that for
 //! these sources. The user's header is then precompiled in its place, once for all of them.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::pch::Pch;

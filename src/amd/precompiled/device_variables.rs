@@ -6,11 +6,9 @@
 
 use super::pch::Wanted;
 use super::preprocessed::{last_statement, pieces, without_definitions};
-use crate::amd::clang::run::Compile;
 use crate::cache::Task;
 use crate::error::Result;
 use crate::formats::cpp;
-use crate::sys::jobs::Priority;
 use crate::sys::os::occurrences;
 
 /// The attributes for which `__device__`, `__constant__` and `__managed__` stand.

@@ -1,8 +1,6 @@
 //! Reads the preprocessor directives with which a file begins. It stops at the first line of code,
 //! and at anything unusual.
 
-use std::path::Path;
-
 use crate::formats::cpp::{self, Token};
 
 pub(crate) struct Directive<'a> {

@@ -14,7 +14,6 @@ use crate::amd::clang::run::Compile;
 use crate::cache::Task;
 use crate::error::Result;
 use crate::sources::search::Search;
-use crate::sys::jobs::Priority;
 use crate::sys::os;
 
 pub(crate) const WARNING_FLAGS: [&str; 2] =

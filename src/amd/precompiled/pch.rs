@@ -7,7 +7,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::amd::clang::arguments::Arguments;
 use crate::amd::clang::run::Compile;
 use crate::cache::Store;
 use crate::cache::{Step, Task, blob};
@@ -17,10 +16,8 @@ use crate::formats::json;
 use crate::sources::compiled::Read;
 use crate::sources::headers::{Lookup, Tracked};
 use crate::sources::options;
-use crate::sources::search::Search;
-use crate::sources::source::Source;
 use crate::sys::command::Command;
-use crate::sys::jobs::{self, Priority};
+use crate::sys::jobs::{self};
 use crate::sys::paths;
 
 const EXTENSION: &str = "pch";

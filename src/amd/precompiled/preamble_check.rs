@@ -2,8 +2,6 @@
 //! tells, in a fraction of the time that precompiling takes.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::Path;
 
 use super::device_variables;
 use super::initialisers;
@@ -12,10 +10,9 @@ use super::pch::{INSTANTIATE_TEMPLATES, Pch, Status, Wanted};
 use super::preamble::Preamble;
 use crate::amd::clang::run::Compile;
 use crate::cache::{Step, Task};
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 use crate::sources::compiled::Read;
 use crate::sources::source::HOST;
-use crate::sys::jobs::Priority;
 use crate::sys::paths;
 
 /// A preamble saves time only if it holds this many bytes of headers more than the shared header

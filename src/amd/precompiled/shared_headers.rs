@@ -13,7 +13,6 @@ use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::sources::compiled::Read;
 use crate::sources::source::Source;
-use crate::sys::jobs::Priority;
 use crate::sys::once::Once;
 
 /// A header that several sources may use.

@@ -17,7 +17,7 @@ pub(crate) use probe::driver_jobs;
 use search::Search;
 
 use crate::cache::{Store, programs};
-use crate::error::{Error, MissingTool, Result, ToolchainCause};
+use crate::error::{CompileCause, Error, MissingTool, Result, ToolchainCause};
 use crate::formats::digest::Digest;
 use crate::settings::env::Env;
 use crate::sys::command::Command;
@@ -198,13 +198,17 @@ impl Toolchain {
         self.command(self.llvm_bin_dir.join(name))
     }
 
-    /// The command that prints a bitcode file as text.
-    pub(crate) fn print_bitcode(&self, file: &Path) -> Command {
+    /// A bitcode file as text. Messages call it `shown`.
+    pub(crate) fn print_bitcode(&self, file: &Path, shown: &str) -> Result<String> {
         // From a plain input, `llvm-link` would leave out the inline definitions that nothing uses.
         let command = self.tool("llvm-link").args(["-S", "-o", "-", "/dev/null", "--override"]);
         // Until version 17, bitcode may have typed pointers, and would be printed with them.
         let has_typed_pointers = self.clang_major < 17;
-        command.path(file).args(has_typed_pointers.then_some("-opaque-pointers"))
+        let command = command.path(file).args(has_typed_pointers.then_some("-opaque-pointers"));
+        let (file, toolchain) = (shown.to_owned(), self.description());
+        Ok(command
+            .run(|failure| CompileCause::UnreadableBitcode { file, toolchain, failure })?
+            .stdout)
     }
 
     /// What two crates must share for one to link the other's bitcode.

@@ -9,6 +9,7 @@ use crate::sys::command::Command;
 use crate::sys::paths;
 
 const RUNTIME_HEADER: &str = "include/hip/hip_runtime.h";
+const CLANGS: [&str; 2] = ["clang++", "clang"];
 const METHOD: &str = "`HipBuild::compiler`";
 
 pub(super) struct Installation {
@@ -94,12 +95,8 @@ impl<'a> Search<'a> {
         if is_hipcc(&path) {
             return Err(Error::of(ToolchainCause::HipccNamed { setting }));
         }
-        let on_path = path
-            .to_str()
-            .filter(|name| !name.contains('/'))
-            .and_then(|name| self.env.program(name));
-        match on_path.or_else(|| clang_in(&path)).or_else(|| path.is_file().then(|| path.clone())) {
-            Some(clang) => Ok(Some(NamedClang { path: paths::absolute(&clang)?, setting })),
+        match self.env.named_program(&path, &CLANGS)? {
+            Some(path) => Ok(Some(NamedClang { path, setting })),
             None => Err(Error::of(ToolchainCause::NamedClangMissing { setting, path })),
         }
     }
@@ -170,7 +167,7 @@ impl<'a> Search<'a> {
     pub fn device_libraries(&self, found: &Installation, resource_dir: &Path) -> Result<PathBuf> {
         const SIGN: &str = "ocml.bc";
         if let Some(folder) = self.variable("HIP_DEVICE_LIB_PATH")? {
-            let found = folder_with(SIGN, std::slice::from_ref(&folder));
+            let found = paths::folder_with(SIGN, std::slice::from_ref(&folder));
             return found
                 .ok_or_else(|| Error::of(ToolchainCause::NamedDeviceLibrariesMissing { folder }));
         }
@@ -178,7 +175,7 @@ impl<'a> Search<'a> {
         let usual = [resource_dir, &found.root]
             .map(|base| places.map(|place| base.join(place).join("amdgcn/bitcode")));
         let tried = usual.concat();
-        folder_with(SIGN, &tried)
+        paths::folder_with(SIGN, &tried)
             .ok_or_else(|| Error::of(ToolchainCause::NoDeviceLibraries { tried }))
     }
 }
@@ -191,7 +188,7 @@ pub(super) fn library_dir(found: &Installation) -> Result<PathBuf> {
     let places = ["lib/x86_64-linux-gnu", "lib64", "lib"];
     let folders = [&found.hip_root, &found.root].map(|root| places.map(|place| root.join(place)));
     let tried = folders.concat();
-    folder_with("libamdhip64.so", &tried)
+    paths::folder_with("libamdhip64.so", &tried)
         .ok_or_else(|| Error::of(ToolchainCause::NoRuntimeLibrary { tried }))
 }
 
@@ -208,10 +205,6 @@ pub(super) fn hip_version(hip_root: &Path) -> Result<String> {
         .ok_or_else(|| Error::of(ToolchainCause::NoHipVersion { header }))
 }
 
-fn folder_with(file: &str, folders: &[PathBuf]) -> Option<PathBuf> {
-    folders.iter().find(|folder| folder.join(file).is_file()).cloned()
-}
-
 /// `folder` itself, then its entries that begin with `prefix`, the highest version first.
 fn versions(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     let mut found = paths::entries(folder);
@@ -224,12 +217,9 @@ fn versions(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     found
 }
 
-fn clang_in(folder: &Path) -> Option<PathBuf> {
-    ["clang++", "clang"].iter().map(|name| folder.join(name)).find(|path| path.is_file())
-}
-
 fn clang_under(root: &Path) -> Option<PathBuf> {
-    clang_folders(root).iter().find_map(|folder| clang_in(folder))
+    let mut all = clang_folders(root).into_iter().flat_map(|it| CLANGS.map(|name| it.join(name)));
+    all.find(|path| path.is_file())
 }
 
 fn clang_folders(root: &Path) -> Vec<PathBuf> {

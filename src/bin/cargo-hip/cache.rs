@@ -59,9 +59,9 @@ struct Report {
 pub fn run(args: &Args) -> Result<()> {
     let environment = environment::of_build_scripts()?;
     let folder = environment.path("HIP_BUILD_CACHE_DIR").unwrap_or_default();
-    let report = match (environment.cache()?, &args.action) {
+    let report = match (Cache::from_env(&environment)?, &args.action) {
         (Some(cache), Some(Action::Prune(options))) => {
-            terminal::with_progress("Pruning", || prune(&cache, &folder, options))?
+            terminal::with_progress("Pruning", |_| prune(&cache, &folder, options))?
         }
         (None, Some(Action::Prune(_))) => {
             return Err(format!("{UNSET}\nhelp: set it to the folder to prune").into());
@@ -78,12 +78,12 @@ fn unused_for(last_used: SystemTime) -> Duration {
 
 fn measure(cache: &Cache, folder: &Path) -> Report {
     let entries = cache.entries();
-    let days = entries.iter().map(|&(last_used, _)| unused_for(last_used).as_secs() / DAY);
+    let days = entries.iter().map(|it| unused_for(it.last_used).as_secs() / DAY);
     Report {
         folder: Some(folder.display().to_string()),
         entries: entries.len(),
-        bytes: entries.iter().map(|(_, size)| size).sum(),
-        limit_bytes: Some(cache.limit()),
+        bytes: entries.iter().map(|it| it.size).sum(),
+        limit_bytes: Some(cache.limit),
         longest_unused_days: days.max(),
         ..Report::default()
     }
@@ -91,11 +91,11 @@ fn measure(cache: &Cache, folder: &Path) -> Report {
 
 fn prune(cache: &Cache, folder: &Path, options: &Prune) -> Result<Report> {
     let before = measure(cache, folder);
-    let mut keep = if options.all { 0 } else { options.max_size.unwrap_or(cache.limit()) };
+    let mut keep = if options.all { 0 } else { options.max_size.unwrap_or(cache.limit) };
     if let Some(days) = options.older_than {
         let age = Duration::from_secs(u64::from(days) * DAY);
-        let recent = cache.entries().into_iter().filter(|&(used, _)| unused_for(used) < age);
-        keep = keep.min(recent.map(|(_, size)| size).sum());
+        let recent = cache.entries().into_iter().filter(|it| unused_for(it.last_used) < age);
+        keep = keep.min(recent.map(|it| it.size).sum());
     }
     let left = cache.prune(keep);
     if left > keep {

@@ -3,18 +3,18 @@
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use hip_build::internal::{Cuda, Environment, Target};
+use hip_build::internal::{Cache, Cuda, Environment, Progress, Target};
 use hip_build::{HipBuild, Platform, Toolchain};
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::failure::Result;
 use crate::terminal::{self, BAD, GOOD, HEADING, PLAIN, Page, WARNING};
 use crate::{environment, inspect};
 
-/// The tools that only some builds need, each with what needs it.
-const OPTIONAL_TOOLS: [(&str, &str); 1] = [("clang-offload-bundler", "`compress`")];
 const TRIAL_FUNCTION: &str = "__device__ float twice(float x) { return 2 * x; }";
 const TRIAL_KERNEL: &str = r#"__device__ float twice(float);
 extern "C" __global__ void trial(float* x) { x[threadIdx.x] = twice(sinf(*x)); }
@@ -31,36 +31,12 @@ pub struct Args {
 #[derive(Default, Serialize)]
 struct Report {
     /// That of AMD, or else that of NVIDIA: whichever a build would use.
-    toolchain: Option<Found>,
-    cuda: Option<FoundCuda>,
+    toolchain: Option<Value>,
+    cuda: Option<Value>,
     gpus: Vec<String>,
     /// Those of a crate that names none.
     archs: Vec<String>,
     checks: Vec<Check>,
-}
-
-#[derive(Serialize)]
-struct Found {
-    why: String,
-    clang_version: String,
-    hip_version: String,
-    clang: PathBuf,
-    llvm_bin_dir: PathBuf,
-    include_dir: PathBuf,
-    library_dir: PathBuf,
-    device_library_dir: PathBuf,
-    supported_archs: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct FoundCuda {
-    why: String,
-    version: String,
-    nvcc: PathBuf,
-    host_compiler: PathBuf,
-    include_dir: PathBuf,
-    library_dir: PathBuf,
-    supported_archs: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -107,13 +83,13 @@ impl Report {
         if let Ok(cuda) = environment.cuda() {
             self.mention_other(format!("nvcc {}", cuda.version), "nvidia");
         }
-        self.gpus = environment.gpus();
+        self.gpus = environment.amd_gpus();
         // SAFETY: the path is a C string.
         let usable = unsafe { libc::access(c"/dev/kfd".as_ptr(), libc::R_OK | libc::W_OK) == 0 };
         self.check_gpus(usable);
         self.check_settings(&environment);
         if let Ok(toolchain) = toolchain {
-            self.check_archs(&environment, environment.default_targets(&toolchain));
+            self.check_archs(&environment, environment.default_amd_targets(&toolchain));
             let runtime = toolchain.library_dir().join("libamdhip64.so");
             self.try_building(environment, toolchain.supported_archs(), &runtime);
         }
@@ -124,7 +100,7 @@ impl Report {
             Ok(cuda) => cuda,
             Err(error) => return self.add("toolchain", Status::Error, error),
         };
-        self.describe_cuda(cuda.clone());
+        self.describe_cuda(&cuda);
         if let Ok(toolchain) = environment.toolchain() {
             self.mention_other(format!("HIP {}", toolchain.hip_version()), "amd");
         }
@@ -141,69 +117,57 @@ impl Report {
         self.add("other vendor", Status::Ok, text);
     }
 
-    fn describe_cuda(&mut self, cuda: Cuda) {
-        let Cuda { origin, version, nvcc, host_compiler, include_dir, library_dir, archs, .. } =
-            cuda;
+    fn describe_cuda(&mut self, cuda: &Cuda) {
         let paths = [
-            ("compiler", &nvcc),
-            ("host compiler", &host_compiler),
-            ("headers", &include_dir),
-            ("runtime", &library_dir),
+            ("nvcc", "compiler", &*cuda.nvcc),
+            ("host_compiler", "host compiler", &cuda.host_compiler),
+            ("include_dir", "headers", &cuda.include_dir),
+            ("library_dir", "runtime", &cuda.library_dir),
         ];
-        self.add_toolchain(format!("CUDA with nvcc {version}"), &origin, &paths, &archs);
-        self.cuda = Some(FoundCuda {
-            why: origin,
-            version,
-            nvcc,
-            host_compiler,
-            include_dir,
-            library_dir,
-            supported_archs: archs,
-        });
+        let name = format!("CUDA with nvcc {}", cuda.version);
+        let found = self.add_toolchain(name, &cuda.origin, &paths, &cuda.archs);
+        self.cuda.insert(found)["version"] = json!(cuda.version);
     }
 
+    fn describe(&mut self, hip: &Toolchain) {
+        let paths = [
+            ("clang", "compiler", hip.clang()),
+            ("llvm_bin_dir", "LLVM tools", hip.llvm_bin_dir()),
+            ("include_dir", "headers", hip.include_dir()),
+            ("library_dir", "runtime", hip.library_dir()),
+            ("device_library_dir", "device libraries", hip.device_library_dir()),
+        ];
+        let name = format!("HIP {} with clang {}", hip.hip_version(), hip.clang_version());
+        let mut found = self.add_toolchain(name, hip.origin(), &paths, hip.supported_archs());
+        found["clang_version"] = json!(hip.clang_version());
+        found["hip_version"] = json!(hip.hip_version());
+        self.toolchain = Some(found);
+        if !hip.llvm_bin_dir().join("clang-offload-bundler").exists() {
+            let help = "help: install this clang's clang-tools package, or rocm-llvm";
+            self.add(
+                "tools",
+                Status::Warning,
+                format!("no clang-offload-bundler, for `compress`\n{help}"),
+            );
+        }
+    }
+
+    /// Each of `paths` comes with its key in the JSON that this gives, and its name for a person.
     fn add_toolchain(
         &mut self,
         name: String,
         why: &str,
-        paths: &[(&str, &PathBuf)],
+        paths: &[(&str, &str, &Path)],
         archs: &[String],
-    ) {
-        let paths: String =
-            paths.iter().map(|(what, path)| format!("\n{what}: {}", path.display())).collect();
-        let text = format!("{name}\nchosen because {why}{paths}\nsupports: {}", archs.join(" "));
-        self.add("toolchain", Status::Ok, text);
-    }
-
-    fn describe(&mut self, toolchain: &Toolchain) {
-        let found = Found {
-            why: toolchain.origin().to_owned(),
-            clang_version: toolchain.clang_version().to_owned(),
-            hip_version: toolchain.hip_version().to_owned(),
-            clang: toolchain.clang().to_owned(),
-            llvm_bin_dir: toolchain.llvm_bin_dir().to_owned(),
-            include_dir: toolchain.include_dir().to_owned(),
-            library_dir: toolchain.library_dir().to_owned(),
-            device_library_dir: toolchain.device_library_dir().to_owned(),
-            supported_archs: toolchain.supported_archs().to_owned(),
-        };
-        let Found { why, clang_version, hip_version, .. } = &found;
-        let paths = [
-            ("compiler", &found.clang),
-            ("LLVM tools", &found.llvm_bin_dir),
-            ("headers", &found.include_dir),
-            ("runtime", &found.library_dir),
-            ("device libraries", &found.device_library_dir),
-        ];
-        let name = format!("HIP {hip_version} with clang {clang_version}");
-        self.add_toolchain(name, why, &paths, &found.supported_archs);
-        for (tool, users) in OPTIONAL_TOOLS {
-            if !found.llvm_bin_dir.join(tool).exists() {
-                let help = "help: install this clang's clang-tools package, or rocm-llvm";
-                self.add("tools", Status::Warning, format!("no {tool}, for {users}\n{help}"));
-            }
+    ) -> Value {
+        let mut found = json!({ "why": why, "supported_archs": archs });
+        let mut text = format!("{name}\nchosen because {why}");
+        for (key, what, path) in paths {
+            found[key] = json!(path.to_string_lossy());
+            text += &format!("\n{what}: {}", path.display());
         }
-        self.toolchain = Some(found);
+        self.add("toolchain", Status::Ok, format!("{text}\nsupports: {}", archs.join(" ")));
+        found
     }
 
     fn check_gpus(&mut self, usable: bool) {
@@ -223,9 +187,9 @@ impl Report {
     }
 
     fn check_settings(&mut self, environment: &Environment) {
-        match environment.cache().and_then(|_| environment.switch("HIP_BUILD_SKIP")) {
+        match Cache::from_env(environment).and_then(|_| environment.switch("HIP_BUILD_SKIP")) {
             Err(error) => self.add("settings", Status::Error, error),
-            Ok(skips) if skips || environment.get("DOCS_RS").is_some() => self.add(
+            Ok(skips) if skips == Some(true) || environment.get("DOCS_RS").is_some() => self.add(
                 "settings",
                 Status::Warning,
                 "HIP_BUILD_SKIP or DOCS_RS is set, so no kernel is compiled and no program links",
@@ -260,7 +224,9 @@ impl Report {
             [] => common.into_iter().cloned().collect(),
             chosen => chosen.to_vec(),
         };
-        match terminal::with_progress("Trying a build", || trial(environment, runtime, &archs)) {
+        match terminal::with_progress("Trying a build", |it| {
+            trial(environment, runtime, &archs, it)
+        }) {
             Ok(built) => {
                 self.add("trial build", Status::Ok, format!("linked a program for {built}"))
             }
@@ -270,7 +236,12 @@ impl Report {
 }
 
 /// Builds a program whose kernel calls into another file, and gives the targets found in it.
-fn trial(environment: &Environment, runtime: &Path, archs: &[String]) -> Result<String> {
+fn trial(
+    environment: &Environment,
+    runtime: &Path,
+    archs: &[String],
+    progress: &Arc<Progress>,
+) -> Result<String> {
     let folder = tempfile::tempdir()?;
     let mut build = HipBuild::new();
     build.archs(archs).out_dir(folder.path().join("out")).cargo_metadata(false);
@@ -279,18 +250,13 @@ fn trial(environment: &Environment, runtime: &Path, archs: &[String]) -> Result<
         fs::write(&source, format!("#include <hip/hip_runtime.h>\n{code}\n"))?;
         build.rdc_source(source);
     }
-    let artifacts = environment.compile(&build, "trial", terminal::set_progress)?;
+    let artifacts = environment.compile(&build, "trial", progress)?;
 
     let program = folder.path().join("program");
     let mut args: Vec<OsString> = vec!["-o".into(), program.clone().into()];
     args.extend(artifacts.archives().iter().map(Into::into));
-    args.extend([
-        runtime.into(),
-        "-lstdc++".into(),
-        "-ldl".into(),
-        "-lrt".into(),
-        "-pthread".into(),
-    ]);
+    args.push(runtime.into());
+    args.extend(["-lstdc++", "-ldl", "-lrt", "-pthread"].map(Into::into));
     environment.run(Path::new("cc"), &args, "link a program with `cc`, as Rust would").map_err(
         |error| format!("{error}\nhelp: install g++, and the toolchain's runtime library"),
     )?;

@@ -11,7 +11,7 @@ pub fn of_build_scripts() -> Result<Environment> {
         let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}"));
         format!("{error}{}", cause.unwrap_or_default())
     })?;
-    let mut environment = Environment::of_process();
+    let mut environment = Environment::snapshot();
     for (name, setting) in config.env {
         let value = setting.value.to_string_lossy();
         let settable = !name.is_empty() && !name.contains(['=', '\0']) && !value.contains('\0');

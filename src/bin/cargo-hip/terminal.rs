@@ -3,12 +3,11 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
-use std::sync::Mutex;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::builder::styling::{AnsiColor, Style};
-use hip_build::internal::{self, Environment};
+use hip_build::internal::{self, Environment, Progress};
 use serde::Serialize;
 
 use crate::failure::Result;
@@ -32,7 +31,7 @@ pub struct Page {
 
 impl Page {
     fn new(stream: &impl IsTerminal) -> Self {
-        let colour = is_interactive(stream) && Environment::of_process().get("NO_COLOR").is_none();
+        let colour = is_interactive(stream) && Environment::snapshot().get("NO_COLOR").is_none();
         Self { text: String::new(), colour }
     }
 
@@ -50,7 +49,7 @@ impl Page {
 }
 
 fn is_interactive(stream: &impl IsTerminal) -> bool {
-    stream.is_terminal() && Environment::of_process().get("TERM").is_none_or(|name| name != "dumb")
+    stream.is_terminal() && Environment::snapshot().get("TERM").is_none_or(|name| name != "dumb")
 }
 
 /// Prints a report as JSON, or as the page that `write` makes of it.
@@ -97,36 +96,22 @@ fn to_stderr(text: &str) {
     io::stderr().write_all(text.as_bytes()).ok();
 }
 
-/// What the line of [`with_progress`] says after the time.
-static PROGRESS: Mutex<String> = Mutex::new(String::new());
-
-pub fn set_progress(line: &str) {
-    if let Ok(mut progress) = PROGRESS.lock() {
-        *progress = format!(", {}", line.replace(char::is_control, "\u{fffd}"));
-    }
-}
-
-/// Runs `work`. On a terminal, a line counts the seconds until it ends.
-pub fn with_progress<T>(activity: &str, work: impl FnOnce() -> T) -> T {
+/// Runs `work`. On a terminal, a line counts the seconds until it ends, and tells of any build.
+pub fn with_progress<T>(activity: &str, work: impl FnOnce(&Arc<Progress>) -> T) -> T {
+    let (progress, start) = (&Arc::<Progress>::default(), Instant::now());
     if !is_interactive(&io::stderr()) {
-        return work();
+        return work(progress);
     }
-    let (running, ended) = mpsc::channel::<()>();
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            let start = Instant::now();
-            while ended.recv_timeout(Duration::from_millis(250)) == Err(RecvTimeoutError::Timeout) {
-                let progress = PROGRESS.lock().map(|it| it.clone()).unwrap_or_default();
-                let line = format!("{activity}... {} s{progress}", start.elapsed().as_secs());
-                // The terminal cuts the line at its edge. With the cursor back at the start, a tool's
-                // own message overwrites it.
-                to_stderr(&format!("{ERASE_LINE}{NO_WRAP}{line}{WRAP}\r"));
-            }
-            to_stderr(ERASE_LINE);
-        });
-        let _stops_the_counter = running;
-        work()
-    })
+    let show = || {
+        let steps = progress.line().replace(char::is_control, "\u{fffd}");
+        let line = format!("{activity}... {} s, {steps}", start.elapsed().as_secs());
+        // The terminal cuts the line at its edge. With the cursor back at the start, a tool's own
+        // message overwrites it.
+        to_stderr(&format!("{ERASE_LINE}{NO_WRAP}{}{WRAP}\r", line.trim_end_matches(", ")));
+    };
+    let result = internal::ticking(Duration::from_millis(250), show, || work(progress));
+    to_stderr(ERASE_LINE);
+    result
 }
 
 /// `1 kernel`, `2 kernels`.

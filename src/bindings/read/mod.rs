@@ -19,25 +19,11 @@ use std::rc::Rc;
 pub(super) use comments::Comments;
 
 use super::model::{Form, Interface, Item, Kind, PRIVATE};
-use super::probe;
+use super::probe::{self, Teller};
 use crate::formats::ir::metadata::{Metadata, Node};
 
 /// The largest block of a kernel without `__launch_bounds__`.
 pub(super) const MAX_THREADS: u32 = 1024;
-
-/// What a pass makes.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Format {
-    /// From clang, as text.
-    HostIr,
-    DeviceIr,
-    /// From nvcc, with DWARF.
-    HostObject {
-        /// Whether the source calls CUDA's types by HIP's names.
-        is_hip: bool,
-    },
-    Cubin,
-}
 
 /// A source or a header that is not the system's.
 pub(super) struct UserFile {
@@ -50,14 +36,22 @@ pub(super) struct UserFile {
 /// Finds a file by its path in debug information.
 pub(super) type Files<'a> = &'a dyn Fn(&str) -> Option<Rc<UserFile>>;
 
-/// `None` if the output is damaged, or in a form that we do not know.
-pub(super) fn interface(output: &[u8], format: Format, files: Files) -> Option<Interface> {
-    match format {
-        Format::HostIr | Format::DeviceIr => {
-            llvm_ir::interface(&String::from_utf8_lossy(output), format == Format::HostIr, files)
-        }
-        Format::HostObject { is_hip } => nvcc::host_interface(output, is_hip, files),
-        Format::Cubin => nvcc::device_interface(output, files),
+/// `None` if the output is damaged, or in a form that we do not know. `is_hip` means that the source
+/// calls CUDA's types by HIP's names.
+pub(super) fn interface(
+    output: &[u8],
+    teller: Teller,
+    is_hip: bool,
+    files: Files,
+) -> Option<Interface> {
+    match teller {
+        Teller::ClangForHost | Teller::ClangForDevice => llvm_ir::interface(
+            &String::from_utf8_lossy(output),
+            teller == Teller::ClangForHost,
+            files,
+        ),
+        Teller::Gcc => nvcc::host_interface(output, is_hip, files),
+        Teller::NvccForDevice => nvcc::device_interface(output, files),
     }
 }
 

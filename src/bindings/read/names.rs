@@ -97,6 +97,5 @@ impl<'a> Reader<'a> {
 fn typedef_name(node: &Node) -> Option<String> {
     let described = demangle(&node.text("identifier"));
     let name = described.rsplit([' ', ':']).next()?;
-    let is_identifier = name.chars().all(cpp::is_in_word);
-    (is_identifier && !name.is_empty() && !name.starts_with("_ZTS")).then(|| name.to_owned())
+    (cpp::is_name(name) && !name.starts_with("_ZTS")).then(|| name.to_owned())
 }

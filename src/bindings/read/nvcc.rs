@@ -12,17 +12,14 @@ use super::dwarf::{self, Elf};
 use super::{Files, MAX_THREADS, Reader, Role, Symbol, spelling};
 use crate::bindings::model::{Interface, Kind};
 use crate::bindings::probe;
-use crate::formats::cubin::{KERNEL, SHARED_MEMORY};
+use crate::formats::cubin::{KERNEL, SHARED_MEMORY, info_records};
 use crate::formats::elf::Editor;
 use crate::formats::symbol_name::demangle;
 
 /// A bit of `st_other` in a cubin.
 const MANAGED: u8 = 0x04;
 
-/// A kernel's `.nv.info` section is a list of records, each with a format and an attribute. This is
-/// the format that has a length and then data. The attribute below holds the three sides of the
-/// kernel's largest block.
-const WITH_DATA: u8 = 4;
+/// The record in a kernel's `.nv.info` section that holds the three sides of its largest block.
 const LARGEST_BLOCK: u8 = 5;
 
 /// The passes compile relocatable code, in which nvcc renames whatever is private.
@@ -99,16 +96,8 @@ pub(super) fn device_interface(cubin: &[u8], files: Files) -> Option<Interface> 
 }
 
 fn max_threads(cubin: &Elf, kernel: &str) -> Option<u32> {
-    let mut rest = cubin.section_by_name(&format!(".nv.info.{kernel}"))?.data().ok()?;
-    loop {
-        let (&[format, attribute, low, high], after) = rest.split_first_chunk()?;
-        let length = if format == WITH_DATA { u16::from_le_bytes([low, high]) } else { 0 };
-        let data;
-        (data, rest) = after.split_at_checked(length.into())?;
-        if (format, attribute) == (WITH_DATA, LARGEST_BLOCK) {
-            let mut sides =
-                data.chunks_exact(4).flat_map(<[u8; 4]>::try_from).map(u32::from_le_bytes);
-            return sides.try_fold(1, u32::checked_mul);
-        }
-    }
+    let section = cubin.section_by_name(&format!(".nv.info.{kernel}"))?.data().ok()?;
+    let (_, data) = info_records(section).find(|(what, _)| *what == LARGEST_BLOCK)?;
+    let mut sides = data.chunks_exact(4).flat_map(<[u8; 4]>::try_from).map(u32::from_le_bytes);
+    sides.try_fold(1, u32::checked_mul)
 }

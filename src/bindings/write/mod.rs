@@ -24,7 +24,7 @@ use catalog::{Catalog, Use};
 use naming::{Named, Names, Thing};
 use serde::{Deserialize, Serialize};
 pub(super) use shared::SharedTypes;
-pub(super) use tables::{Tables, Toolkit, WITHOUT_CODE, tables_file};
+pub(super) use tables::{Tables, WITHOUT_CODE, tables_file};
 
 use super::model::{Interface, Item, Kind};
 use crate::settings::bindings::Bound;
@@ -45,12 +45,13 @@ pub(super) struct Unit {
 }
 
 /// A fat binary that the bindings embed.
-#[derive(Clone)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Embedded {
     /// As in [`Unit`]. The library's own code is embedded under `device_only`.
     pub module: Option<String>,
     pub name: String,
-    pub file: String,
+    /// Its file's name, without the extension that tells the vendor.
+    pub stem: String,
 }
 
 pub(super) struct Library<'a> {
@@ -97,10 +98,6 @@ struct Numbered<'a> {
 }
 
 pub(super) fn rust(library: &Library) -> Written {
-    // A module has a file for each vendor, and they differ only in their extensions.
-    let mut embedded = library.embedded.to_vec();
-    embedded.dedup_by(|one, other| one.module == other.module);
-    let library = &Library { embedded: &embedded, ..*library };
     let mut catalog = Catalog::new(library.units, library.bound);
     let (things, mut left_out) = select(library, &mut catalog);
     let (names, named) = Names::new(library, &catalog, things);

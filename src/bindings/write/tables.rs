@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::identifiers::LIBRARY;
 use super::{HEADER, Numbered, Unit, Writer};
 use crate::bindings::model::{Form, Kind, Parameter, Type};
+use crate::context::Tools;
+use crate::formats::target::Platform;
+use crate::sys::paths;
 
 /// The tables of a skipped build.
 pub(in crate::bindings) const WITHOUT_CODE: &str =
@@ -18,10 +20,12 @@ pub(in crate::bindings) fn tables_file(archs_file: &str) -> String {
     format!("{archs_file}.rs")
 }
 
-/// What built the code for one vendor, with its major version, or 0 if that is unknown.
-pub(in crate::bindings) enum Toolkit<'a> {
-    Hip { library_dir: &'a Path, major: u32 },
-    Cuda { major: u32 },
+/// That of a vendor's runtime, or 0 if it is unknown. `libamdhip64.so`, for example, leads to a
+/// file such as `libamdhip64.so.6.4.43484`.
+fn major_version(tools: &Tools, library: &str) -> u32 {
+    let real = tools.library_dir.join(library).canonicalize().unwrap_or_default();
+    let version = paths::file_name(&real).split_once(".so.").unwrap_or_default().1;
+    version.split('.').next().and_then(|major| major.parse().ok()).unwrap_or(0)
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -36,20 +40,13 @@ pub(in crate::bindings) struct Tables {
 
 impl Tables {
     /// An expression for the library's static, which also registers it as the program starts.
-    pub fn text(&self, archs: &str, toolkits: &[Toolkit]) -> String {
+    pub fn text(&self, archs: &str, toolchains: &[Tools]) -> String {
         let is_linked = !self.symbols.is_empty();
-        let (mut hip, mut cuda, mut extensions) = ("None".to_owned(), 0, [None; 2]);
-        for toolkit in toolkits {
-            match *toolkit {
-                Toolkit::Hip { library_dir, major } => {
-                    hip = format!("Some(({:?}, {major}))", library_dir.to_string_lossy());
-                    extensions[0] = Some("hipfb");
-                }
-                Toolkit::Cuda { major } => (cuda, extensions[1]) = (major, Some("fatbin")),
-            }
-        }
-        let links_cudart =
-            is_linked && toolkits.iter().any(|it| matches!(it, Toolkit::Cuda { .. }));
+        let of = |platform| toolchains.iter().find(|tools| tools.platform == platform);
+        let (amd, nvidia) = (of(Platform::Amd), of(Platform::Nvidia));
+        let hip = amd.map(|it| (paths::text(&it.library_dir), major_version(it, "libamdhip64.so")));
+        let cuda = nvidia.map_or(0, |tools| major_version(tools, "libcudart.so"));
+        let links_cudart = is_linked && nvidia.is_some();
         let cudart = if links_cudart { "Some(hip_launch::cudart!())" } else { "None" };
         let mut text = format!(
             "{HEADER}{{\n    use hip_launch::internal::{{Kind::*, Passing::*, Place::*}};\n    \
@@ -63,8 +60,9 @@ impl Tables {
             );
         }
         let module = |(name, stem): &(String, String)| {
-            let [amd, nvidia] = extensions.map(|extension| {
-                let Some(extension) = extension else { return "&[]".into() };
+            let [amd, nvidia] = [amd, nvidia].map(|tools| {
+                let Some(tools) = tools else { return "&[]".into() };
+                let extension = tools.platform.fat_binary_extension();
                 let bytes =
                     format!("&Aligned(*include_bytes!({:?}))", format!("{stem}.{extension}"));
                 format!("{{ static BYTES: &Aligned<[u8]> = {bytes}; &BYTES.0 }}")
@@ -86,7 +84,7 @@ impl Tables {
     #[used]
     #[unsafe(link_section = ".init_array")]
     static REGISTER: extern "C" fn() = register;
-    const BUILT: Built = Built {{ archs: {archs:?}, is_linked: {is_linked}, hip: {hip}, cuda: {cuda}, cudart: {cudart} }};
+    const BUILT: Built = Built {{ archs: {archs:?}, is_linked: {is_linked}, hip: {hip:?}, cuda: {cuda}, cudart: {cudart} }};
     // SAFETY: the tables describe the code that hip-build made along with them.
     unsafe {{ Library::new(Code {{ built: BUILT, modules: &MODULES, kernels: &KERNELS, variables: &VARIABLES }}) }}
 }}
@@ -97,11 +95,8 @@ impl Tables {
 
 impl<'a> Writer<'a> {
     pub(super) fn tables(&self) -> Tables {
-        let mut tables = Tables::default();
-        for embedded in self.library.embedded {
-            let stem = embedded.file.rsplit_once('.').map_or(&*embedded.file, |(stem, _)| stem);
-            tables.modules.push((embedded.name.clone(), stem.to_owned()));
-        }
+        let modules = self.library.embedded.iter().map(|it| (it.name.clone(), it.stem.clone()));
+        let mut tables = Tables { modules: modules.collect(), ..Tables::default() };
         for numbered @ Numbered { unit, item, scope, name } in
             self.kernels.iter().chain(&self.variables)
         {

@@ -5,6 +5,7 @@ use std::io::Read;
 
 use super::MAGIC;
 use crate::error::Problem;
+use crate::formats;
 
 const COMPRESSED_MAGIC: &[u8] = b"CCOB";
 const METHOD_ZLIB: usize = 0;
@@ -25,6 +26,7 @@ pub struct Entry<'a> {
     pub contents: &'a [u8],
 }
 
+/// Whether `bytes` begin with a bundle, plain or compressed.
 pub fn is_bundle(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC) || bytes.starts_with(COMPRESSED_MAGIC)
 }
@@ -51,10 +53,7 @@ impl<'a> Bundle<'a> {
 
 /// Takes a little-endian number that is stored as a `Stored`.
 fn number<Stored>(rest: &mut &[u8]) -> Result<usize, Problem> {
-    Ok(take(rest, size_of::<Stored>())?
-        .iter()
-        .rev()
-        .fold(0, |value, &byte| value << 8 | usize::from(byte)))
+    formats::number(take(rest, size_of::<Stored>())?, 0, size_of::<Stored>()).ok_or(TRUNCATED)
 }
 
 fn take<'a>(rest: &mut &'a [u8], size: usize) -> Result<&'a [u8], Problem> {

@@ -14,12 +14,12 @@ const BUNDLE_SECTION: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__hip";
 const NEW_DRIVER_SECTION: &[u8] = b".llvm.offloading";
 
 /// Whether a section of this name belongs to relocatable device code.
-pub(crate) fn holds_bitcode(section: &[u8]) -> bool {
+pub fn holds_bitcode(section: &[u8]) -> bool {
     section.starts_with(b"__CLANG_OFFLOAD_BUNDLE__") || section == NEW_DRIVER_SECTION
 }
 
 /// The bitcode for each target; none in a plain object. An error says what is wrong with the file.
-pub(crate) fn embedded_bitcode(bytes: &[u8]) -> Result<Vec<(Target, &[u8])>, Problem> {
+pub fn embedded_bitcode(bytes: &[u8]) -> Result<Vec<(Target, &[u8])>, Problem> {
     let header = FileHeader64::<LE>::parse(bytes).ok().filter(|header| {
         header.e_type(LE) == elf::ET_REL && header.e_machine(LE) == elf::EM_X86_64
     });

@@ -8,7 +8,7 @@ use std::slice::ChunksExact;
 use std::str;
 
 use crate::error::Problem;
-use crate::formats::target::Target;
+use crate::formats::{self, target::Target};
 
 const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 const ALIGNMENT: usize = 8;
@@ -67,7 +67,7 @@ pub(super) fn images(mut rest: &[u8]) -> Result<Vec<(Target, &[u8])>, Problem> {
 }
 
 fn number(bytes: &[u8], at: usize) -> Option<usize> {
-    usize::try_from(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?)).ok()
+    formats::number(bytes, at, size_of::<u64>())
 }
 
 impl<'a> Binary<'a> {

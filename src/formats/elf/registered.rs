@@ -121,10 +121,8 @@ impl Editor<'_> {
     }
 
     pub(super) fn is_writable(&self, symbol: &Symbol) -> bool {
-        symbol.section.and_then(|index| self.sections.get(index)).is_none_or(|section| {
-            section.header.sh_flags(LE) & u64::from(elf::SHF_WRITE) != 0
-                && !section.name.starts_with(b".data.rel.ro")
-        })
+        let section = symbol.section.and_then(|index| self.sections.get(index));
+        section.is_none_or(|it| super::is_writable(it.header.sh_flags(LE), it.name))
     }
 
     pub(super) fn relocations_of(&self, section: usize) -> impl Iterator<Item = &Rela64<LE>> {

@@ -24,23 +24,28 @@ const DEEPEST_CALL: usize = 12;
 
 /// What code does with the pointer that we follow.
 #[derive(Clone, Copy, Default)]
-struct Fate {
+pub(crate) struct Fate {
     /// The pointer is stored or compared, or goes where we cannot follow it.
-    is_lost: bool,
-    is_returned: bool,
-    /// A function of another source receives the pointer.
-    is_handed_on: bool,
+    pub is_lost: bool,
+    pub is_returned: bool,
+    /// A function that we do not follow it into receives the pointer.
+    pub is_handed_on: bool,
     /// Something that is read or written through the pointer is wide enough to be an address.
-    moves_wide: bool,
+    pub moves_wide: bool,
 }
 
 impl Fate {
-    fn escape(self) -> Escape {
+    pub fn escape(self) -> Escape {
         match self {
             Self { is_lost: true, .. } => Escape::Shown,
             Self { is_returned: false, is_handed_on: false, .. } => Escape::Never,
             _ => Escape::Passed,
         }
+    }
+
+    /// What can pass through a parameter of this fate.
+    pub fn traffic(self) -> Traffic {
+        if self.is_lost || self.moves_wide { Traffic::Possible } else { Traffic::Never }
     }
 }
 
@@ -59,10 +64,7 @@ impl<'m> Follower<'m> {
     /// What can pass through a function's parameters, and whether it hands one to another source.
     pub fn traffic(&mut self, function: GlobalId) -> (Traffic, bool) {
         let fate = self.follow(function, self.pointer_parameters(function), 0);
-        (
-            if fate.is_lost || fate.moves_wide { Traffic::Possible } else { Traffic::Never },
-            fate.is_handed_on,
-        )
+        (fate.traffic(), fate.is_handed_on)
     }
 
     /// What `user` does with the addresses of the constants among `mentioned`.
@@ -262,7 +264,7 @@ fn name_in(parameter: &str) -> Option<&str> {
 }
 
 /// The function of a call or a signature, and the text between its brackets.
-fn callee_in(text: &str) -> Option<(&str, &str)> {
+pub(super) fn callee_in(text: &str) -> Option<(&str, &str)> {
     let is_named = |word: &&str| word.starts_with(['@', '%']);
     words(text)
         .filter(is_named)

@@ -45,6 +45,9 @@ const DESCRIPTIVE_ATTACHMENTS: [&str; 10] = [
     "!max_work_group_size",
 ];
 
+/// The address space of `__shared__` memory.
+pub(super) const SHARED_MEMORY: &str = "addrspace(3)";
+
 /// Why a module cannot be cut up safely.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub(crate) enum NotUnderstood {
@@ -60,8 +63,9 @@ pub(crate) enum NotUnderstood {
     Alias(String),
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Form {
+    #[default]
     Function,
     Kernel,
     Variable,
@@ -70,6 +74,7 @@ pub(super) enum Form {
 }
 
 /// A function, variable or alias, defined or declared. Ranges are positions in the module's text.
+#[derive(Default)]
 pub(super) struct Global {
     pub name: String,
     pub form: Form,
@@ -95,24 +100,11 @@ pub(super) struct Global {
 }
 
 impl Global {
-    /// `entry` and `line`, its first, are slices of `text`.
-    pub fn parse(text: &str, entry: &str, line: &str) -> Result<Self, NotUnderstood> {
-        let span = span_of(text, entry);
-        let mut global = Self {
-            name: String::new(),
-            form: Form::Function,
-            binding: Binding::Strong,
-            is_copy: false,
-            unnamed_addr: false,
-            externally_initialized: false,
-            address_space: span.start..span.start,
-            section: None,
-            alignment: None,
-            qualifiers: span.start..span.start,
-            signature: span.start..span.start,
-            comdat: None,
-            span,
-        };
+    /// `entry` and `line`, its first, are slices of `text`. At a word that it does not know, this
+    /// stops with what it has read so far, and gives that word too.
+    pub fn read<'t>(text: &str, entry: &str, line: &'t str) -> (Self, Option<&'t str>) {
+        let mut global =
+            Self { binding: Binding::Strong, span: span_of(text, entry), ..Self::default() };
         let read = match line.starts_with('@') {
             true => global.read_variable(text, line),
             false => global.read_function(text, line),
@@ -120,10 +112,7 @@ impl Global {
         // A leading `\01` tells LLVM not to mangle a name. One symbol could then have two
         // spellings, which we would take for two symbols.
         let read = read.and(if global.name.starts_with("\\01") { Err("\\01") } else { Ok(()) });
-        match read {
-            Ok(()) => Ok(global),
-            Err(word) => Err(NotUnderstood::Word { symbol: global.name, word: word.to_owned() }),
-        }
+        (global, read.err())
     }
 
     pub fn is_code(&self) -> bool {

@@ -1,12 +1,15 @@
 //! Lists the functions and variables of IR that is only described, and never linked.
 //!
 //! A [`Module`](super::Module) refuses all that it could not cut safely, such as most host code.
-//! This skips what it does not know.
+//! This reads the same first lines, and makes do with what is known of each.
 
 use std::collections::HashMap;
 
+use super::addresses::callee_in;
+use super::global::{Form, Global, SHARED_MEMORY};
 use super::names::unquote;
-use super::scan::{list, words};
+use super::scan::{split, words};
+use super::summary::Binding;
 
 pub(crate) struct Listing<'a> {
     /// All lines but the instructions, which are most of the text.
@@ -40,16 +43,15 @@ impl<'a> Listing<'a> {
     pub fn definitions(&self, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Definition<'a>> {
         let read = |line: &&'a str| {
             let (before, rest) = line.strip_prefix("define")?.split_once(" @")?;
-            let is_kernel = before.contains(" amdgpu_kernel ");
-            let mut words = (is_kernel || is_wanted(rest)).then(|| words(rest))?;
-            let (symbol, parameters) = words.next()?.split_once('(')?;
-            let after = Vec::from_iter(words);
-            let hidden = ["internal", "private", "linkonce_odr", "available_externally"];
+            let is_wanted = before.contains(" amdgpu_kernel ") || is_wanted(rest);
+            let (global, _) = is_wanted.then(|| Global::read(line, line, line))?;
+            let (_, parameters) = callee_in(line.get(global.signature)?)?;
+            let after = Vec::from_iter(words(rest));
             Some(Definition {
-                symbol: unquote(symbol),
-                is_kernel,
-                is_exported: !before.split(' ').any(|word| hidden.contains(&word)),
-                parameters: list(parameters).into_iter().map(Parameter).collect(),
+                symbol: unquote(&global.name),
+                is_kernel: global.form == Form::Kernel,
+                is_exported: matches!(global.binding, Binding::Strong | Binding::Weak),
+                parameters: split(parameters, b',').map(|it| Parameter(it.trim_start())).collect(),
                 debug_node: after.windows(2).find(|pair| pair[0] == "!dbg")?[1],
                 attributes: after.into_iter().find(|word| word.starts_with('#')),
             })
@@ -65,13 +67,13 @@ impl<'a> Listing<'a> {
         range.split([',', '"']).nth(1)?.parse().ok()
     }
 
-    /// Each variable's name, and whether it is `__shared__` memory, which is address space 3.
+    /// Each variable's name, and whether it is `__shared__` memory.
     pub fn variables(&self) -> HashMap<String, bool> {
         let read = |line: &&str| {
-            let (name, rest) = line.strip_prefix('@')?.split_once(" = ")?;
-            Some((unquote(name), rest.contains("addrspace(3) global ")))
+            let (global, _) = Global::read(line, line, line);
+            (unquote(&global.name), &line[global.address_space] == SHARED_MEMORY)
         };
-        self.lines.iter().filter_map(read).collect()
+        self.lines.iter().filter(|line| line.starts_with('@')).map(read).collect()
     }
 }
 

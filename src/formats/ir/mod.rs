@@ -20,12 +20,15 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use addresses::Fate;
 pub(crate) use bodies::add_wordings;
 pub(crate) use extract::{Role, extract};
-pub(crate) use global::NotUnderstood;
 pub(crate) use listing::{Definition, Listing};
 pub(crate) use module::{Module, without_source_name};
 pub(crate) use names::{name_bytes, name_of};
 pub(crate) use outline::outline;
 pub(crate) use summarise::summarise;
 pub(crate) use summary::{Binding, Escape, Kind, Summary, Symbol, SymbolId, Traffic, Wording};
+
+/// Begins a file of IR that is not text.
+pub const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";

@@ -121,7 +121,10 @@ impl Module {
             "target" => self.preamble.push(whole),
             "attributes" => numbered(&mut self.attributes, "attributes #").ok_or_else(unknown)?,
             _ if matches!(first, "define" | "declare") || first.starts_with('@') => {
-                let global = Global::parse(text, entry, line)?;
+                let (global, unknown) = Global::read(text, entry, line);
+                if let Some(word) = unknown {
+                    return Err(NotUnderstood::Word { symbol: global.name, word: word.into() });
+                }
                 self.by_name.insert(global.name.clone(), GlobalId(self.globals.len()));
                 self.globals.push(global);
                 self.entries.push(whole);

@@ -6,7 +6,7 @@
 
 use std::collections::HashSet;
 
-use object::elf::{SHF_GROUP, SHF_WRITE, STT_FUNC, STT_NOTYPE, STT_OBJECT, STV_HIDDEN};
+use object::elf::{SHF_GROUP, STT_FUNC, STT_NOTYPE, STT_OBJECT, STV_HIDDEN};
 use object::read::elf::{ElfFile64, SectionHeader};
 use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol};
 
@@ -17,6 +17,7 @@ use super::summary::{
     is_coordinate, is_runtime_function,
 };
 use crate::formats::digest::Digest;
+use crate::formats::elf::is_writable;
 
 /// A made-up symbol that uses all the others, and that they all use. Through it, each symbol
 /// reaches every other without a list of all pairs.
@@ -61,18 +62,20 @@ pub(crate) fn outline(
             continue;
         };
         let section = file.section_by_index(section)?;
-        let has_flag = |flag: u32| section.elf_section_header().sh_flags(LE) & u64::from(flag) != 0;
+        let flags = section.elf_section_header().sh_flags(LE);
         let section_name = name_of(section.name_bytes()?);
         symbol.kind = match elf_type {
             _ if kernels.contains(found.name_bytes()?) => Kind::Kernel,
             _ if is_coordinate(&symbol.name) => Kind::Transient,
-            _ if has_flag(SHF_WRITE) && !section_name.starts_with(".data.rel.ro") => Kind::Variable,
+            _ if is_writable(flags, section_name.as_bytes()) => Kind::Variable,
             STT_OBJECT => Kind::Constant,
             _ => Kind::Function,
         };
         symbol.binding = match found.is_weak() {
             _ if found.is_local() => Binding::Local,
-            true if has_flag(SHF_GROUP) || symbol.kind == Kind::Transient => Binding::Inline,
+            true if flags & u64::from(SHF_GROUP) != 0 || symbol.kind == Kind::Transient => {
+                Binding::Inline
+            }
             true => Binding::Weak,
             false => Binding::Strong,
         };

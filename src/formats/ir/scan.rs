@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::sys::os;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum TokenKind {
     /// `@name`
@@ -28,6 +30,16 @@ fn after(text: &str, from: usize, end: char) -> usize {
     text[from..].find(end).map_or(text.len(), |at| from + at + 1)
 }
 
+/// Where a long list of plain numbers ends, if one begins at `from`, and otherwise `from`. A table
+/// can have millions, and the C library finds their end far sooner than our loops would.
+fn after_numbers(bytes: &[u8], from: usize) -> usize {
+    const LONG: usize = 1024;
+    let length = os::find_bytes(&bytes[from..], b"]").filter(|&length| length >= LONG);
+    let has = |length, sign| os::contains(&bytes[from..from + length], sign);
+    let signs = ["[", "(", ")", "{", "}", "<", ">", "\"", "@", "%", "!", "#", ";"];
+    from + length.filter(|&length| !signs.iter().any(|sign| has(length, sign))).unwrap_or(0)
+}
+
 /// The tokens within `span`, outside comments.
 pub(super) fn tokens(text: &str, span: Range<usize>) -> Vec<Token> {
     let text = &text[..span.end];
@@ -36,7 +48,7 @@ pub(super) fn tokens(text: &str, span: Range<usize>) -> Vec<Token> {
         let (start, byte) = (at, bytes[at]);
         at += 1;
         // Most bytes are letters and spaces.
-        if byte > b'@' || byte == b' ' {
+        if byte > b'@' && byte != b'[' || byte == b' ' {
             continue;
         }
         let next = bytes[at];
@@ -48,6 +60,10 @@ pub(super) fn tokens(text: &str, span: Range<usize>) -> Vec<Token> {
             b'!' if is_numbered => TokenKind::Metadata,
             b'"' => TokenKind::String,
             b')' if next == b'(' => TokenKind::IndirectCall,
+            b'[' => {
+                at = after_numbers(bytes, at);
+                continue;
+            }
             b';' => {
                 at = after(text, at, '\n');
                 continue;
@@ -82,7 +98,8 @@ pub(super) fn split(text: &str, separator: u8) -> impl Iterator<Item = &str> {
         let (mut at, mut depth) = (start, 0_usize);
         while at < length && (depth > 0 || bytes[at] != separator) {
             match bytes[at] {
-                b'(' | b'[' | b'{' | b'<' => depth += 1,
+                b'[' => (depth, at) = (depth + 1, after_numbers(bytes, at + 1) - 1),
+                b'(' | b'{' | b'<' => depth += 1,
                 b')' | b']' | b'}' | b'>' => depth = depth.saturating_sub(1),
                 b'"' => at = after(text, at + 1, '"') - 1,
                 _ => {}

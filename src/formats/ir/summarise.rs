@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::addresses::{self, Follower};
 use super::extract::code_of;
-use super::global::{Form, Global, NotUnderstood};
+use super::global::{Form, Global, NotUnderstood, SHARED_MEMORY};
 use super::mentions::Mentions;
 use super::module::{GlobalId, Module, PRINTF_FORMATS, Referent, USED_LISTS};
 use super::summary::{
@@ -16,9 +16,6 @@ use crate::formats::digest::Digest;
 /// From this many bytes of IR, a table or a function that stays a call is worth sharing. Such a
 /// function takes about as long to compile as starting the tools for a slice does.
 const BULKY: u32 = 32 << 10;
-
-/// The address space of `__shared__` memory.
-const SHARED_MEMORY: &str = "addrspace(3)";
 
 /// `unit_id` tells apart weak definitions that read the same but use their own unit's statics.
 pub(crate) fn summarise(module: &Module, unit_id: &str) -> Result<Summary, NotUnderstood> {
@@ -236,7 +233,11 @@ fn describe(
         takes_address: mentions.takes_address,
         calls_indirectly: mentions.calls_indirectly,
         section: global.section.clone().filter(|_| global.binding.is_defined()),
-        weight: if kind == Kind::Kernel { weight } else { 0 },
+        weight: if kind == Kind::Kernel || !global.is_code() && weight >= BULKY {
+            weight
+        } else {
+            0
+        },
         // HIP 7's `assert` calls a large function. Sharing that would put every kernel that asserts
         // into one slice, so that an edit to any of them would cost them all.
         is_bulky: weight >= BULKY

@@ -113,7 +113,8 @@ pub(crate) struct Symbol {
     pub body: Option<Digest>,
     #[serde(skip_serializing_if = "is_default")]
     pub section: Option<String>,
-    /// Bytes of IR, counting each call as if it were inlined. It predicts the time to compile it.
+    /// For a kernel or a large table: bytes of IR, counting each call as if it were inlined. It
+    /// predicts the time to compile it.
     #[serde(skip_serializing_if = "is_default")]
     pub weight: u32,
     /// A large table, or a large function that will not be inlined: copies of it are costly.

@@ -1,4 +1,5 @@
 use super::*;
+use crate::formats::ir::global::NotUnderstood;
 
 const MODULE: &str = r#"target triple = "amdgcn-amd-amdhsa"
 

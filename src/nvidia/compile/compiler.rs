@@ -1,22 +1,20 @@
 //! Compiles every source, and gathers the results.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use super::calls::{self, Call};
 use super::device_libs;
 use super::object;
 use super::run::{Nvcc, Pass, unknown_output};
 use crate::cache::{Task, blobs};
-use crate::cargo::manifest::{Host, Identity, Unit, Variant};
+use crate::cargo::manifest::{Host, Variant};
 use crate::device::code::{DeviceCode, ModuleCode, OrdinaryForm, unit_of};
-use crate::device::host_uses;
 use crate::device::machine_code::CodeObject;
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 use crate::formats::digest::Digest;
 use crate::formats::fatbin;
-use crate::formats::ir::{Binding, Summary};
+use crate::formats::ir::Binding;
 use crate::formats::target::Target;
 use crate::host::code::{Adapted, HostObject};
 use crate::host::compiler::registration_object;
@@ -26,13 +24,10 @@ use crate::nvidia::flags::user_flags::Meanings;
 use crate::nvidia::tools::ptx;
 use crate::settings::flag::Side;
 use crate::sources::compiled::Output;
-use crate::sources::database::{self, Entry};
-use crate::sources::described::{self, Subject};
+use crate::sources::database::Entry;
 use crate::sources::headers::Tracker;
 use crate::sources::inputs::Inputs;
-use crate::sources::modules::{self, ModuleSource};
-use crate::sources::source::{self, HOST, Origin, Source};
-use crate::sources::{instances, unity};
+use crate::sources::source::{HOST, Origin, Source};
 use crate::sys::jobs::{Priority, both};
 use crate::sys::paths;
 

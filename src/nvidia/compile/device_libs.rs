@@ -1,10 +1,8 @@
 //! Libraries of LTO IR, which join the link of every image that has one of this library's sources.
 
-use std::fs;
-
 use super::run::unknown_output;
 use crate::cache::Task;
-use crate::error::{CompileCause, Error, IoContext, NvidiaCause, Result};
+use crate::error::{CompileCause, Error, NvidiaCause, Result};
 use crate::formats::cubin;
 use crate::formats::digest::Digest;
 use crate::formats::ir::Kind;
@@ -12,7 +10,7 @@ use crate::formats::symbol_name::demangle;
 use crate::formats::target::Target;
 use crate::nvidia::context::Context;
 use crate::nvidia::tools::fatbinary;
-use crate::nvidia::tools::nvlink::{self, Input};
+use crate::nvidia::tools::nvlink::{self};
 use crate::sys::paths;
 
 const LTO_IR_MAGIC: [u8; 4] = 0x7f4e_43ed_u32.to_le_bytes();

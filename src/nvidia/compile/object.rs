@@ -1,21 +1,18 @@
 //! Takes the device code out of what nvcc made, and has a host object refer to an image of ours.
 
-use std::fs;
-
 use super::run::unknown_output;
 use crate::cache::Task;
 use crate::cargo::manifest::Variant;
-use crate::error::{CompileCause, Error, IoContext, Problem, Result};
+use crate::error::{Problem, Result};
 use crate::formats::digest::Digest;
-use crate::formats::elf::{self, Editor, LINKED_CODE, Place, RELOCATABLE_CODE, Registrations};
+use crate::formats::elf::{self, Editor, LINKED_CODE, RELOCATABLE_CODE, Registrations};
 use crate::formats::fatbin::{self, Kind, code_of_kind};
 use crate::formats::target::Target;
-use crate::formats::{cubin, host_symbols, json, ptx_addresses};
+use crate::formats::{cubin, json, ptx_addresses};
 use crate::host::code::{self, Adapted};
 use crate::nvidia::context::Context;
-use crate::nvidia::tools::nvlink::{self, Input};
+use crate::nvidia::tools::nvlink::{self};
 use crate::sources::prebuilt;
-use crate::sources::source::HOST;
 use crate::sources::source::Source;
 
 /// Makes nvcc's host object refer to an image of ours. `shares_image` means that nvcc compiled the

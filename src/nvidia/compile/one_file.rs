@@ -10,7 +10,7 @@ use crate::formats::fatbin;
 use crate::formats::ir::{Binding, Kind};
 use crate::formats::symbol_name::without_unit_id;
 use crate::formats::target::Target;
-use crate::sources::source::{Origin, Source};
+use crate::sources::source::Source;
 use crate::sources::unity;
 
 impl Compiler<'_> {

@@ -1,13 +1,9 @@
 //! One run of nvcc, which is repeated only if something that it read has changed.
 
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::SystemTime;
+use std::path::Path;
 
-use crate::cache::{Blobs, Input, Step, Task, Warned};
-use crate::error::{Error, IoContext, NvidiaCause, Result, ToolFailure};
-use crate::formats::depfile;
+use crate::cache::{Blobs, Step, Task};
+use crate::error::{Error, NvidiaCause, Result, ToolFailure};
 use crate::formats::digest::Digest;
 use crate::nvidia::context::Context;
 use crate::nvidia::flags::arguments;

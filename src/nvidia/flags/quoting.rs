@@ -5,6 +5,7 @@
 //! between double quotes, within which a shell still obeys `$` and backquotes.
 
 use crate::error::{Error, NvidiaCause, Result};
+use crate::sys::command::for_a_shell;
 
 fn escaped(text: &str, special: &[char]) -> String {
     let escape = |c| special.contains(&c).then_some('\\').into_iter().chain([c]);
@@ -17,10 +18,7 @@ fn as_one_value(text: &str) -> String {
 
 /// The argument that hands `word` to the host compiler, in every step that nvcc runs it for.
 pub(crate) fn for_host_compiler(word: &str) -> String {
-    let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=+/.:,@".contains(c));
-    let quoted =
-        if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) };
-    format!("-Xcompiler={}", as_one_value(&quoted))
+    format!("-Xcompiler={}", as_one_value(&for_a_shell(word)))
 }
 
 /// `-D` with `NAME` or `NAME=value`. nvcc protects a double quote from the shell by itself.

@@ -4,7 +4,6 @@ use crate::device::machine_code::{Check, CodeObject, Mismatch};
 use crate::error::Result;
 use crate::formats::cubin;
 use crate::nvidia::context::Context;
-use crate::nvidia::toolchain::Toolchain;
 use crate::nvidia::tools::{fatbinary, ptx};
 
 pub(crate) fn bundle(context: &Context, code_objects: &[CodeObject]) -> Result<Vec<u8>> {

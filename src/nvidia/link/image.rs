@@ -2,12 +2,11 @@
 //! image's own kernels and variables reach.
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use crate::cache::{Step, Task, Warned};
 use crate::device::machine_code::{CodeObject, Job, Joined, describe};
 use crate::device::refusal;
-use crate::error::{Error, IoContext, LinkCause, NvidiaCause, Result, ToolFailure};
+use crate::error::{Error, LinkCause, NvidiaCause, Result, ToolFailure};
 use crate::formats::digest::Digest;
 use crate::formats::fatbin;
 use crate::formats::ir::Kind;

@@ -87,7 +87,7 @@ impl Toolchain {
         // A distribution's package puts its files where the system's compiler looks anyway.
         let holding = |file: &str, mut tried: Vec<PathBuf>, system: &[&str]| {
             tried.extend(system.iter().map(PathBuf::from));
-            let found = tried.iter().find(|folder| folder.join(file).is_file()).cloned();
+            let found = paths::folder_with(file, &tried);
             found.ok_or_else(|| Error::of(NvidiaCause::Incomplete { file: file.into(), tried }))
         };
         let own_folders = ["CICC_PATH", "_HERE_"].map(|name| PathBuf::from(variable(name)));
@@ -117,8 +117,7 @@ impl Toolchain {
     }
 
     fn tool_path(&self, name: &str) -> PathBuf {
-        let mut paths = self.tool_folders.iter().map(|folder| folder.join(name));
-        paths.find(|path| path.is_file()).unwrap_or_else(|| name.into())
+        paths::folder_with(name, &self.tool_folders).unwrap_or_default().join(name)
     }
 
     /// A call of one of CUDA's tools.

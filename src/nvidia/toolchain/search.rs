@@ -71,9 +71,6 @@ fn named_program(
     setting: &'static str,
     name: &'static str,
 ) -> Result<PathBuf> {
-    let on_path = path.to_str().filter(|it| !it.contains('/')).and_then(|it| env.program(it));
-    match on_path.or_else(|| [path.clone(), path.join(name)].into_iter().find(|it| it.is_file())) {
-        Some(program) => paths::absolute(&program),
-        None => Err(Error::of(NvidiaCause::NamedProgramMissing { setting, name, path })),
-    }
+    let program = env.named_program(&path, &[name])?;
+    program.ok_or_else(|| Error::of(NvidiaCause::NamedProgramMissing { setting, name, path }))
 }

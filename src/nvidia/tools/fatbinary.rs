@@ -1,12 +1,9 @@
 //! The command line of the tool that makes NVIDIA's fat binaries.
 
-use std::fs;
-
-use crate::error::{IoContext, NvidiaCause, Result};
+use crate::error::{NvidiaCause, Result};
 use crate::formats::digest::Digest;
 use crate::formats::target::Target;
 use crate::nvidia::context::Context;
-use crate::nvidia::toolchain::Toolchain;
 use crate::sys::jobs::Priority;
 use crate::sys::paths;
 

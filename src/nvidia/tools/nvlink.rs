@@ -1,10 +1,9 @@
 //! The command line of NVIDIA's device linker.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::cache::{Scratch, Step};
-use crate::error::{IoContext, LinkCause, Result};
+use crate::error::{LinkCause, Result};
 use crate::formats::digest::Digest;
 use crate::formats::elf;
 use crate::formats::fatbin::{self, Kind};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hip_build::internal::Kernel;
+use hip_build::internal::{self, Kernel};
 use serde::Serialize;
 
 use super::scan::Image;
@@ -77,8 +77,7 @@ fn kernels(images: &[Image]) -> BTreeMap<Key<'_>, Vec<&Kernel>> {
     let mut found = BTreeMap::<_, Vec<_>>::new();
     for code in images.iter().flat_map(|image| &image.targets) {
         for kernel in code.kernels.iter().filter(|kernel| kernel.vgprs.is_some()) {
-            let start = [".static.", ".intern."].iter().find_map(|it| kernel.name.split_once(it));
-            let name = start.map_or(&*kernel.name, |(name, _)| name);
+            let name = internal::without_suffix(&kernel.name);
             found.entry(Key { target: &code.target, name }).or_default().push(kernel);
         }
     }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use diff::Diff;
 use hip_build::Toolchain;
-use hip_build::internal::{self, Code, Kernel, Problem};
+use hip_build::internal::{self, Code, Problem};
 use scan::{Image, Scanner};
 use serde::Serialize;
 
@@ -49,7 +49,7 @@ pub struct Report {
 pub fn run(args: &Args) -> Result<()> {
     let mut reports = Vec::new();
     for file in args.file.iter().chain(&args.diff) {
-        let report = terminal::with_progress("Reading", || read(file, args.max_decompressed))?;
+        let report = terminal::with_progress("Reading", |_| read(file, args.max_decompressed))?;
         report.warnings.iter().for_each(terminal::warning);
         reports.push(report);
     }
@@ -104,12 +104,7 @@ pub fn read(path: &Path, max_decompressed: u64) -> Result<Report> {
 fn list_bitcode(toolchain: &Toolchain, bitcode: &[u8], code: &mut Code, shown: &str) -> Result<()> {
     let mut file = tempfile::NamedTempFile::new()?;
     file.write_all(bitcode)?;
-    let ir = internal::print_bitcode(toolchain, file.path(), shown)?;
-    let (kernels, variables) =
-        internal::kernels_and_variables(ir).map_err(|why| format!("cannot list {shown}: {why}"))?;
-    kernels.into_iter().for_each(|symbol| code.add_kernel(Kernel { symbol, ..Kernel::default() }));
-    variables.iter().for_each(|symbol| code.add_variable(symbol, None, None));
-    Ok(())
+    Ok(internal::list_bitcode(toolchain, file.path(), shown, code)?)
 }
 
 impl Report {

@@ -6,8 +6,6 @@ use object::read::elf::{ElfFile64, FileHeader};
 use object::{LittleEndian as LE, Object, ObjectSection};
 use serde::Serialize;
 
-const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
-
 #[derive(Serialize)]
 pub struct Image {
     /// The archive member that holds it.
@@ -104,7 +102,7 @@ impl Scanner<'_> {
     fn code(&mut self, id: &str, bytes: &[u8]) -> Result<Code, Problem> {
         if bytes.starts_with(&ELFMAG) {
             Code::of_code_object(Some(id), bytes)
-        } else if bytes.starts_with(BITCODE_MAGIC) {
+        } else if bytes.starts_with(internal::BITCODE_MAGIC) {
             let mut code = Code::unread(id, "bitcode", bytes.len());
             (self.read_bitcode)(bytes, &mut code);
             Ok(code)

@@ -122,7 +122,7 @@ fn compiled(flags: &str) -> Vec<u8> {
     let mut args: Vec<_> = flags.split_whitespace().map(Into::into).collect();
     args.extend([output.clone().into(), source.into()]);
     let toolchain = Toolchain::find().unwrap();
-    internal::run(&toolchain, toolchain.clang(), &args, "compile").unwrap();
+    internal::Environment::snapshot().run(toolchain.clang(), &args, "compile").unwrap();
     std::fs::read(output).unwrap()
 }
 

@@ -8,9 +8,10 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use files::{Destination, WorkFolder};
-use hip_build::internal::{self, Digest, Editor, Environment};
+use hip_build::internal::{self, Digest, Editor, Environment, Progress};
 use hip_build::{HipBuild, Toolchain};
 use objects::Object;
 
@@ -66,7 +67,7 @@ enum Mode {
 pub fn run(args: &Args) -> Result<()> {
     let default = if args.mode == Mode::Lib { "libERDC.a" } else { "uber.o" };
     let output = args.output.as_deref().unwrap_or(Path::new(default));
-    let mut environment = environment::outside_cargo(Environment::of_process());
+    let mut environment = environment::outside_cargo(Environment::snapshot());
     let mut archs = archs::requested(&environment)?;
     let destination = Destination::new(output, &args.inputs)?;
     let objects = objects::read(&args.inputs)?;
@@ -81,8 +82,9 @@ pub fn run(args: &Args) -> Result<()> {
     let toolchain = environment.toolchain()?;
     let folder = WorkFolder::new(args.temp_dir.as_deref(), args.keep_temp)?;
     let link = Link { args, objects: &objects, environment, toolchain, folder: folder.path() };
-    let linked =
-        terminal::with_progress("Linking", || link.join(&link.link_device_code(&archs, output)?))?;
+    let linked = terminal::with_progress("Linking", |progress| {
+        link.join(&link.link_device_code(&archs, output, progress)?)
+    })?;
     destination.replace_with(&linked)
 }
 
@@ -95,7 +97,12 @@ struct Link<'a> {
 }
 
 impl Link<'_> {
-    fn link_device_code(&self, archs: &[String], output: &Path) -> Result<Vec<PathBuf>> {
+    fn link_device_code(
+        &self,
+        archs: &[String],
+        output: &Path,
+        progress: &Arc<Progress>,
+    ) -> Result<Vec<PathBuf>> {
         // The name goes into each image's COMDAT group, so no two outputs may share it.
         let content = Digest::of_all(self.objects.iter().map(|object| object.digest));
         let name = format!("erdc_{:016x}", content.short());
@@ -105,7 +112,7 @@ impl Link<'_> {
         }
         build.archs(archs).whole_program(true).out_dir(self.folder).cargo_metadata(false);
         internal::for_link_command(&mut build, output);
-        Ok(self.environment.compile(&build, &name, terminal::set_progress)?.archives().to_vec())
+        Ok(self.environment.compile(&build, &name, progress)?.archives().to_vec())
     }
 
     /// Gives the file to put in the output's place.
@@ -119,7 +126,7 @@ impl Link<'_> {
             let args = args.join(" ".as_ref());
             terminal::status("Running", format!("{} {}", lld.display(), args.to_string_lossy()));
         }
-        internal::run(&self.toolchain, &lld, &args, "join the host objects")?;
+        self.environment.run(&lld, &args, "join the host objects")?;
 
         let joined = self.with_final_symbols(&fs::read(&object)?)?;
         fs::write(&object, &joined)?;

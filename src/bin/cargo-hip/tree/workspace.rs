@@ -119,7 +119,7 @@ fn dependencies(node: &Node, kind: DependencyKind) -> impl Iterator<Item = &Pack
 /// The manifests that the scripts wrote, and whether all went well. Cargo shows its own progress.
 #[allow(clippy::disallowed_methods, reason = "the library's starter would hide that progress")]
 fn check(args: &Args, options: &[String]) -> Result<(BTreeMap<PackageId, Manifest>, bool)> {
-    let mut command = Command::new(Environment::of_process().get("CARGO").unwrap_or("cargo"));
+    let mut command = Command::new(Environment::snapshot().get("CARGO").unwrap_or("cargo"));
     command.args(["check", "--keep-going", "--message-format=json-render-diagnostics"]);
     command.args(options).args(args.check_options()).stderr(Stdio::inherit());
     let output = command.output().map_err(|cause| format!("cannot run cargo: {cause}"))?;
