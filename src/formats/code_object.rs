@@ -184,7 +184,7 @@ fn variables<'a>(file: &ElfFile64<'a, LE>) -> Result<BTreeMap<&'a [u8], Storage>
         };
         let section = file.section_by_index(section).map_err(damaged)?;
         let flags = section.elf_section_header().sh_flags(LE);
-        let writable = super::elf::is_writable(flags, section.name_bytes().unwrap_or_default());
+        let writable = super::is_writable(flags, section.name_bytes().unwrap_or_default());
         let name = symbol.name_bytes().map_err(damaged)?;
         allowance =
             allowance.checked_sub(name.len()).ok_or_else(|| damaged("its names overlap"))?;

@@ -35,3 +35,8 @@ fn number(bytes: &[u8], at: usize, size: usize) -> Option<usize> {
     let digits = bytes.get(at..)?.get(..size)?.iter().rev();
     usize::try_from(digits.fold(0, |sum, &byte| sum << 8 | u64::from(byte))).ok()
 }
+
+/// Whether a program can write a section with these flags. The loader alone writes `.data.rel.ro`.
+fn is_writable(flags: u64, name: &[u8]) -> bool {
+    flags & u64::from(object::elf::SHF_WRITE) != 0 && !name.starts_with(b".data.rel.ro")
+}

@@ -185,9 +185,10 @@ fn large_table_is_compiled_apart_from_the_kernels_that_use_it() {
         assert_eq!(compiled_kernels(&build), ["first"]);
         assert_eq!(project.values(&build, ["first", "second"]), [1_000_006, 1_000_007]);
 
-        project.edit("large.hip", "fixed[] = {1000000,", "fixed[] = {1000000,0,");
+        let start = "fixed[] = {1000000,1000001,1000002,1000003,1000004,1000005,";
+        project.edit("large.hip", &format!("{start}1000006"), &format!("{start}42"));
         let build = project.build();
-        assert_eq!(compiled_kernels(&build), ["large.hip"]);
-        assert_eq!(project.values(&build, ["first", "second"]), [1_000_005, 1_000_006]);
+        assert_eq!(compiled_kernels(&build), ["large.hip for gfx90a"]);
+        assert_eq!(project.values(&build, ["first", "second"]), [42, 43]);
     }
 }

@@ -13,7 +13,8 @@ const SHARED: &str = env!("CARGO_TARGET_TMPDIR");
 const SHARED_LIBRARY: &str = "hip-build-dylib";
 
 /// The same in every workspace, or Cargo would compile the dependencies again.
-pub const PROFILE: &str = "[profile.dev]\ndebug = false\nincremental = false\n";
+pub const PROFILE: &str =
+    "[profile.dev.build-override]\ndebug = 0\n[profile.dev]\ndebug = false\nincremental = false\n";
 
 pub fn simulator() -> &'static Path {
     static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {

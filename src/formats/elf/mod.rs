@@ -21,8 +21,3 @@ pub(crate) use edit::Place;
 pub use embedded::{embedded_bitcode, holds_bitcode};
 pub(crate) use exports::{Exports, Prefixes};
 pub(crate) use registered::{ENTRIES, ENTRY_SIZE, MANAGED_SUFFIX, Registered, Registrations};
-
-/// Whether a program can write a section with these flags. The loader alone writes `.data.rel.ro`.
-pub(crate) fn is_writable(flags: u64, name: &[u8]) -> bool {
-    flags & u64::from(object::elf::SHF_WRITE) != 0 && !name.starts_with(b".data.rel.ro")
-}

@@ -122,7 +122,7 @@ impl Editor<'_> {
 
     pub(super) fn is_writable(&self, symbol: &Symbol) -> bool {
         let section = symbol.section.and_then(|index| self.sections.get(index));
-        section.is_none_or(|it| super::is_writable(it.header.sh_flags(LE), it.name))
+        section.is_none_or(|it| crate::formats::is_writable(it.header.sh_flags(LE), it.name))
     }
 
     pub(super) fn relocations_of(&self, section: usize) -> impl Iterator<Item = &Rela64<LE>> {

@@ -17,7 +17,7 @@ use super::summary::{
     is_coordinate, is_runtime_function,
 };
 use crate::formats::digest::Digest;
-use crate::formats::elf::is_writable;
+use crate::formats::is_writable;
 
 /// A made-up symbol that uses all the others, and that they all use. Through it, each symbol
 /// reaches every other without a list of all pairs.
