@@ -21,9 +21,9 @@ pub(crate) struct Part<'a> {
 pub(crate) struct Slice<'a> {
     /// The units whose kernels it holds.
     pub serves: Vec<&'a Unit<'a>>,
-    /// Set if the slice has only some of a unit's kernels: one of them, by which messages name the
-    /// slice.
-    pub kernel: Option<&'a str>,
+    /// Set if the slice has only a share of a unit: a kernel in it, or else a variable, by which
+    /// messages name the slice.
+    pub share: Option<&'a str>,
     pub parts: Vec<Part<'a>>,
     /// Predicts how long it takes to compile, in comparison with others.
     pub weight: u64,

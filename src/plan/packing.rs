@@ -16,6 +16,7 @@ const OWN_SLICE: u64 = 48 << 10;
 
 /// A table of this weight takes longer to compile than the tools take to start.
 const OWN_SLICE_FOR_TABLE: u32 = 1 << 20;
+
 /// Each slice has a copy of the functions that its kernels share, so this bounds that work.
 const MOST_SLICES_OF_A_UNIT: usize = 64;
 

@@ -51,9 +51,9 @@ pub(super) fn cut<'a>(
         .for_each(|it| *slices_by_unit.entry(it).or_default() += 1);
     let describe = |((slice, roots), nodes): ((SliceId, &Vec<Root>), Vec<Node>)| {
         let (owners, symbols) = (owners(roots), || roots.iter().map(|it| program.symbol(it.node)));
-        let kernels = symbols().filter(|symbol| symbol.kind == Kind::Kernel).map(|it| &*it.name);
+        let first = symbols().min_by_key(|symbol| (symbol.kind != Kind::Kernel, &symbol.name));
         Slice {
-            kernel: kernels.min().filter(|_| slices_by_unit[&owners[0]] > 1),
+            share: first.map(|it| &*it.name).filter(|_| slices_by_unit[&owners[0]] > 1),
             serves: program.units.units(&owners),
             weight: symbols().map(|symbol| u64::from(symbol.weight)).sum(),
             parts: parts(program, slice, nodes, &homes),
@@ -69,7 +69,7 @@ fn empty<'a>(program: &Program<'a, '_>, members: &[UnitId]) -> Option<Slice<'a>>
     let part = serves.iter().find_map(|&unit| {
         Some(Part { unit, variant: unit.variant(&program.target)?, symbols: Vec::new() })
     });
-    Some(Slice { parts: vec![part?], serves, kernel: None, weight: 0, uncut: None })
+    Some(Slice { parts: vec![part?], serves, share: None, weight: 0, uncut: None })
 }
 
 fn owners(roots: &[Root]) -> Vec<UnitId> {

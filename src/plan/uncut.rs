@@ -61,5 +61,5 @@ pub(super) fn slice<'a>(
         program.units.ids().filter(|_| !undefined.is_empty()).map(|id| program.units[id]).collect();
     let (serves, uncut) =
         (program.units.units(members), Some(Uncut { cause, undefined, searched }));
-    Ok(Slice { serves, kernel: None, parts, weight, uncut })
+    Ok(Slice { serves, share: None, parts, weight, uncut })
 }

@@ -43,8 +43,8 @@ pub(crate) struct Codegen<'a> {
 }
 
 fn describe_slice(slice: &Slice) -> String {
-    match slice.kernel {
-        Some(kernel) => format!("{} ({kernel})", describe(&slice.serves)),
+    match slice.share {
+        Some(share) => format!("{} ({share})", describe(&slice.serves)),
         None => describe(&slice.serves),
     }
 }
@@ -284,7 +284,7 @@ impl<'a> Codegen<'a> {
 
     fn extract(&self, slice: &Slice, part: &Part) -> Result<String> {
         let is_served = slice.serves.iter().any(|unit| std::ptr::eq(*unit, part.unit));
-        let others_need_it = !is_served || slice.kernel.is_some();
+        let others_need_it = !is_served || slice.share.is_some();
         let module = self.ir.module(part.unit.library, part.variant, others_need_it)?;
         Ok(ir::extract(&module, &part.unit.record.id, &part.symbols))
     }
