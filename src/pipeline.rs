@@ -33,7 +33,7 @@ pub(crate) struct Built {
 
 /// What the vendors so far have made. Only a library of modules has more than one.
 #[derive(Default)]
-struct Progress {
+struct SoFar {
     built: Built,
     library: Library,
     described: Vec<Described>,
@@ -48,7 +48,7 @@ pub(crate) fn build(call: Call) -> Result<(Built, Library)> {
         return Ok(Default::default());
     }
     package::check_rust_target(call.env)?;
-    let (mut progress, platforms) = (Progress::default(), vendor::platforms(call)?);
+    let (mut so_far, platforms) = (SoFar::default(), vendor::platforms(call)?);
     for &platform in &platforms {
         let is_last = platforms.last() == Some(&platform);
         match platform {
@@ -56,28 +56,27 @@ pub(crate) fn build(call: Call) -> Result<(Built, Library)> {
                 let context = &amd::context::Context::new(call)?;
                 if has_code {
                     let compiler = amd::compile::compiler::Compiler::new(context)?;
-                    compile_and_link(Vendor::Amd(&compiler), &mut progress, is_last)?;
+                    compile_and_link(Vendor::Amd(&compiler), &mut so_far, is_last)?;
                 }
                 let runtime = || amd::link::host_link::runtime(context);
-                libraries::tell_cargo(context, &progress.built.archives, runtime)?;
+                libraries::tell_cargo(context, &so_far.built.archives, runtime)?;
             }
             Platform::Nvidia => {
                 let context = &nvidia::context::Context::new(call)?;
                 if has_code {
                     let compiler = nvidia::compile::compiler::Compiler::new(context)?;
-                    compile_and_link(Vendor::Nvidia(&compiler), &mut progress, is_last)?;
+                    compile_and_link(Vendor::Nvidia(&compiler), &mut so_far, is_last)?;
                 }
                 let runtime = || nvidia::link::host_link::runtime(context);
-                libraries::tell_cargo(context, &progress.built.archives, runtime)?;
+                libraries::tell_cargo(context, &so_far.built.archives, runtime)?;
             }
         }
     }
-    Ok((progress.built, progress.library))
+    Ok((so_far.built, so_far.library))
 }
 
-fn compile_and_link(vendor: Vendor, progress: &mut Progress, is_last: bool) -> Result<()> {
-    let (context, Progress { built, library, described, toolchains }) =
-        (vendor.context(), progress);
+fn compile_and_link(vendor: Vendor, so_far: &mut SoFar, is_last: bool) -> Result<()> {
+    let (context, SoFar { built, library, described, toolchains }) = (vendor.context(), so_far);
     let (host_sources, failed) = (HostSources::new(context)?, AtomicBool::new(false));
     let commands = vendor.commands()?.into_iter().chain(host_sources.commands());
     built.compile_commands = database::write(context.call(), commands)?;

@@ -5,5 +5,4 @@ pub(crate) mod host_uses;
 pub(crate) mod machine_code;
 mod on_demand;
 pub(crate) mod refusal;
-
 pub(crate) mod visible;

@@ -132,7 +132,6 @@ impl CompileCause {
     pub(super) fn kind(&self) -> ErrorKind {
         match self {
             Self::Rejected { .. } | Self::HostSourceRejected { .. } => ErrorKind::Compile,
-
             Self::DeviceLibForNoTarget(_) | Self::PrebuiltLacksTarget { .. } => {
                 ErrorKind::Architecture
             }

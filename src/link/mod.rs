@@ -2,7 +2,6 @@
 
 mod emit;
 mod images;
-
 mod linker;
 mod loadable;
 mod modules;

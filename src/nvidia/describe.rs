@@ -15,7 +15,7 @@ use crate::sources::described::{DebugPass, Subject};
 use crate::sources::source::{HOST, Source};
 use crate::sources::unity;
 use crate::sys::jobs::Priority;
-use crate::sys::paths::{self};
+use crate::sys::paths;
 
 /// Plain DWARF in the object itself, and each function in one piece. These override the user's.
 const FOR_HOST: [&str; 7] = [

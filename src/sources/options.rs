@@ -7,7 +7,6 @@ use crate::context::Context;
 use crate::error::{CompileCause, Error, Result};
 use crate::formats::digest::Digest;
 use crate::settings::define::Define;
-
 use crate::sys::paths;
 
 /// Variables through which a compiler's behaviour changes behind its command line.

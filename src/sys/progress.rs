@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread::{self};
+use std::thread;
 use std::time::Duration;
 
 use super::lock;

@@ -4,7 +4,6 @@ pub(crate) mod arguments;
 pub(crate) mod configuration;
 pub(crate) mod driver;
 pub(crate) mod dry_run;
-
 pub(crate) mod flag_reader;
 pub(crate) mod flags;
 pub(crate) mod ptx;

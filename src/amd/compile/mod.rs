@@ -8,6 +8,5 @@ pub(crate) mod debug_ir;
 mod device_libs;
 mod host;
 mod pass;
-
 mod temporaries;
 mod unity_statics;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{device_libs, host, temporaries};
 use crate::amd::clang::arguments::Arguments;
-use crate::amd::clang::driver::{self};
+use crate::amd::clang::driver;
 use crate::amd::clang::flags::{self, Flags};
 use crate::amd::clang::run::{Compile, Recipe, Recipes};
 use crate::amd::clang::search;
@@ -12,7 +12,6 @@ use crate::amd::clang::source_paths::{self, Naming};
 use crate::amd::context::Context;
 use crate::amd::ir_store::{IrStore, NewIr};
 use crate::amd::precompiled::choice::Precompiled;
-
 use crate::cache::{Blobs, Step, Task};
 use crate::cargo::manifest::Variant;
 use crate::device::machine_code::CodeObject;

@@ -38,7 +38,6 @@ blobs!(Tried { printed, code });
 
 pub(crate) struct Codegen<'a> {
     pub context: &'a Context<'a>,
-
     pub ir: &'a IrStore<'a>,
 }
 

@@ -5,6 +5,5 @@ pub(crate) mod bundle;
 pub(crate) mod codegen;
 pub(crate) mod host_link;
 pub(crate) mod machine_code;
-
 mod remarks;
 pub(crate) mod symbols;

@@ -8,7 +8,6 @@ use super::pch::Pch;
 use super::preamble::quotable;
 use super::prelude::{self, FirstInclude, RUNTIME_HEADER};
 use crate::amd::clang::run::Compile;
-
 use crate::sources::compiled::Read;
 use crate::sys::{os, paths};
 

@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::amd::clang::run::Compile;
-use crate::cache::Store;
-use crate::cache::{Step, Task, blob};
+use crate::cache::{Step, Store, Task, blob};
 use crate::error::{IoContext, Result};
 use crate::formats::digest::Digest;
 use crate::formats::json;
@@ -17,7 +16,7 @@ use crate::sources::compiled::Read;
 use crate::sources::headers::{Lookup, Tracked};
 use crate::sources::options;
 use crate::sys::command::Command;
-use crate::sys::jobs::{self};
+use crate::sys::jobs;
 use crate::sys::paths;
 
 const EXTENSION: &str = "pch";

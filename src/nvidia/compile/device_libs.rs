@@ -10,7 +10,7 @@ use crate::formats::symbol_name::demangle;
 use crate::formats::target::Target;
 use crate::nvidia::context::Context;
 use crate::nvidia::tools::fatbinary;
-use crate::nvidia::tools::nvlink::{self};
+use crate::nvidia::tools::nvlink;
 use crate::sys::paths;
 
 const LTO_IR_MAGIC: [u8; 4] = 0x7f4e_43ed_u32.to_le_bytes();

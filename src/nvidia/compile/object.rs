@@ -11,7 +11,7 @@ use crate::formats::target::Target;
 use crate::formats::{cubin, json, ptx_addresses};
 use crate::host::code::{self, Adapted};
 use crate::nvidia::context::Context;
-use crate::nvidia::tools::nvlink::{self};
+use crate::nvidia::tools::nvlink;
 use crate::sources::prebuilt;
 use crate::sources::source::Source;
 
