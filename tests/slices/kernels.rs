@@ -88,7 +88,7 @@ fn kernels_that_are_compiled_apart_share_the_sources_variables() {
     for project in projects(&code) {
         let build = project.build();
         // The third slice holds the variables.
-        assert_eq!(compiled_kernels(&build), ["first", "second", "large.hip for gfx90a"]);
+        assert_eq!(compiled_kernels(&build), ["first", "second", "large.hip (total) for gfx90a"]);
         assert_eq!(
             project.values(&build, ["first", "second", "first", "read_total"]),
             [1, 2, 3, 3]
@@ -188,7 +188,7 @@ fn large_table_is_compiled_apart_from_the_kernels_that_use_it() {
         let start = "fixed[] = {1000000,1000001,1000002,1000003,1000004,1000005,";
         project.edit("large.hip", &format!("{start}1000006"), &format!("{start}42"));
         let build = project.build();
-        assert_eq!(compiled_kernels(&build), ["large.hip (_ZL5fixed) for gfx90a"]);
+        assert_eq!(compiled_kernels(&build), ["large.hip (fixed) for gfx90a"]);
         assert_eq!(project.values(&build, ["first", "second"]), [42, 43]);
     }
 }
