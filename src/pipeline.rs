@@ -108,7 +108,7 @@ fn compile_and_link(vendor: Vendor, so_far: &mut SoFar, is_last: bool) -> Result
     if context.request.host_link.exports_c_functions {
         exported::export_c_functions(context, &mut objects)?;
     }
-    built.archives = Archives::write(context, &linked.objects, &objects)?;
+    built.archives = Archives::write(context.call(), context, &linked.objects, &objects)?;
 
     library.toolchain = Vec::from_iter(toolchains.iter().map(|it| &*it.name)).join(" and ");
     library.ordinary_sources =

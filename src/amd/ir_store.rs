@@ -196,7 +196,7 @@ impl<'a> IrStore<'a> {
         let blame = |failure| ptx::link_failure(context, new.shown, sources, new.target, failure);
         context.jobs.with_slot(Priority::Critical, || command.path(bitcode).run(blame))?;
         let outline = ir::outline(&paths::read(object)?, text, new.unit_id, why);
-        outline.map_err(|problem| no_code_object(context, new.target, problem))
+        outline.map_err(|problem| no_code_object(&context.tools, new.target, problem))
     }
 
     /// Summarises a variant afresh if it is from manifest format 1.

@@ -178,10 +178,10 @@ impl Passes<'_> {
     ) -> Result<T> {
         let (&Examiner { context, vendor, subject, symbols }, teller) =
             (self.examiner, self.teller());
-        let is_hip = !context.request.options.cuda;
+        let (is_hip, package) = (!context.request.options.cuda, &context.library.package);
         let keep = &|output: &Output| {
             let bytes = paths::read(output.file)?;
-            let files = UserFiles::new(context, output, subject.source, self.text);
+            let files = UserFiles::new(package, &context.roots, output, subject.source, self.text);
             let unreadable = || Error::of(BindingsCause::Unreadable(subject.source.shown.clone()));
             let mut interface = read::interface(&bytes, teller, is_hip, &|path| files.find(path))
                 .ok_or_else(unreadable)?;

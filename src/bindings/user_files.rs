@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use super::model::{Interface, Item, Kind, Name};
 use super::read::{Comments, UserFile};
-use crate::context::Context;
 use crate::formats::kernel_bodies::Bodies;
 use crate::sources::compiled::Output;
 use crate::sources::source::Source;
@@ -22,8 +21,14 @@ pub(super) struct UserFiles<'a> {
 
 impl<'a> UserFiles<'a> {
     /// `text` is what the pass has read as the source.
-    pub fn new(context: &'a Context, output: &Output, source: &Source, text: &str) -> Self {
-        let (package, roots, search) = (&*context.library.package, &context.roots, output.search);
+    pub fn new(
+        package: &'a str,
+        roots: &'a Roots,
+        output: &Output,
+        source: &Source,
+        text: &str,
+    ) -> Self {
+        let search = output.search;
         let mut files = Self { package, roots, system_folders: Vec::new(), texts: Vec::new() };
         let folders = search.toolchain_folders.iter().chain(&search.system_folders);
         files.system_folders = folders.map(|folder| files.name_of(Path::new(folder))).collect();

@@ -1,6 +1,6 @@
 //! What a vendor's linker is asked for, and what it gives.
 
-use crate::context::Context;
+use crate::context::Tools;
 use crate::error::{Error, LinkCause};
 use crate::formats::digest::Digest;
 use crate::formats::elf::Registered;
@@ -63,7 +63,7 @@ pub(crate) enum Mismatch {
 }
 
 /// The error for a tool's output that is no code object. `problem` says why not.
-pub(crate) fn no_code_object(context: &Context, target: &Target, problem: impl ToString) -> Error {
-    let (toolchain, target) = (context.tools.name.clone(), target.to_string());
+pub(crate) fn no_code_object(tools: &Tools, target: &Target, problem: impl ToString) -> Error {
+    let (toolchain, target) = (tools.name.clone(), target.to_string());
     Error::of(LinkCause::NoCodeObject { toolchain, target, problem: problem.to_string() })
 }

@@ -8,7 +8,6 @@ use super::code::HostObject;
 use crate::cache::Task;
 use crate::call::Call;
 use crate::cargo::package::check_name;
-use crate::context::Context;
 use crate::error::Result;
 use crate::formats::archive_writer::write_archive;
 use crate::formats::digest::Digest;
@@ -53,13 +52,15 @@ impl Kind {
 
 impl Archives {
     /// `images` carry the device code and the claims, and `hosts` are all other objects.
-    pub fn write(context: &Context, images: &[HostObject], hosts: &[HostObject]) -> Result<Self> {
-        let call = context.call();
-        let paths = context.jobs.map(&Kind::ALL, |&kind| {
+    pub fn write(
+        call: Call,
+        runner: &Runner,
+        images: &[HostObject],
+        hosts: &[HostObject],
+    ) -> Result<Self> {
+        let paths = runner.jobs.map(&Kind::ALL, |&kind| {
             let (path, members) = (kind.path(call)?, members(call, kind, [images, hosts]));
-            (!members.is_empty())
-                .then(|| write(context, &path, &members).map(|()| path))
-                .transpose()
+            (!members.is_empty()).then(|| write(runner, &path, &members).map(|()| path)).transpose()
         })?;
         let path = |kind: Kind| paths[kind as usize].clone();
         Ok(Self {

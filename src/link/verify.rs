@@ -74,7 +74,8 @@ fn verify_code_object(
 ) -> Result<()> {
     let context = vendor.context();
     let code_object = context.store.read(*blob)?;
-    let check = vendor.check(&code_object).map_err(|it| no_code_object(context, target, it))?;
+    let check =
+        vendor.check(&code_object).map_err(|it| no_code_object(&context.tools, target, it))?;
     for registrant in served.iter().filter(|it| it.targets.iter().any(|own| own.fits(target))) {
         let Registrant { source, library, registrations, .. } = registrant;
         let file = context.store.path_in(&library.blobs, *registrations);

@@ -22,7 +22,8 @@ impl Inputs {
     pub fn list(context: &Context, word: Wording, find: Finder) -> Result<Self> {
         options::check_wrapper(context)?;
         let own = source::list(context.call(), word)?;
-        let mut sources = unity::combine(context, instances::add_to_all(context, own)?)?;
+        let own = instances::add_to_all(context, context.request, own)?;
+        let mut sources = unity::combine(context, own)?;
         let modules = modules::list(context, word)?;
         let prebuilt = prebuilt::read_all(context.call(), find)?;
         sources.extend(prebuilt.sources);

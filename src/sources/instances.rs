@@ -5,16 +5,19 @@ use std::fmt::Write;
 
 use super::source::Source;
 use super::unity;
-use crate::context::Context;
 use crate::error::{BindingsCause, Error, Result};
 use crate::formats::digest::Digest;
+use crate::runner::Runner;
 use crate::settings::bindings::check_cpp_name;
 use crate::settings::request::Request;
 use crate::sys::paths;
 
 /// Gives the library's own sources their instances. The script may name a module's source too.
-pub(crate) fn add_to_all(context: &Context, sources: Vec<Source>) -> Result<Vec<Source>> {
-    let request = context.request;
+pub(crate) fn add_to_all(
+    runner: &Runner,
+    request: &Request,
+    sources: Vec<Source>,
+) -> Result<Vec<Source>> {
     let in_modules = request.modules.iter().flat_map(|module| {
         module.sources.iter().chain(module.arch_sources.iter().map(|it| &it.value))
     });
@@ -25,7 +28,7 @@ pub(crate) fn add_to_all(context: &Context, sources: Vec<Source>) -> Result<Vec<
             return Err(Error::of(BindingsCause::InstanceForNoSource(path.clone())));
         }
     }
-    sources.into_iter().map(|source| add(context, source)).collect()
+    sources.into_iter().map(|source| add(runner, request, source)).collect()
 }
 
 /// The C++ that goes after the source.
@@ -45,13 +48,13 @@ pub(crate) fn epilogue(request: &Request, source: &Source) -> String {
 }
 
 /// Gives the source back as it is, unless it is to have instances.
-pub(super) fn add(context: &Context, source: Source) -> Result<Source> {
-    let epilogue = epilogue(context.request, &source);
+pub(super) fn add(runner: &Runner, request: &Request, source: Source) -> Result<Source> {
+    let epilogue = epilogue(request, &source);
     if epilogue.is_empty() {
         return Ok(source);
     }
     let text = unity::include_line(&source)? + &epilogue;
     let name = format!("{}-{}", source.id, paths::file_name(&source.path));
-    let (path, origin) = unity::generate(context, &name, &text, vec![source.clone()])?;
+    let (path, origin) = unity::generate(runner, &name, &text, vec![source.clone()])?;
     Ok(Source { path, origin, ..source })
 }

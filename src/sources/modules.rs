@@ -58,8 +58,8 @@ fn sources_of(context: &Context, module: &Module, word: Wording) -> Result<Vec<M
             let source = Source::of_file(context.call(), file, &suffix)?;
             let position = *positions.entry(source.real_path()?).or_insert(all.len());
             if position == all.len() {
-                let source =
-                    instances::add(context, Source { flags: own_flags.clone(), ..source })?;
+                let source = Source { flags: own_flags.clone(), ..source };
+                let source = instances::add(context, context.request, source)?;
                 all.push(ModuleSource { module: module.name.clone(), source, targets: Vec::new() });
             }
             let targets = &mut all[position].targets;

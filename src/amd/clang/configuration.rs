@@ -36,9 +36,8 @@ pub(crate) fn words<'f>(
 ) -> Result<Vec<String>> {
     let choosing: Vec<_> = flags.filter(|flag| is_chosen_by(flag)).collect();
     let arguments: Vec<_> = choosing.iter().flat_map(|flag| flag.words.iter().cloned()).collect();
-    let ask = |step: &Step| {
-        dry_run::run(context, step, &arguments, &["-v", "-c", "-x", "c++", "/dev/null"])
-    };
+    let task = &["-v", "-c", "-x", "c++", "/dev/null"];
+    let ask = |step: &Step| dry_run::run(context.store, &context.toolchain, step, &arguments, task);
     // Relative paths in the flags and in the answer start at the package's folder.
     let question = Digest::of_all(arguments.iter().chain([&paths::text(&context.package.root)]));
     let step = context.step(Task::AskAboutConfiguration, &[]).input("a flag", question);

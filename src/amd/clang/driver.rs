@@ -54,7 +54,8 @@ pub(crate) fn ask(
     let arch = &format!("--offload-arch={target}");
     let task =
         [arch, "--cuda-device-only", "--no-gpu-bundle-output", "-c", "-x", "hip", "/dev/null"];
-    let printed = dry_run::run(context, &step, &device_flags.to_run(), &task)?;
+    let printed =
+        dry_run::run(context.store, &context.toolchain, &step, &device_flags.to_run(), &task)?;
     let job = |marker| driver_jobs(&printed).find(|job| job.iter().any(|arg| arg == marker));
     let (Some(compile), Some(link)) = (job("-cc1"), job("-shared")) else {
         let toolchain = context.tools.name.clone();
@@ -99,7 +100,7 @@ pub(crate) fn like_a_plain_call(
     let flags = flags.to_run();
     let step = context.step(Task::AskAboutPlainCall, &[]);
     let step = step.input("a flag", flags::digest(context, &Arguments::of(&flags))?);
-    let printed = dry_run::run(context, &step, &flags, &WITH_HOST)?;
+    let printed = dry_run::run(context.store, &context.toolchain, &step, &flags, &WITH_HOST)?;
     let optimises_in_link = |job: Vec<String>| {
         job[0].ends_with("clang-linker-wrapper")
             && job.iter().any(|arg| arg.ends_with("-flto=full"))

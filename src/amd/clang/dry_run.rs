@@ -1,18 +1,19 @@
 //! Asks clang what it would do with some flags. Under `-###` it prints its commands and runs none.
 
-use crate::amd::context::Context;
-use crate::cache::Step;
+use crate::amd::toolchain::Toolchain;
+use crate::cache::{Step, Store};
 use crate::error::{Error, FlagCause, Result};
 
 /// What clang prints for `flags` followed by `task`, which is remembered as `step`.
 pub(crate) fn run(
-    context: &Context,
+    store: &Store,
+    toolchain: &Toolchain,
     step: &Step,
     flags: &[String],
     task: &[&str],
 ) -> Result<String> {
-    context.store.text(step, || {
-        let command = context.toolchain.command(context.toolchain.clang());
+    store.text(step, || {
+        let command = toolchain.command(toolchain.clang());
         let outcome = command.arg("-###").args(flags).args(task).try_run()?;
         let printed = outcome.as_ref().map_or_else(|failure| &failure.printed, |it| &it.stderr);
         // Older versions exit with success under `-###` even after an error.

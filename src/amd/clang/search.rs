@@ -1,11 +1,12 @@
 //! Asks clang where it looks for headers.
 
 use super::arguments::Arguments;
-use crate::amd::context::Context;
 use crate::amd::cuda;
+use crate::amd::toolchain::Toolchain;
 use crate::amd::toolchain::driver_jobs;
 use crate::error::Result;
 use crate::formats::digest::Digest;
+use crate::runner::Runner;
 use crate::sources::search::Search;
 use crate::sys::paths;
 
@@ -13,14 +14,18 @@ use crate::sys::paths;
 const WRAPPER_HEADER: &str = "__clang_hip_runtime_wrapper.h";
 
 /// Where clang looks under `arguments`, whose hash is `key`.
-pub(crate) fn of_clang(context: &Context, arguments: &Arguments, key: Digest) -> Result<Search> {
-    let toolchain = &context.toolchain;
+pub(crate) fn of_clang(
+    runner: &Runner,
+    toolchain: &Toolchain,
+    arguments: &Arguments,
+    key: Digest,
+) -> Result<Search> {
     let flags = &arguments.to_run();
     let command = (toolchain.command(toolchain.clang()).args(flags))
         // `-print-preamble` is an action that opens no header.
         .args(["-Xclang", "-print-preamble", "-Wno-everything", "-x", "hip"]);
     let hip_folder = paths::text(toolchain.include_dir());
-    Search::ask(context, command, flags, key, |printed| parse_clang(printed, &hip_folder))
+    Search::ask(runner, command, flags, key, |printed| parse_clang(printed, &hip_folder))
 }
 
 /// Reads what clang prints under `-v`. That includes its front end's arguments, in which

@@ -138,7 +138,8 @@ impl<'a> Passes<'a> {
             [] => recipe.digest,
             own => Digest::of_all([recipe.digest, flags::digest(context, &Arguments::of(own))?]),
         };
-        let search = &*tracker.search_once(key, || search::of_clang(context, arguments, key))?;
+        let ask = || search::of_clang(context, &context.toolchain, arguments, key);
+        let search = &*tracker.search_once(key, ask)?;
         let compile = &Compile { context, tracker, source, recipe, arguments, search, priority };
         let task = Digest::of_all(output_flags.iter().chain([&&*source.id]));
         let step = context.step(Task::Compile, &[&source.shown, &recipe.side]);

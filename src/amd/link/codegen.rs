@@ -125,7 +125,7 @@ impl<'a> Codegen<'a> {
             // its proper words.
             (Err(Rejection(problem)), Some(uncut)) => {
                 self.compile_uncut(slice, uncut, target)?;
-                Err(no_code_object(self.context, target, problem))
+                Err(no_code_object(&self.context.tools, target, problem))
             }
             (listed, _) => Ok(listed),
         }

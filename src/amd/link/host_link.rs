@@ -79,7 +79,8 @@ fn host_link(context: &Context) -> Result<HostLink> {
     let step = (context.step(Task::AskClangAboutLink, &[]))
         .input("a flag", flags::digest(context, &Arguments::of(&arguments))?)
         .input("its configuration", flags::digest(context, &configured)?);
-    let printed = dry_run::run(context, &step, &arguments, &LINK_A_PROGRAM)?;
+    let printed =
+        dry_run::run(context.store, &context.toolchain, &step, &arguments, &LINK_A_PROGRAM)?;
     link_command::read(&driver_jobs(&printed).last().unwrap_or_default())
 }
 

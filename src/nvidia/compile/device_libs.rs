@@ -49,7 +49,7 @@ fn refuse_state(context: &Context, target: &Target, library: Digest, shown: Stri
     let step =
         context.step(Task::CheckLtoLibrary, &[&shown, &target]).input("the library", library);
     let variable = context.store.text(&step, || {
-        let cubin = nvlink::unpack(context, &step, library, target, &shown)?;
+        let cubin = nvlink::unpack(context, &context.toolchain, &step, library, target, &shown)?;
         let summary =
             cubin::summarise(&cubin, None).map_err(|it| unknown_output(context, &shown, it))?;
         let mut symbols = summary.symbols.into_iter();

@@ -102,7 +102,9 @@ pub(super) fn variant(
         let (fat_binary, registered) = (store.read(code)?, registrations.map(read).transpose()?);
         let cubin = match code_of_kind(&fat_binary, Kind::Machine) {
             Some(cubin) => cubin.to_vec(),
-            None => nvlink::unpack(context, &step, code, target, &source.shown)?,
+            None => {
+                nvlink::unpack(context, &context.toolchain, &step, code, target, &source.shown)?
+            }
         };
         let mut summary = cubin::summarise(&cubin, registered.as_ref())
             .map_err(|problem| unknown_output(context, &source.shown, problem))?;

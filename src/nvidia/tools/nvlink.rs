@@ -8,8 +8,8 @@ use crate::formats::digest::Digest;
 use crate::formats::elf;
 use crate::formats::fatbin::{self, Kind};
 use crate::formats::target::Target;
-use crate::nvidia::context::Context;
 use crate::nvidia::toolchain::Toolchain;
+use crate::runner::Runner;
 use crate::sys::command::Command;
 use crate::sys::paths;
 
@@ -63,14 +63,15 @@ pub(crate) fn command(
 
 /// A relocatable cubin of the fat binary `code`, which is compressed or has only LTO IR.
 pub(crate) fn unpack(
-    context: &Context,
+    runner: &Runner,
+    toolchain: &Toolchain,
     step: &Step,
     code: Digest,
     target: &Target,
     shown: &str,
 ) -> Result<Vec<u8>> {
-    let (toolchain, scratch) = (&context.toolchain, &context.store.scratch()?);
-    let input = Input::read(&context.store.path(code))?;
+    let scratch = &runner.store.scratch()?;
+    let input = Input::read(&runner.store.path(code))?;
     let file = &input.place(scratch, 0, true)?;
     let link = || {
         command(toolchain, scratch, target, !input.has_machine_code).args([
@@ -88,7 +89,7 @@ pub(crate) fn unpack(
         (false, _) => link(),
     };
     let (what, target) = (shown.to_owned(), target.to_string());
-    context.run(step, &command, |failure| LinkCause::Codegen { what, target, failure })?;
+    runner.run(step, &command, |failure| LinkCause::Codegen { what, target, failure })?;
     // cuobjdump chooses the file's name itself.
     let cubin =
         paths::entries(scratch).into_iter().find(|it| paths::file_name(it).ends_with(".cubin"));
